@@ -1,0 +1,1 @@
+"""Word alignment, the corpus index and the language model."""
