@@ -1,0 +1,158 @@
+"""The loop's dealings with the outside: it decodes, checks the lists, and logs each iteration."""
+
+import json
+import logging
+import time
+from collections.abc import Callable, Sequence
+from dataclasses import asdict, dataclass
+from pathlib import Path
+
+import numpy as np
+
+from tuning.bleu import bleu, length_ratio
+from tuning.checkpoint import Checkpoint, fingerprint
+from tuning.errors import TuningError
+from tuning.fitting import Split
+from tuning.nbest import NbestList
+from tuning.pool import HIDDEN_PENALTY, Judge, Lists
+from tuning.scorer import DenseNetwork
+from tuning.settings import TuningSettings
+from tuning.storage import FORMAT_VERSION, write_bytes
+
+log = logging.getLogger("tuning")
+
+
+@dataclass(frozen=True, eq=False)
+class Search:
+    """How to decode: linear weights whose absolute values add up to 1, and perhaps a network.
+
+    The network's columns are in the order of `weights`. Where there is one it ranks the hypotheses, and
+    the weights only prune the tables.
+    """
+
+    weights: dict[str, float]
+    network: DenseNetwork | None = None
+
+
+@dataclass(frozen=True)
+class Iteration:
+    """One decoding of the development set, and the training after it. Iteration 0 has the initial weights."""
+
+    iteration: int
+    dev_bleu: float
+    length_ratio: float
+    pairs: int
+    pair_accuracy: float | None
+    entries: int
+    decode_seconds: float
+    train_seconds: float
+    network_in_search: bool
+    l1: float | None
+    weights: dict[str, float]
+
+
+@dataclass(frozen=True, eq=False)
+class Decoded:
+    """One iteration's lists, as they came and as arrays."""
+
+    search: Search
+    nbest_lists: Sequence[NbestList]
+    lists: Lists
+
+    def contenders(self) -> Lists:
+        """Without the entries that a hidden penalty keeps from winning under any weights."""
+        network = self.search.network or DenseNetwork.linear(np.array(list(self.search.weights.values())))
+        totals = np.concatenate([own.totals for own in self.nbest_lists])
+        if np.ptp(self.lists.centred(totals)) < HIDDEN_PENALTY / 2:
+            return self.lists
+        hidden = totals - network.score(self.lists.inputs)
+        return self.lists.keep(hidden > self.lists.spread(hidden[self.lists.starts]) - HIDDEN_PENALTY / 2)
+
+
+class History:
+    """Decodes, and remembers the best iteration: its lists, its search, and the reranker trained on it."""
+
+    best: Decoded
+
+    def __init__(
+        self,
+        decode: Callable[[Search], Sequence[NbestList]],
+        names: tuple[str, ...],
+        judge: Judge,
+        split: Split,
+        settings: TuningSettings,
+        checkpoint: Checkpoint,
+        folder: Path | None,
+    ) -> None:
+        self.names, self.judge, self.split, self.settings = names, judge, split, settings
+        self.iterations: list[Iteration] = []
+        self.best_iteration = 0
+        self.best_reranker: DenseNetwork | None = None
+        self._decode, self._checkpoint, self._folder = decode, checkpoint, folder
+        self._started = self._decoded = 0.0
+
+    @property
+    def since_best(self) -> int:
+        return len(self.iterations) - 1 - self.best_iteration
+
+    def decode(self, weights: np.ndarray, network: DenseNetwork | None = None) -> Decoded:
+        search = Search(dict(zip(self.names, weights.tolist(), strict=True)), network)
+        self._started = time.monotonic()
+        stage, request = str(len(self.iterations)), fingerprint(asdict(search))
+        nbest_lists = self._checkpoint.lists(stage, request, lambda: self._decode(search))
+        self._decoded = time.monotonic()
+        statistics, names = self.judge(nbest_lists), set(self.names)
+        for own in nbest_lists:
+            if own.names != self.names and set(own.names) - own.sparse != names - own.sparse:
+                raise TuningError(
+                    f"The weights are for [{' '.join(self.names)}], but the decoder's lists have the features "
+                    f"[{' '.join(own.names)}]."
+                )
+        inputs = [own.columns(self.names) for own in nbest_lists]
+        return Decoded(search, nbest_lists, Lists.stack(inputs, statistics))
+
+    def record(
+        self,
+        decoded: Decoded,
+        chosen: np.ndarray,
+        pairs: tuple[int, float | None],
+        entries: int,
+        l1: float | None = None,
+        reranker: DenseNetwork | None = None,
+    ) -> None:
+        """Close the iteration whose output was the rows `chosen`. `pairs` is their count and accuracy."""
+        statistics = decoded.lists.total(chosen[self.split.judged])
+        new = Iteration(
+            len(self.iterations),
+            float(bleu(statistics)),
+            length_ratio(statistics),
+            *pairs,
+            entries,
+            self._decoded - self._started,
+            time.monotonic() - self._decoded,
+            decoded.search.network is not None,
+            l1,
+            decoded.search.weights,
+        )
+        if not self.iterations or new.dev_bleu > self.iterations[self.best_iteration].dev_bleu:
+            self.best, self.best_iteration, self.best_reranker = decoded, new.iteration, reranker
+        self.iterations.append(new)
+        accuracy = "no" if new.pair_accuracy is None else f"{new.pair_accuracy:.1%}"
+        log.info(
+            f"Iteration {new.iteration}: dev BLEU {new.dev_bleu:.2f}, length ratio {new.length_ratio:.3f}, "
+            f"{new.pairs} pairs, {accuracy} accuracy, {new.decode_seconds:.1f} s decoding, "
+            f"{new.train_seconds:.1f} s training"
+        )
+        self.write_log()
+
+    def write_log(self, dev_bleu: float | None = None) -> None:
+        """`dev_bleu` is the finished system's."""
+        if self._folder is not None:
+            content = {
+                "format_version": FORMAT_VERSION,
+                "settings": asdict(self.settings),
+                "iterations": [asdict(iteration) for iteration in self.iterations],
+                "best_iteration": self.best_iteration,
+                "dev_bleu": dev_bleu,
+            }
+            write_bytes(self._folder / "log.json", json.dumps(content, indent=2).encode() + b"\n")

@@ -1,0 +1,111 @@
+"""Minimum error rate training (Och 2003): exact line searches along the axes, from many starts."""
+
+import numpy as np
+
+from tuning.bleu import bleu
+from tuning.pool import Lists
+
+RESTARTS = 20
+_SMALLEST_GAIN = 1e-3  # BLEU points
+_MOST_SWEEPS = 25
+
+
+class Line:
+    """Exact search along one direction, on which entry i scores intercepts[i] + step x slopes[i]."""
+
+    def __init__(self, lists: Lists, slopes: np.ndarray) -> None:
+        self._lists = lists
+        parts = zip(lists.starts, lists.split(slopes), strict=True)
+        self._order = np.concatenate([start + np.argsort(own, kind="stable") for start, own in parts])
+        self._slopes = slopes[self._order]
+
+    def intervals(self, intercepts: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """The steps at which some list's best entry changes, [k], and the corpus statistics between, [k + 1]."""
+        rows, owners, slopes, heights = self._envelopes(intercepts[self._order])
+        statistics = self._lists.statistics[self._order[rows]]
+        changes = np.flatnonzero(owners[1:] == owners[:-1])
+        steps = (heights[changes] - heights[changes + 1]) / (slopes[changes + 1] - slopes[changes])
+        order = np.argsort(steps)
+        steps, changes = steps[order], changes[order]
+        first = statistics[np.append(True, owners[1:] != owners[:-1])].sum(axis=0, dtype=np.float64)
+        totals = np.vstack([first, statistics[changes + 1] - statistics[changes]]).cumsum(axis=0)
+        # Between steps that all but coincide lies no interval that rounded weights could hit.
+        wide = np.diff(steps, append=np.inf) > 1e-7 * (1 + np.abs(steps))
+        return steps[wide], totals[np.append(True, wide)]
+
+    def _envelopes(self, heights: np.ndarray) -> tuple[np.ndarray, ...]:
+        """The lines of every list's upper envelope, by rising slope."""
+        # Only a line that starts above all flatter ones, or above all steeper ones, can be on top. Lifting
+        # each list clear of its neighbours lets one running maximum find those for all lists.
+        lift = self._lists.owners * (np.ptp(heights) + 1)
+        rising, falling = heights + lift, (heights - lift)[::-1]
+        rows = np.flatnonzero(
+            (np.fmax.accumulate(rising) == rising) | (np.fmax.accumulate(falling) == falling)[::-1]
+        )
+        owners, slopes, heights = self._lists.owners[rows], self._slopes[rows].astype(float), heights[rows]
+
+        starts = np.flatnonzero(np.append(True, (owners[1:] != owners[:-1]) | (slopes[1:] != slopes[:-1])))
+        highest = np.repeat(np.maximum.reduceat(heights, starts), np.diff(starts, append=len(rows)))
+        tops = np.flatnonzero(heights == highest)
+        kept = tops[np.searchsorted(tops, starts)]
+        while True:
+            rows, owners, slopes, heights = rows[kept], owners[kept], slopes[kept], heights[kept]
+            run, rise = slopes[1:] - slopes[:-1], heights[1:] - heights[:-1]
+            hidden = (owners[2:] == owners[:-2]) & (rise[:-1] * run[1:] <= rise[1:] * run[:-1])
+            if not hidden.any():
+                return rows, owners, slopes, heights
+            kept = np.flatnonzero(np.concatenate([[True], ~hidden, [True]]))
+
+    def search(self, intercepts: np.ndarray) -> tuple[float, float]:
+        """The middle of the interval with the highest BLEU, and that BLEU."""
+        steps, totals = self.intervals(intercepts)
+        scores = bleu(totals)
+        middles = np.zeros(1)
+        if len(steps):
+            middles = np.concatenate([[steps[0] - 0.1], (steps[1:] + steps[:-1]) / 2, [steps[-1] + 0.1]])
+        best = np.flatnonzero(scores == scores.max())
+        return float(middles[best[np.abs(middles[best]).argmin()]]), float(scores.max())
+
+
+def normalised(weights: np.ndarray) -> np.ndarray:
+    """Scaled to a sum of absolute values of 1."""
+    return weights / (np.abs(weights).sum() or 1.0)
+
+
+def mert(lists: Lists, start: np.ndarray, rng: np.random.Generator, restarts: int = RESTARTS) -> np.ndarray:
+    """The weights with the highest BLEU found from `start` and from random points, uniform in [0, 1].
+
+    After each sweep over the axes the worse half of the random starts is given up. A feature that varies
+    in no list keeps its weight.
+    """
+    inputs = np.ascontiguousarray(lists.inputs.T, np.float64)
+    varying = np.flatnonzero(lists.deviations(lists.inputs))
+    lines = {axis: Line(lists, lists.inputs[:, axis]) for axis in varying}
+
+    def sweep(weights: np.ndarray) -> tuple[float, np.ndarray]:
+        weights = normalised(weights)
+        scores = weights @ inputs
+        reached = lists.bleu(scores)
+        for axis in rng.permutation(varying):
+            step, found = lines[axis].search(scores)
+            if found > reached + 1e-9:
+                weights[axis] += step
+                scores += step * inputs[axis]
+                reached = found
+        return reached, normalised(weights)
+
+    def climb(weights: np.ndarray) -> tuple[float, np.ndarray]:
+        reached = -1.0
+        for _ in range(_MOST_SWEEPS):
+            before, (reached, weights) = reached, sweep(weights)
+            if reached < before + _SMALLEST_GAIN:
+                break
+        return reached, weights
+
+    points = list(np.tile(normalised(start), (restarts, 1)))
+    for point in points:
+        point[varying] = normalised(rng.random(len(varying))) * (np.abs(point[varying]).sum() or 1.0)
+    while len(points) > 2:
+        swept = sorted(map(sweep, points), key=lambda result: -result[0])
+        points = [weights for _, weights in swept[: max(len(points) // 2, 2)]]
+    return max(map(climb, [start, *points]), key=lambda result: result[0])[1]

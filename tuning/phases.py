@@ -1,0 +1,137 @@
+"""The three ways to go from one decoding to the next."""
+
+import numpy as np
+
+from tuning.fitting import Split, with_length_set
+from tuning.history import Decoded, History
+from tuning.inputs import Inputs
+from tuning.linear import angle, learn_weights, within_trust
+from tuning.masks import visible
+from tuning.mert import mert
+from tuning.pairs import make_pairs, pair_accuracy
+from tuning.pool import Lists, merge
+from tuning.runtime import Track, one_blas_thread
+
+_TRUSTED_DEGREES = 35.0
+_CONVERGED_DEGREES = 2.0
+_PATIENCE = 3
+_SMALLEST_MERT_GAIN = 0.01
+_NETWORK_POOL_ENTRIES = 200
+
+
+class LinearLearner:
+    """Pools the lists of all iterations, and learns the next linear weights from them."""
+
+    pool: Lists
+
+    def __init__(self, history: History, weights: np.ndarray) -> None:
+        self.weights, self.converged = weights, False
+        self._history, self._empty = history, True
+        self._rng = np.random.default_rng(history.settings.seed)
+
+    def add(self, decoded: Decoded) -> None:
+        lists = decoded.contenders().where(self._history.split.training)
+        self.pool = lists if self._empty else merge(self.pool, lists)
+        self._latest, self._empty = lists, False
+
+    def learn(self) -> None:
+        pool, old = self.pool, self.weights
+        with one_blas_thread():
+            if self._history.settings.scorer == "mert":
+                self.weights = mert(pool, old, self._rng)
+                gain = pool.bleu(pool.inputs @ self.weights) - pool.bleu(pool.inputs @ old)
+                self.converged = gain < _SMALLEST_MERT_GAIN
+                return
+            scales = self._latest.deviations(self._latest.inputs)
+            if not scales.all():
+                scales = np.where(scales > 0, scales, pool.deviations(pool.inputs))
+            self.weights = within_trust(old, learn_weights(pool, old, scales), scales, _TRUSTED_DEGREES)
+            self.converged = angle(old, self.weights, scales) < _CONVERGED_DEGREES
+
+
+def _best_worst(history: History, lists: Lists, scores: np.ndarray) -> tuple[int, float | None]:
+    pairs = make_pairs(lists, "bw", np.random.default_rng(history.settings.seed))
+    return len(pairs), pair_accuracy(scores, pairs)
+
+
+def linear_phase(history: History, weights: np.ndarray, iterations: int, track: Track) -> Lists:
+    """Tune the linear weights alone. Returns the pool."""
+    settings, learner = history.settings, LinearLearner(history, weights)
+    # MERT's dev BLEU swings widely before it settles, so only convergence stops it.
+    patience = iterations + 1 if settings.scorer == "mert" else _PATIENCE
+    for iteration in track(range(iterations + 1), "Tuning"):
+        decoded = history.decode(learner.weights)
+        learner.add(decoded)
+        last = iteration == iterations or (settings.early_stop and learner.converged)
+        if not last:
+            learner.learn()
+        lists = decoded.lists
+        pairs = _best_worst(history, lists, np.einsum("nf,f->n", lists.inputs, learner.weights))
+        history.record(decoded, lists.starts, pairs, len(learner.pool.inputs))
+        if last or (settings.early_stop and iteration > 2 * _PATIENCE and history.since_best >= patience):
+            break
+    return learner.pool
+
+
+def network_phase(history: History, pool: Lists, iterations: int, track: Track) -> None:
+    """From the best linear weights, train a network for expected BLEU and search with it."""
+    from tuning.expected_bleu import train_expected_bleu
+
+    settings, inputs = history.settings, Inputs(history.names)
+    weights = np.array(list(history.best.search.weights.values()))
+    everything, allowed = Split.of(len(pool), 0), visible(inputs, settings)
+    pool = pool.top(np.einsum("nf,f->n", pool.inputs, weights), _NETWORK_POOL_ENTRIES)
+    for _ in track(range(iterations), "Tuning the network"):
+        with one_blas_thread():
+            trained = train_expected_bleu([pool], inputs, weights, everything.training[None], settings)
+            network, scores = trained.network, trained.held_out_scores
+            if settings.set_length:
+                network, scores = with_length_set(network, scores, pool, everything, allowed)
+            # Beams and future costs are made for scores on the scale of the linear weights.
+            network = network.times(
+                (pool.deviation(pool.inputs @ weights) or 1) / (pool.deviation(scores) or 1)
+            )
+        decoded = history.decode(weights, network)
+        pool = merge(pool, decoded.contenders().where(history.split.training))
+        pairs = _best_worst(history, decoded.lists, network.score(decoded.lists.inputs))
+        history.record(decoded, decoded.lists.starts, pairs, len(pool.inputs))
+
+
+def hinge_phase(history: History, weights: np.ndarray, track: Track) -> None:
+    """Algorithm 1 of Huang et al. (2015).
+
+    The linear weights that are learned beside the network prune the tables if the network is in the search.
+    If it reranks, they make the next lists.
+    """
+    from tuning.hinge import HingeTrainer
+
+    settings, split, learner = history.settings, history.split, LinearLearner(history, weights)
+    inputs = Inputs(history.names, relative=settings.relative and not settings.in_search)
+    trainer = HingeTrainer(inputs, settings, split.folds(settings.seed)[0], refit=bool(split.training.all()))
+    if settings.in_search:
+        trainer.randomise()
+    network = trainer.network
+    for iteration in track(range(settings.iterations + 1), "Tuning"):
+        decoded = history.decode(learner.weights, network if settings.in_search else None)
+        lists, more = decoded.lists, iteration < settings.iterations
+        if inputs.relative:
+            values = np.concatenate([inputs.values(own) for own in decoded.nbest_lists])
+            lists = Lists(values, lists.statistics, lists.sizes)
+        learner.add(decoded)
+        trainer.add(lists)
+        if more:
+            learner.learn()
+        chosen, reranker = lists.starts, None
+        if more or not settings.in_search:
+            with one_blas_thread():
+                network = trainer.train(lists)
+                scores = network.score(lists.inputs)
+                if settings.set_length:
+                    network, scores = with_length_set(
+                        network, scores, lists, split, visible(inputs, settings)
+                    )
+            if not settings.in_search:
+                chosen, reranker = lists.best(scores), network
+        history.record(decoded, chosen, trainer.accuracy(), len(learner.pool.inputs), trainer.l1, reranker)
+        if settings.early_stop and iteration > 2 * _PATIENCE and history.since_best >= _PATIENCE:
+            break

@@ -1,0 +1,145 @@
+"""A trained scorer: applied, saved and loaded with numpy alone."""
+
+from collections.abc import Sequence
+from dataclasses import asdict, dataclass, fields, replace
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from tuning.errors import TuningError
+from tuning.inputs import Inputs
+from tuning.mbr import mbr_choice
+from tuning.nbest import NbestList
+from tuning.storage import load_arrays, save_arrays
+
+
+@dataclass(frozen=True, eq=False)
+class DenseNetwork:
+    """s(x) = linear . x + output . sigmoid(hidden x + hidden_bias) + output_bias, on unscaled inputs."""
+
+    hidden_weights: np.ndarray  # [H, F]
+    hidden_bias: np.ndarray  # [H]
+    output_weights: np.ndarray  # [H]
+    output_bias: float
+    linear_weights: np.ndarray  # [F]
+
+    @classmethod
+    def linear(cls, weights: np.ndarray) -> "DenseNetwork":
+        return cls(np.zeros((0, len(weights))), np.zeros(0), np.zeros(0), 0.0, np.asarray(weights, float))
+
+    def score(self, inputs: np.ndarray) -> np.ndarray:
+        """float64[n] for inputs[n, F]."""
+        values = np.ascontiguousarray(inputs, np.float64)
+        # einsum, unlike BLAS, adds in one order whatever the thread count.
+        hidden = np.einsum("nf,hf->nh", values, np.ascontiguousarray(self.hidden_weights))
+        activations = 0.5 + 0.5 * np.tanh(0.5 * (hidden + self.hidden_bias))
+        output = np.einsum("nh,h->n", activations, self.output_weights)
+        return np.einsum("nf,f->n", values, self.linear_weights) + output + self.output_bias
+
+    def plus_linear(self, weights: np.ndarray) -> "DenseNetwork":
+        return replace(self, linear_weights=self.linear_weights + weights)
+
+    def times(self, factor: float) -> "DenseNetwork":
+        output = self.output_weights * factor, self.output_bias * factor, self.linear_weights * factor
+        return DenseNetwork(self.hidden_weights, self.hidden_bias, *output)
+
+
+@dataclass(frozen=True, eq=False)
+class Scorer:
+    """Picks an entry from an n-best list. Make one with `fit`, `tune` or `Scorer.load`.
+
+    Without a `network` it keeps the decoder's totals.
+    `mbr` says whether `choose` uses MBR unless told, and `mbr_scale` is the scale that did best on the
+    development set. `search` is the scorer that ranks hypotheses inside the decoder, if there is one.
+    """
+
+    inputs: Inputs
+    network: DenseNetwork | None
+    mbr: bool = False
+    mbr_scale: float = 1.0
+    search: "Scorer | None" = None
+
+    @property
+    def names(self) -> tuple[str, ...]:
+        """The features that a list must have, in any order."""
+        return self.inputs.names
+
+    @property
+    def in_search(self) -> bool:
+        return self.search is not None
+
+    def score(self, nbest_list: NbestList) -> np.ndarray:
+        """float64[n], higher is better. A list with other features is refused."""
+        if self.network is None:
+            self.inputs.check(nbest_list)
+            return nbest_list.totals
+        return self.network.score(self.inputs.values(nbest_list))
+
+    def choose(self, nbest_list: NbestList, mbr: bool | None = None) -> int:
+        """The index of the best entry; the first wins a tie."""
+        scores = self.score(nbest_list)
+        if self.mbr if mbr is None else mbr:
+            return mbr_choice(nbest_list.hypotheses, scores, self.mbr_scale)
+        return int(scores.argmax())
+
+    def dense(self, names: Sequence[str]) -> DenseNetwork:
+        """The network for a decoder whose feature columns are `names`."""
+        if self.search is not None:
+            return self.search.dense(names)
+        if self.inputs.relative or self.network is None:
+            raise TuningError("This scorer only reranks lists. Tune one for use inside the search.")
+        own = self.inputs.features
+        if sorted(names) != sorted(own):
+            raise TuningError(
+                f"The scorer's features are [{' '.join(own)}], but the decoder's are [{' '.join(names)}]. "
+                "Tune again with this decoder."
+            )
+        order = [own.index(name) for name in names]
+        return replace(
+            self.network,
+            hidden_weights=np.ascontiguousarray(self.network.hidden_weights[:, order]),
+            linear_weights=self.network.linear_weights[order],
+        )
+
+    def save(self, path: Path | str) -> None:
+        """Write one safetensors file, replacing `path` only once it is whole."""
+        arrays: dict[str, np.ndarray] = {}
+        metadata = {}
+        for part, scorer in (("reranker", self), ("search", self.search)):
+            if scorer is not None:
+                metadata[part] = {**asdict(scorer.inputs), "mbr": scorer.mbr, "mbr_scale": scorer.mbr_scale}
+                for name, value in (asdict(scorer.network) if scorer.network else {}).items():
+                    arrays[f"{part}.{name}"] = np.atleast_1d(value).astype(np.float64)
+        save_arrays(Path(path), "scorer", arrays, metadata)
+
+    @classmethod
+    def load(cls, path: Path | str) -> "Scorer":
+        arrays, metadata = load_arrays(Path(path), "scorer")
+        try:
+            search = _restore(arrays, metadata, "search") if "search" in metadata else None
+            return replace(_restore(arrays, metadata, "reranker"), search=search)
+        except (KeyError, TypeError, ValueError) as error:
+            raise TuningError(f"{path} is a damaged scorer file ({error}). Make it again.") from error
+
+
+def _restore(arrays: dict[str, np.ndarray], metadata: dict[str, Any], part: str) -> Scorer:
+    stored = metadata[part]
+    inputs = Inputs(tuple(stored["names"]), tuple(stored["sparse"]), bool(stored["relative"]))
+    scorer = Scorer(inputs, None, bool(stored["mbr"]), float(stored["mbr_scale"]))
+    if not any(name.startswith(part) for name in arrays):
+        return scorer
+    values = [arrays[f"{part}.{field.name}"] for field in fields(DenseNetwork)]
+    hidden, hidden_bias, output, output_bias, linear = values
+    nodes = len(hidden)
+    if [value.shape for value in values] != [
+        (nodes, inputs.width),
+        (nodes,),
+        (nodes,),
+        (1,),
+        (inputs.width,),
+    ]:
+        raise ValueError("its weights do not fit its features")
+    if not all(np.isfinite(value).all() for value in [*values, stored["mbr_scale"]]):
+        raise ValueError("a weight is not finite")
+    return replace(scorer, network=DenseNetwork(hidden, hidden_bias, output, float(output_bias[0]), linear))

@@ -1,0 +1,97 @@
+"""Everything that can be set about tuning, checked before any work starts."""
+
+import re
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from tuning.errors import TuningError
+
+MAX_WIDTH = 4096
+
+_PRESETS: dict[str, dict[str, Any]] = {
+    "huang-2015": {
+        "scorer": "gn",
+        "criterion": "bw",
+        "objective": "hinge",
+        "optimiser": "conjugate",
+        "iterations": 15,
+        "nbest": 20,
+        "in_search": True,
+        "mbr": False,
+        "relative": False,
+        "set_length": False,
+        "early_stop": False,
+    },
+}
+
+
+@dataclass(frozen=True)
+class TuningSettings:
+    """Settings of `fit` and `tune`; docs/tuning.md explains each."""
+
+    scorer: str = "tlayer:20"  # gn, tdn, tlayer:N, linear or mert
+    criterion: str | None = None  # bw, br or pw; naming one selects the hinge loss
+    objective: str = "expected-bleu"  # or hinge, which uses bw unless told
+    optimiser: str = "adam"  # or conjugate, for the hinge loss
+    iterations: int = 15
+    nbest: int = 100
+    seed: int = 1
+    in_search: bool = False
+    mbr: bool | None = None  # None: where it wins on the development set
+    relative: bool = True  # a reranker sees values relative to their list, and consensus
+    set_length: bool = True
+    early_stop: bool = True
+    earlier_weight: float = 0.1  # of earlier iterations' pairs; current ones weigh the rest of 1
+    l1: float | None = None  # the hinge loss's lambda; None: chosen on held-out lists
+    groups: Sequence[Sequence[str]] | None = None  # for gn; other features get default groups
+    ignored: Sequence[str] = ()  # features that the scorer does not see
+
+    def __post_init__(self) -> None:
+        for name in ("scorer", "criterion", "objective", "optimiser"):
+            if (value := getattr(self, name)) is not None:
+                object.__setattr__(self, name, value.strip().lower())
+        object.__setattr__(self, "ignored", tuple(self.ignored))
+        if self.groups is not None:
+            object.__setattr__(self, "groups", tuple(tuple(group) for group in self.groups))
+        self._check()
+
+    def _check(self) -> None:
+        tlayer = re.fullmatch(r"tlayer:([0-9]{1,9})", self.scorer)
+        if not (
+            1 <= int(tlayer[1]) <= MAX_WIDTH if tlayer else self.scorer in ("gn", "tdn", "linear", "mert")
+        ):
+            raise TuningError(
+                f"There is no scorer {self.scorer!r}. Choose gn, tdn, linear, mert, or tlayer:N with N "
+                f"from 1 to {MAX_WIDTH}."
+            )
+        for name, value, choices in (
+            ("criterion", self.criterion or "bw", ("bw", "br", "pw")),
+            ("objective", self.objective, ("expected-bleu", "hinge")),
+            ("optimiser", self.optimiser, ("adam", "conjugate")),
+        ):
+            if value not in choices:
+                raise TuningError(f"There is no {name} {value!r}. Choose {' or '.join(choices)}.")
+        if self.iterations < 1 or self.nbest < 1 or self.seed < 0:
+            raise TuningError("iterations and nbest must be at least 1, and the seed at least 0.")
+        if not 0 <= self.earlier_weight < 1:
+            raise TuningError(f"earlier_weight is {self.earlier_weight}; it must be from 0 to below 1.")
+        if self.l1 is not None and not 0 <= self.l1 < float("inf"):
+            raise TuningError(f"l1 is {self.l1}; it must be a finite number, 0 or more.")
+        if self.scorer != "mert" and not self.hinge and (self.optimiser != "adam" or self.l1 is not None):
+            raise TuningError("l1 and the conjugate optimiser belong to the hinge loss. Name a criterion.")
+        counts = Counter(name for group in self.groups or () for name in group)
+        if repeated := [name for name, count in counts.items() if count > 1]:
+            raise TuningError(f"A feature can be in one group only, but {' '.join(repeated)} is in several.")
+
+    @property
+    def hinge(self) -> bool:
+        return self.scorer != "mert" and (self.objective == "hinge" or self.criterion is not None)
+
+    @classmethod
+    def preset(cls, name: str, **changes: Any) -> "TuningSettings":
+        """A paper's own settings, with `changes` on top."""
+        if (values := _PRESETS.get(name.strip().lower())) is None:
+            raise TuningError(f"There is no tuning preset {name!r}. Choose {' or '.join(_PRESETS)}.")
+        return cls(**{**values, **changes})
