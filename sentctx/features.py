@@ -1,0 +1,49 @@
+"""Context scores of phrase pairs, from the similarity of the input to the sentences they came from."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from sentctx.errors import ContextError
+
+_FLOAT32_SHARPNESS = 40  # above this, sums of exp(sharpness * cosine) come near the limits of float32
+_MOST_SHARPNESS = 300
+
+
+@dataclass(frozen=True)
+class Origins:
+    """Where the P pairs of one input's S source phrases occur, grouped by source phrase and then by pair.
+
+    Both arrays of starts begin at 0 and rise strictly: no pair or source phrase is empty. S may be 0.
+    """
+
+    sentences: np.ndarray  # uint32[m]: the training sentence of each occurrence
+    counts: np.ndarray  # float32[m]: its weight, above 0; 1 for phrases, a fraction for hierarchical rules
+    pair_starts: np.ndarray  # int64[P + 1], into the occurrences
+    source_starts: np.ndarray  # int64[S + 1], into the pairs
+
+
+def largest_cosine(similarity_row: np.ndarray, origins: Origins) -> np.ndarray:
+    """float32[P]: the feature of Costa-jussà et al. 2014 (section 2.2, steps 4 and 5)."""
+    cosines = similarity_row.take(origins.sentences)
+    return np.maximum.reduceat(cosines, origins.pair_starts[:-1]).astype(np.float32, copy=False)
+
+
+def weighted_log_probability(
+    similarity_row: np.ndarray, origins: Origins, sharpness: float = 10.0
+) -> np.ndarray:
+    """float32[P]: log p(e|f), where an occurrence counts `count * exp(sharpness * cosine)`.
+
+    With a sharpness of 0, or equal cosines, this is the plain relative frequency.
+    """
+    if not 0 <= sharpness <= _MOST_SHARPNESS:
+        raise ContextError(f"The sharpness is {sharpness}. Give one from 0 to {_MOST_SHARPNESS}.")
+    precision = np.float32 if sharpness <= _FLOAT32_SHARPNESS else np.float64
+    weights = similarity_row.take(origins.sentences).astype(precision, copy=False)
+    weights *= precision(sharpness)
+    np.exp(weights, out=weights)
+    weights *= origins.counts
+    of_pairs = np.add.reduceat(weights, origins.pair_starts[:-1])
+    of_sources = np.add.reduceat(of_pairs, origins.source_starts[:-1])
+    log_probabilities = np.log(of_pairs) - np.repeat(np.log(of_sources), np.diff(origins.source_starts))
+    return log_probabilities.astype(np.float32, copy=False)

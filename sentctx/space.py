@@ -1,0 +1,169 @@
+"""An encoder with the training sentences' vectors: steps 1 and 2 of Costa-jussà et al. 2014."""
+
+import os
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from itertools import islice
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from sentctx.autoencoder import Autoencoder
+from sentctx.encoder import Encoder, Report, Track, Training, untracked
+from sentctx.errors import ContextError
+from sentctx.lsi import Lsi
+from sentctx.neighbours import nearest
+from sentctx.storage import building, damaged, read_json, write_json
+from sentctx.terms import Sentences
+from sentctx.tfidf import Tfidf
+from sentctx.transformer import Transformer, require_library
+from sentctx.vectors import DenseVectors, InvertedIndex
+
+KINDS = ("lsi", "dae", "tfidf", "st:NAME")
+_MANIFEST = "space.json"
+_QUERY_BLOCK = 32
+_CORPUS_BLOCK = 2048
+
+
+@dataclass(frozen=True)
+class _Family:
+    encoder: type[Encoder]
+    sharpness: float  # the best for predicting held-out word translations
+    paper_sharpness: float  # the same with the paper's settings
+
+
+_FAMILIES = {
+    "lsi": _Family(Lsi, 9.0, 4.0),
+    "dae": _Family(Autoencoder, 9.0, 10.0),
+    "tfidf": _Family(Tfidf, 13.0, 8.0),
+    "st": _Family(Transformer, 10.0, 10.0),
+}
+
+
+def _parse_kind(kind: str) -> tuple[str, str]:
+    """The family and, for `st`, the model's name."""
+    family, colon, name = (part.strip() for part in kind.partition(":"))
+    family = family.lower()
+    if family not in _FAMILIES or (not name if family == "st" else colon):
+        raise ContextError(f"{kind!r} is not a kind of context. Choose from {', '.join(KINDS)}.")
+    return family, name
+
+
+def check_kind(kind: str, device: str = "auto") -> str:
+    """Return `kind` as a space spells it, or raise ContextError if it cannot be trained here."""
+    family, name = _parse_kind(kind)
+    if family == "st":
+        require_library()
+    if family in ("dae", "st") and device not in ("auto", "cpu"):
+        from sentctx.devices import choose_device
+
+        choose_device(device)
+    return f"st:{name}" if name else family
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class SentenceSpace:
+    """Made by `train` or `load`. It never changes, and any number of threads may use it."""
+
+    kind: str
+    sharpness: float  # a good one for `weighted_log_probability`
+    report: Report  # facts of training, such as the number of terms
+    encoder: Encoder
+    _vectors: Any  # DenseVectors or InvertedIndex, whichever takes the encoder's output
+    _size: int
+
+    def __len__(self) -> int:
+        return self._size
+
+    @classmethod
+    def train(
+        cls,
+        kind: str,
+        sentences: Sentences,
+        language: str,
+        folder: str | os.PathLike[str],
+        *,
+        seed: int = 1,
+        device: str = "auto",
+        checkpoints: Path | None = None,
+        paper: bool = False,
+        track: Track = untracked,
+    ) -> "SentenceSpace":
+        """Train an encoder, and store it with the vectors of `sentences` in a new or empty folder.
+
+        The autoencoder saves its state in the folder `checkpoints` after each epoch, and resumes from it.
+        `paper` chooses the paper's terms and weights, without the changes listed in docs/context.md.
+        """
+        kind = check_kind(kind, device)
+        if len(sentences) == 0:
+            raise ContextError("There are no sentences to learn a context from. Give at least one.")
+        family_name, model_name = _parse_kind(kind)
+        family = _FAMILIES[family_name]
+        training = Training(language, seed, device, checkpoints, paper, track, model_name)
+        with building(Path(folder)) as temporary:
+            encoder, report = family.encoder.train(sentences, training)
+            sharpness = family.paper_sharpness if paper else family.sharpness
+            report = {"seed": seed, "paper": paper, **report}
+            cls(kind, sharpness, report, encoder, None, 0)._write(sentences, temporary, track)
+        return cls.load(folder)
+
+    def extended(
+        self, new_sentences: Sentences, folder: str | os.PathLike[str], *, track: Track = untracked
+    ) -> "SentenceSpace":
+        """A copy, in a new or empty folder, with `new_sentences` after the others. Nothing is retrained."""
+        with building(Path(folder)) as temporary:
+            self._write(new_sentences, temporary, track)
+        return self.load(folder)
+
+    def _write(self, added: Sentences, folder: Path, track: Track) -> None:
+        encoder, size = self.encoder, len(self) + len(added)
+        starts = track(range(0, len(added), _CORPUS_BLOCK), f"Encoding sentences ({self.kind})")
+        blocks = (added[start : start + _CORPUS_BLOCK] for start in starts)
+        if isinstance(encoder, Tfidf):
+            if len(self) and not self.report["paper"]:
+                encoder = encoder.with_terms_of(added)
+            InvertedIndex.write(folder, map(encoder.encode, blocks), len(encoder.vocabulary), self._vectors)
+        else:
+            encode: Any = encoder.encode_corpus if isinstance(encoder, Transformer) else encoder.encode
+            DenseVectors.write(folder, map(encode, blocks), size, self._vectors)
+        encoder.save(folder)
+        write_json(
+            folder / _MANIFEST, kind=self.kind, size=size, sharpness=self.sharpness, report=self.report
+        )
+
+    @classmethod
+    def load(cls, folder: str | os.PathLike[str]) -> "SentenceSpace":
+        """Memory-map a stored space. Only `st:NAME` then imports more than numpy and the stemmer."""
+        folder = Path(folder)
+        kind, size, sharpness, report = read_json(folder / _MANIFEST, "kind", "size", "sharpness", "report")
+        try:
+            family, _ = _parse_kind(str(kind))
+        except ContextError:
+            raise damaged(folder / _MANIFEST, f"unknown kind {kind!r}") from None
+        encoder = _FAMILIES[family].encoder.load(folder)
+        vectors = (
+            InvertedIndex.load(folder, size, len(encoder.vocabulary))
+            if isinstance(encoder, Tfidf)
+            else DenseVectors.load(folder, size)
+        )
+        return cls(kind, sharpness, report, encoder, vectors, size)
+
+    def similarities(self, sentences: Sentences) -> np.ndarray:
+        """float32[len(sentences), len(self)] of cosines. A row has the same bits in any batch."""
+        if len(sentences) == 0:
+            return np.zeros((0, len(self)), np.float32)
+        return self._vectors.cosines(self.encoder.encode(sentences))
+
+    def similarity_blocks(self, sentences: Iterable[Sequence[str]]) -> Iterator[np.ndarray]:
+        """The rows of `similarities`, up to 32 at a time, reading `sentences` only as needed."""
+        remaining = iter(sentences)
+        while block := list(islice(remaining, _QUERY_BLOCK)):
+            yield self.similarities(block)
+
+    def nearest(self, sentences: Iterable[Sequence[str]], k: int) -> Iterator[tuple[np.ndarray, np.ndarray]]:
+        """For each sentence, the ids and cosines of its `k` nearest training sentences, best first."""
+        for block in self.similarity_blocks(sentences):
+            for row in block:
+                ids = nearest(row, k)
+                yield ids, row[ids]
