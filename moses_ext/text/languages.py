@@ -1,0 +1,54 @@
+"""Language codes as people type them and as files spell them."""
+
+import re
+from collections.abc import Iterable
+from functools import cache
+
+from moses_ext.errors import InputError
+
+_TAG = re.compile(r"([a-z]{2,3})((?:-[a-z0-9]{1,8})*)")
+
+
+@cache
+def language_tag(text: str) -> str | None:
+    """`cs_CZ` gives `cs-cz`; `deu` and `German` give `de`; what names no language gives None."""
+    typed = text.strip().lower()
+    match = _TAG.fullmatch(re.sub("[_@]", "-", typed))
+    if match and len(match[1]) == 2:
+        return match[0]
+    from babel.core import Locale, get_global
+
+    if match:
+        return get_global("language_aliases").get(match[1], match[1]).split("_")[0] + match[2]
+    codes = {name.lower(): code for code, name in Locale("en").languages.items()}
+    return codes[typed].lower().replace("_", "-") if typed in codes else None
+
+
+def normalise_language(code: str) -> str:
+    """The bare language: `EN` gives `en`, and `zh-CN` gives `zh`."""
+    if tag := language_tag(code):
+        return tag.split("-")[0]
+    raise InputError(f"{code!r} is not a language code. Give one such as en, hi or zh-CN.")
+
+
+def same_language(first: str, second: str) -> bool:
+    """Whether two codes name one language, whatever their regions."""
+    tags = language_tag(first), language_tag(second)
+    return None not in tags and len({tag.split("-")[0] for tag in tags if tag}) == 1
+
+
+def matching_codes(wanted: str, offered: Iterable[str]) -> list[str]:
+    """Those of a file's codes that are exactly `wanted` or, if none is, those of the same language."""
+    related = [code for code in dict.fromkeys(offered) if same_language(code, wanted)]
+    return [code for code in related if language_tag(code) == language_tag(wanted)] or related
+
+
+def choose_code(wanted: str | None, offered: Iterable[str], what: str) -> str:
+    """The one code in `offered` that `wanted` means. `what` names the texts in the error."""
+    codes = list(dict.fromkeys(offered))
+    found = matching_codes(wanted, codes) if wanted else codes
+    if not found:
+        raise InputError(f"{what} are in {', '.join(codes) or 'no language'}, not in {wanted}.")
+    if len(found) > 1:
+        raise InputError(f"{what} are in {', '.join(found)}. Name one of these as the language.")
+    return found[0]

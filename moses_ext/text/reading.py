@@ -1,0 +1,94 @@
+"""The one way that users' text is read: UTF-8, plain or gzipped, with lines that only LF ends."""
+
+import gzip
+import io
+import zlib
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from functools import partial
+from pathlib import Path
+from typing import IO, Any
+
+from moses_ext.errors import InputError
+from moses_ext.text.limits import MAX_LINE_BYTES
+
+_GZIP_MAGIC = b"\x1f\x8b"
+
+
+def stream_lines(stream: IO[bytes], name: object) -> Iterator[str]:
+    """Yield each line as soon as it arrives, without its line end or a byte order mark."""
+    with _unzipped(stream, name) as plain:
+        for number, raw in enumerate(iter(partial(plain.readline, MAX_LINE_BYTES + 1), b""), 1):
+            if number == 1:
+                _check_first_line(raw, name)
+            if len(raw) > MAX_LINE_BYTES and not raw.endswith(b"\n"):
+                raise InputError(
+                    f"{name}, line {number}: longer than the limit of {MAX_LINE_BYTES:,} bytes. "
+                    "Put one sentence or paragraph on each line."
+                )
+            try:
+                line = raw.decode()
+            except UnicodeDecodeError as error:
+                raise InputError(
+                    f"{name}, line {number}: not valid UTF-8 (byte 0x{raw[error.start]:02x} at position "
+                    f"{error.start + 1}). Save the text as UTF-8, for example with iconv."
+                ) from None
+            # Files joined with `cat` carry their byte order marks to later lines.
+            if line := line.lstrip("\ufeff"):
+                yield line.rstrip("\r\n")
+
+
+def iter_lines(path: Path | str) -> Iterator[str]:
+    with _opened(path) as stream:
+        yield from stream_lines(stream, path)
+
+
+def read_lines(path: Path | str) -> list[str]:
+    return list(iter_lines(path))
+
+
+def read_bytes(path: Path | str) -> bytes:
+    """The unzipped content, for formats such as XML that declare their own encoding."""
+    with _opened(path) as stream, _unzipped(stream, path) as plain:
+        return bytes(plain.read())
+
+
+def read_parallel(*paths: Path | str) -> list[list[str]]:
+    """The lines of files that must correspond line for line."""
+    texts = [read_lines(path) for path in paths]
+    check_counts({str(path): len(text) for path, text in zip(paths, texts, strict=True)})
+    return texts
+
+
+def check_counts(counts: Mapping[str, int]) -> None:
+    """Refuse texts, given as {name: number of lines}, that differ in length."""
+    if len(set(counts.values())) > 1:
+        listed = ", ".join(f"{name} has {count}" for name, count in counts.items())
+        raise InputError(
+            f"The numbers of lines differ: {listed}. "
+            "The files must correspond line for line; empty lines count too."
+        )
+
+
+def _opened(path: Path | str) -> IO[bytes]:
+    try:
+        return Path(path).open("rb")
+    except OSError as error:
+        raise InputError(f"Cannot read {path}: {error.strerror}.") from None
+
+
+@contextmanager
+def _unzipped(stream: Any, name: object) -> Iterator[Any]:
+    buffered = stream if hasattr(stream, "peek") else io.BufferedReader(stream)
+    try:
+        yield gzip.GzipFile(fileobj=buffered) if buffered.peek(2).startswith(_GZIP_MAGIC) else buffered
+    except (EOFError, gzip.BadGzipFile, zlib.error) as error:
+        raise InputError(f"{name}: the gzip data is damaged or cut short ({error}). Copy it again.") from None
+
+
+def _check_first_line(raw: bytes, name: object) -> None:
+    """Refuse two kinds of file that are valid UTF-8, yet would be read as nonsense."""
+    if raw.count(0) > max(2, len(raw) // 4):
+        raise InputError(f"{name}, line 1: this is UTF-16 or binary data. Save the text as UTF-8.")
+    if raw.endswith(b"\r") and b"\r" in raw.rstrip(b"\r"):
+        raise InputError(f"{name}: its lines end in CR alone. Save it with LF or CRLF line ends.")

@@ -1,0 +1,62 @@
+"""Sources, references and system outputs, from plain text or from a WMT file, told apart by their content."""
+
+import io
+import re
+from collections.abc import Iterable
+from pathlib import Path
+
+from moses_ext.text.reading import check_counts, read_bytes, stream_lines
+from moses_ext.text.wmt.base import Wrappable
+from moses_ext.text.wmt.jsonl import JsonlSet
+from moses_ext.text.wmt.sgml import SgmlSet
+from moses_ext.text.wmt.xml import XmlSet
+
+# The first element, after any declaration, comments and document type.
+_ROOT = re.compile(
+    rb"(?:\s|<\?.*?\?>|<!--.*?-->|<!DOCTYPE[^\[>]*(?:\[.*?\]\s*)?>|<mteval>)*+<(\w+)[\s>]",
+    re.DOTALL | re.IGNORECASE,
+)
+_JSON_DOCUMENT = re.compile(rb'\s*\{[^\n]*"doc_id"\s*:')
+
+
+def open_testset(path: Path | str) -> Wrappable | list[str]:
+    """The WMT file at `path`, or its lines if it is plain text."""
+    data = read_bytes(path)
+    head = data.removeprefix(b"\xef\xbb\xbf")
+    root = match[1].lower() if (match := _ROOT.match(head[:10_000])) else b""
+    name = Path(path).name.lower().removesuffix(".gz")
+    lines = stream_lines(io.BytesIO(data), path)
+    if root in (b"srcset", b"refset", b"tstset") or name.endswith((".sgm", ".sgml")):
+        return SgmlSet("\n".join(lines), path)
+    if root == b"dataset" or head.startswith(b"<?xml") or name.endswith(".xml"):
+        return XmlSet(data, path)
+    if _JSON_DOCUMENT.match(head) or name.endswith((".jsonl", ".json")):
+        return JsonlSet(lines, path)
+    return list(lines)
+
+
+def read_sources(
+    path: Path | str, language: str | None = None, target_language: str | None = None
+) -> list[str]:
+    """The languages are checked against those that the file states, and pick one pair out of several."""
+    testset = open_testset(path)
+    return testset if isinstance(testset, list) else testset.sources(language, target_language)
+
+
+def read_references(paths: Iterable[Path | str], language: str | None = None) -> list[list[str]]:
+    """One list of segments for each reference in each file, all of the same length."""
+    references, counts = [], {}
+    for path in paths:
+        testset = open_testset(path)
+        found = [testset] if isinstance(testset, list) else testset.references(language)
+        references += found
+        counts |= {
+            f"{path}" + f" (reference {n})" * (len(found) > 1): len(ref) for n, ref in enumerate(found, 1)
+        }
+    check_counts(counts)
+    return references
+
+
+def read_hypotheses(path: Path | str, language: str | None = None) -> list[str]:
+    testset = open_testset(path)
+    return testset if isinstance(testset, list) else testset.hypotheses(language)

@@ -1,0 +1,98 @@
+"""From a line of text to the tokens that the decoder sees."""
+
+import re
+import sys
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import lru_cache
+from itertools import chain
+from pathlib import Path
+
+from moses_ext.parallel import ordered_map, thread_count
+from moses_ext.progress import track
+from moses_ext.text.escaping import escape, guard
+from moses_ext.text.languages import normalise_language
+from moses_ext.text.literals import is_literal
+from moses_ext.text.truecasing import Truecaser
+from moses_ext.text.workers import worker_processes
+
+_BATCH_LINES = 5_000
+# Starting a worker costs about as much as tokenising this many lines.
+_LINES_PER_WORKER = 15_000
+_GIVEN_TOKEN = re.compile(r"[^ \t\r\n\v\f]+")
+_CONTROL = re.compile(r"[\x00-\x08\x0e-\x1f\x7f]")
+
+
+@dataclass(frozen=True, slots=True)
+class Tokenised:
+    """`tokens` go to the decoder; `cased` are the same before lowercasing. Both are escaped.
+
+    `text` is the cleaned line, in `language`, from which the translation takes its spacing.
+    """
+
+    tokens: list[str]
+    cased: list[str]
+    text: str = ""
+    language: str = ""
+
+
+class Tokeniser:
+    """Cleans, cuts, escapes and lowercases.
+
+    With `tokenized`, text is only split at spaces and tabs, and guarded against what would break Moses.
+    A Moses `truecase_model` takes the place of lowercasing. `moses_compatible` cuts words exactly as
+    Moses's tokeniser does, for a system that was trained on its output.
+    """
+
+    def __init__(
+        self,
+        language: str,
+        tokenized: bool = False,
+        truecase_model: Path | None = None,
+        moses_compatible: bool = False,
+    ) -> None:
+        self.language = normalise_language(language)
+        self.tokenized = tokenized
+        self.moses_compatible = moses_compatible
+        self._truecaser = Truecaser(truecase_model) if truecase_model else None
+
+    def tokenise(self, line: str) -> Tokenised:
+        if self.tokenized:
+            tokens = _given_tokens(line)
+            return Tokenised(tokens, tokens, line, self.language)
+        from moses_ext.text.words import clean, word_cutter
+
+        # Moses normalises nothing, so its tables hold words in whatever form the corpus had.
+        text = " ".join(_CONTROL.sub("", line).split()) if self.moses_compatible else clean(line)
+        forms = [_forms(word) for word in word_cutter(self.language, self.moses_compatible)(text)]
+        cased = [form[0] for form in forms]
+        tokens = self._truecaser.apply(cased) if self._truecaser else [form[1] for form in forms]
+        return Tokenised(tokens, cased, text, self.language)
+
+    def tokenise_all(self, lines: Sequence[str], threads: int | None = None) -> list[Tokenised]:
+        """`tokenise` for each line, in several processes when there are enough lines to pay for them."""
+        batches = [lines[start : start + _BATCH_LINES] for start in range(0, len(lines), _BATCH_LINES)]
+        description = f"Tokenising {self.language}"
+        workers = min(thread_count(threads), len(lines) // _LINES_PER_WORKER)
+        if workers < 2 or self.tokenized:
+            return list(chain.from_iterable(map(self._tokenise_batch, track(batches, description))))
+        with worker_processes(workers) as pool:
+            done = ordered_map(pool, self._tokenise_batch, batches, ahead=2 * workers)
+            return list(chain.from_iterable(track(done, description, len(batches))))
+
+    def _tokenise_batch(self, lines: Sequence[str]) -> list[Tokenised]:
+        return [self.tokenise(line) for line in lines]
+
+
+@lru_cache(maxsize=1 << 16)
+def _forms(word: str) -> tuple[str, str]:
+    """The word escaped, and lowercased too. Interned, so that a corpus holds each word once."""
+    cased = sys.intern(escape(word))
+    return cased, cased if is_literal(word) else sys.intern(cased.lower())
+
+
+def _given_tokens(line: str) -> list[str]:
+    if _CONTROL.search(line):
+        # A token of controls alone keeps its place, because the user's word alignment counts it.
+        line = " ".join(_CONTROL.sub("", token) or "\ufffd" for token in _GIVEN_TOKEN.findall(line))
+    return list(map(sys.intern, _GIVEN_TOKEN.findall(guard(line))))

@@ -1,0 +1,28 @@
+"""What every test-set format offers."""
+
+from collections.abc import Sequence
+from typing import Protocol
+
+
+class Dataset(Protocol):
+    """Languages are codes as the user typed them; None accepts the only one that the file has."""
+
+    def sources(self, language: str | None, target_language: str | None) -> list[str]:
+        """The source segments that references go with."""
+
+    def references(self, language: str | None) -> list[list[str]]:
+        """One list of segments for each reference."""
+
+    def hypotheses(self, language: str | None) -> list[str]:
+        """The segments of the one system whose output the file holds."""
+
+
+class Wrappable(Dataset, Protocol):
+    def to_translate(self, src_lang: str, tgt_lang: str) -> list[str]:
+        """Every line that a submission must translate. Refuses a file that cannot give a valid one."""
+
+    def wrap(self, translations: Sequence[str], team: str, src_lang: str, tgt_lang: str) -> bytes:
+        """The submission, given a translation for each line of `to_translate`."""
+
+    def submitted(self, tgt_lang: str) -> list[str]:
+        """Undo `wrap`: the translations in a submission."""
