@@ -14,9 +14,9 @@ from sentctx.terms import Sentences, Vocabulary
 DIMENSIONS = 128
 _CUT = 5
 _MOST_TERMS = 100_000
-_MOST_SENTENCES = 250_000  # the decomposition holds several dense rows per sentence, so it takes a sample
+_MOST_SENTENCES = 250_000  # more would cost memory and hardly move 128 topics
 _EXTRA_DIMENSIONS = 20
-_POWER_ITERATIONS = 2
+_SHORT_SENTENCE = 80  # terms
 
 
 @dataclass(frozen=True)
@@ -64,13 +64,17 @@ def _topics(sentences: SparseRows, terms: int, seed: int) -> np.ndarray:
     from gensim.models.lsimodel import stochastic_svd
     from threadpoolctl import threadpool_limits
 
+    matrix, power_iterations = sentences.to_scipy(terms).T, 2
+    if np.square(sentences.lengths).sum() <= _SHORT_SENTENCE * len(sentences.columns):
+        # X X' has the same singular vectors, and for short sentences it is several times quicker.
+        matrix, power_iterations = (matrix @ matrix.T).tocsc(), 1
     with threadpool_limits(1):  # the rounding of a threaded decomposition depends on the thread count
         topics, _ = stochastic_svd(
-            sentences.to_scipy(terms).T,
+            matrix,
             DIMENSIONS,
             terms,
             extra_dims=_EXTRA_DIMENSIONS,
-            power_iters=_POWER_ITERATIONS,
+            power_iters=power_iterations,
             dtype=np.float32,
             random_seed=seed,
         )

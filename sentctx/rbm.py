@@ -4,7 +4,7 @@ import torch
 from torch import Tensor, nn
 
 BATCH = 25
-_INITIAL_SPREAD = 0.05
+_INITIAL_SPREAD = 0.2
 
 
 def _sample(probabilities: Tensor, generator: torch.Generator) -> Tensor:
@@ -34,22 +34,30 @@ class Rbm(nn.Module):
     def _hidden(self, visible: Tensor, weights: Tensor) -> Tensor:
         return torch.addmm(self.hidden_bias, visible, weights).sigmoid_()
 
-    def learn(self, visible: Tensor, rate: float, generator: torch.Generator) -> None:
+    def learn(self, visible: Tensor, rate: float, generator: torch.Generator, *, sparse: bool) -> None:
         """One CD-1 update from a batch [rows, visible].
 
-        The reconstruction is sampled, so for bags of words it is as sparse as the data. Only the pass
-        down then reads all the weights; the others touch the rows of a few hundred terms.
+        Hidden units pass down their probabilities (Welling and Hinton 2002). With sampled states, a few
+        epochs on short sentences leave weights that fine-tune worse than random ones.
+
+        With `sparse`, the reconstruction is sampled, which leaves it as sparse as a bag of words. Only
+        the pass down then reads all the weights; the others touch the rows of a few hundred terms.
         """
         hidden = self.hidden(visible)
-        logits = torch.addmm(self.visible_bias, _sample(hidden, generator), self.weights.T)
-        reconstructed = _sample(logits.sigmoid_(), generator)
+        reconstructed = torch.addmm(self.visible_bias, hidden, self.weights.T).sigmoid_()
+        if sparse:
+            reconstructed = _sample(reconstructed, generator)
         both = torch.cat((visible, reconstructed))
         active = both.sum(0).nonzero()[:, 0]
         both, weights = both.index_select(1, active), self.weights.index_select(0, active)
         hidden_again = self._hidden(both[len(visible) :], weights)
 
-        step = rate / len(visible)
-        weights.addmm_(both.T, torch.cat((hidden, -hidden_again)), alpha=step)
-        self.weights.index_copy_(0, active, weights)
+        # Units are measured from their means (the centring trick). Otherwise the weights spend their
+        # steps on what the biases should learn, and only a far smaller rate is stable.
+        visible_mean, hidden_mean = both.mean(0), (hidden + hidden_again).mean(0) / 2
+        change = (both - visible_mean).T @ torch.cat((hidden - hidden_mean, hidden_mean - hidden_again))
+        step = rate / BATCH
+        self.weights.index_copy_(0, active, weights.add_(change, alpha=step))
         self.visible_bias.add_((visible - reconstructed).sum(0), alpha=step)
-        self.hidden_bias.add_((hidden - hidden_again).sum(0), alpha=step)
+        self.visible_bias.index_add_(0, active, change @ hidden_mean, alpha=-step)
+        self.hidden_bias.add_((hidden - hidden_again).sum(0) - visible_mean @ change, alpha=step)

@@ -21,6 +21,7 @@ from sentctx.storage import FORMAT
 log = logging.getLogger(__name__)
 _HELD_OUT_SHARE = 20
 _MOST_HELD_OUT = 2000
+_DECAY_STEPS = 20  # decay touches every weight, so a machine gets it in lumps
 _LOWER, _UPPER, _FINE = "Pre-training layer 1", "Pre-training layer 2", "Fine-tuning"
 
 
@@ -29,14 +30,15 @@ class Schedule:
     """What the paper leaves open. With no epochs of pre-training, fine-tuning starts from random weights."""
 
     pretraining_epochs: int = 2  # for each machine
-    pretraining_rate: float = 0.2
+    lower_rate: float = 2.5
+    upper_rate: float = 1.0
     pretraining_decay: float = 2e-5
-    initial_bias: float = -2.0
+    initial_bias: float = -1.0
     epochs: int = 6
-    rate: float = 5e-3
+    rate: float = 8e-3
     weight_decay: float = 0.01
     activity: float = 0.1  # the mean activation that sparsity aims at
-    sparsity: float = 0.01
+    sparsity: float = 0.05
 
 
 def train_network(
@@ -111,12 +113,15 @@ class _Run:
 
     def _pretrain(self, machine: Rbm, random: np.random.Generator, title: str) -> None:
         generator = torch.Generator(self.device).manual_seed(int(random.integers(2**63)))
-        rate = self.schedule.pretraining_rate
+        is_lower = machine is self.lower
+        rate = self.schedule.lower_rate if is_lower else self.schedule.upper_rate
         for step, (_, batch) in enumerate(self._batches(rbm.BATCH, random, title), 1):
             visible = batch.dense(self.terms)
-            machine.learn(visible if machine is self.lower else self.lower.hidden(visible), rate, generator)
-            if step % 20 == 0:
-                machine.weights *= 1 - 20 * rate * self.schedule.pretraining_decay
+            machine.learn(
+                visible if is_lower else self.lower.hidden(visible), rate, generator, sparse=is_lower
+            )
+            if step % _DECAY_STEPS == 0:
+                machine.weights *= 1 - _DECAY_STEPS * rate * self.schedule.pretraining_decay
 
     def _fine_tune(self, epoch: int, random: np.random.Generator, title: str) -> None:
         schedule = self.schedule
