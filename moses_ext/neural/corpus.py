@@ -1,0 +1,118 @@
+"""A parallel corpus as subword arrays, and batches of pairs of like length."""
+
+from array import array
+from collections.abc import Sequence
+from dataclasses import dataclass
+from itertools import chain
+from typing import NamedTuple, Protocol
+
+import numpy as np
+import torch
+from numpy.typing import NDArray
+from torch import Tensor
+
+from moses_ext.neural.subwords import END, Subwords
+
+Integers = NDArray[np.int64]
+
+
+class WordAlignment(Protocol):
+    """Pair i owns `links[starts[i]:starts[i + 1]]`, rows of (source word, target word)."""
+
+    @property
+    def links(self) -> NDArray[np.uint8]: ...
+
+    @property
+    def starts(self) -> Integers: ...
+
+
+class Batch(NamedTuple):
+    source: Tensor  # [batch, S], each row closed and padded by END
+    target: Tensor  # [batch, T], likewise
+    links: Tensor | None = None  # [batch, T, S], 1 where two pieces are aligned
+
+
+def padded(sentences: Sequence[Sequence[int] | Integers]) -> Tensor:
+    rows = np.full((len(sentences), max(map(len, sentences)) + 1), END)
+    for row, sentence in zip(rows, sentences, strict=True):
+        row[: len(sentence)] = sentence
+    return torch.from_numpy(rows)
+
+
+def _starts(lengths: Sequence[int] | Integers) -> Integers:
+    return np.concatenate([[0], np.cumsum(lengths, dtype=np.int64)])
+
+
+class Side:
+    """One language's sentences. With `backwards`, each sentence's pieces are read from its end."""
+
+    def __init__(self, sentences: Sequence[Sequence[str]], subwords: Subwords, backwards: bool = False):
+        split = {word: subwords.split(word) for word in set(chain.from_iterable(sentences))}
+        pieces, word_lengths = array("q"), array("q")
+        for word in chain.from_iterable(sentences):
+            pieces.extend(split[word])
+            word_lengths.append(len(split[word]))
+        self.backwards = backwards
+        self.pieces = np.array(pieces)
+        self.word_starts = _starts(word_lengths)
+        self.first_words = _starts([len(sentence) for sentence in sentences])
+        self.starts = self.word_starts[self.first_words]
+        self.lengths = np.diff(self.starts)
+
+    def __getitem__(self, row: int) -> Integers:
+        return self.pieces[self.starts[row] : self.starts[row + 1]][:: -1 if self.backwards else 1]
+
+    def positions(self, rows: Integers | int, offsets: Integers) -> Integers:
+        """Where the pieces at `offsets` of `self.pieces` stand in their sentences, as those are read."""
+        return self.starts[rows + 1] - 1 - offsets if self.backwards else offsets - self.starts[rows]
+
+
+@dataclass
+class Corpus:
+    source: Side
+    target: Side
+    links: Integers  # [n_links, 2] offsets into each side's pieces
+    link_starts: Integers
+
+    @classmethod
+    def align(cls, source: Side, target: Side, word_links: Integers, starts: Integers) -> "Corpus":
+        """Spread each word link along the diagonal of the two words' pieces."""
+        rows = np.repeat(np.arange(len(starts) - 1), np.diff(starts))
+        firsts, lengths = [], []
+        for column, side in enumerate((source, target)):
+            words = side.first_words[rows] + word_links[:, column]
+            firsts.append(side.word_starts[words])
+            lengths.append(side.word_starts[words + 1] - side.word_starts[words])
+        spread = np.maximum(*lengths)
+        spread_starts = _starts(spread)
+        link = np.repeat(np.arange(len(spread)), spread)
+        along = np.arange(len(link)) - spread_starts[link]
+        offsets = [firsts[side][link] + along * lengths[side][link] // spread[link] for side in (0, 1)]
+        return cls(source, target, np.stack(offsets, axis=1), spread_starts[starts])
+
+    def linked_pieces(self, rows: Integers) -> tuple[Integers, Integers]:
+        chosen = np.zeros(len(self.link_starts) - 1, dtype=bool)
+        chosen[rows] = True
+        links = self.links[np.repeat(chosen, np.diff(self.link_starts))]
+        return self.source.pieces[links[:, 0]], self.target.pieces[links[:, 1]]
+
+    def batch(self, rows: Integers, with_links: bool) -> Batch:
+        source, target = (padded([side[row] for row in rows]) for side in (self.source, self.target))
+        if not with_links:
+            return Batch(source, target)
+        own = [self.links[self.link_starts[row] : self.link_starts[row + 1]] for row in rows]
+        owner, offsets = np.repeat(np.arange(len(rows)), [len(links) for links in own]), np.concatenate(own)
+        links = np.zeros((len(rows), target.shape[1], source.shape[1]), dtype=np.float32)
+        in_source = self.source.positions(rows[owner], offsets[:, 0])
+        links[owner, self.target.positions(rows[owner], offsets[:, 1]), in_source] = 1
+        return Batch(source, target, torch.from_numpy(links))
+
+    def buckets(self, rows: Integers, tokens: int, random: np.random.Generator) -> list[Integers]:
+        """Shuffled groups of `rows` with about `tokens` pieces a side and little padding."""
+        rows = random.permutation(rows)
+        source, target = self.source.lengths[rows] + 1, self.target.lengths[rows] + 1
+        # Source lengths rise and fall in turn, so a group that spans two target lengths stays even.
+        order = np.lexsort((np.where(target % 2, source, -source), target))
+        group = np.cumsum((source + target)[order]) // (2 * tokens)
+        groups = np.split(rows[order], np.flatnonzero(np.diff(group)) + 1)
+        return [groups[index] for index in random.permutation(len(groups))]

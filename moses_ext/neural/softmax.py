@@ -1,0 +1,42 @@
+"""An adaptive softmax (Grave et al. 2017) over tied embeddings: exact, and cheap for common pieces."""
+
+import torch
+from torch import Tensor, nn
+from torch.nn.functional import cross_entropy, linear
+
+_HEAD_SIZE = 512
+
+
+class AdaptiveSoftmax(nn.Module):
+    """The head holds the commonest pieces and one entry per band of rarer ones. Bands double in size."""
+
+    def __init__(self, size: int, width: int) -> None:
+        super().__init__()
+        self.sizes = [min(_HEAD_SIZE, size // 2)]
+        while rest := size - sum(self.sizes):
+            self.sizes.append(min(sum(self.sizes), rest))
+        self.bands = nn.Linear(width, len(self.sizes) - 1)
+        self.bias = nn.Parameter(torch.zeros(size))
+
+    def _layers(self, embeddings: Tensor) -> list[tuple[Tensor, Tensor]]:
+        (weight, bias), *bands = zip(embeddings.split(self.sizes), self.bias.split(self.sizes), strict=True)
+        return [(torch.cat([weight, self.bands.weight]), torch.cat([bias, self.bands.bias])), *bands]
+
+    def forward(self, hidden: Tensor, pieces: Tensor, embeddings: Tensor) -> Tensor:
+        """Log probabilities [n] of `pieces` [n] given `hidden` [n, width]."""
+        head, *bands = self._layers(embeddings)
+        in_head, rare, start = pieces.clone(), hidden.new_zeros(len(pieces)), self.sizes[0]
+        for entry, (weight, bias) in enumerate(bands, self.sizes[0]):
+            rows = ((pieces >= start) & (pieces < start + len(bias))).nonzero()[:, 0]
+            if len(rows):
+                in_head[rows] = entry
+                logits = linear(hidden.index_select(0, rows), weight, bias)
+                rare = rare.index_add(0, rows, cross_entropy(logits, pieces[rows] - start, reduction="none"))
+            start += len(bias)
+        return -cross_entropy(linear(hidden, *head), in_head, reduction="none") - rare
+
+    def distribution(self, hidden: Tensor, embeddings: Tensor) -> Tensor:
+        """Log probabilities [n, size] of every piece."""
+        head, *bands = (linear(hidden, *layer).log_softmax(1) for layer in self._layers(embeddings))
+        rare = [band + head[:, entry, None] for entry, band in enumerate(bands, self.sizes[0])]
+        return torch.cat([head[:, : self.sizes[0]], *rare], dim=1)

@@ -1,0 +1,161 @@
+"""The optimisation loop: schedule, early stopping and checkpoints."""
+
+import math
+import time
+from dataclasses import asdict, dataclass, field
+from pathlib import Path
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from moses_ext.errors import InputError
+from moses_ext.neural import storage
+from moses_ext.neural.corpus import Batch, Corpus, Integers
+from moses_ext.neural.lexicon import Lexicon
+from moses_ext.neural.muon import muon_step
+from moses_ext.neural.network import Network, real_positions
+from moses_ext.neural.settings import NeuralSettings
+from moses_ext.progress import log, track
+
+_WARM_UP = 0.04
+_WEIGHT_DECAY = 0.1
+_GUIDE_WEIGHT = 0.3
+_SOFTMAX_WEIGHT = 0.2
+_FEWEST_BATCHES = 16
+_CHECKPOINT_SECONDS = 120
+
+
+@dataclass
+class Position:
+    """How far training has come."""
+
+    epoch: int = 0
+    batch: int = 0
+    seconds: float = 0.0
+    losses: list[float] = field(default_factory=list)  # Held-out nats per piece, after each epoch.
+
+
+def rate_share(progress: float) -> float:
+    """The learning rate's share of its peak: a short rise, then a straight fall to the end of the budget."""
+    return max(0.0, min(progress / _WARM_UP, (1 - progress) / (1 - _WARM_UP)))
+
+
+class Trainer:
+    def __init__(
+        self, network: Network, lexicon: Lexicon, corpus: Corpus, settings: NeuralSettings, fingerprint: str
+    ) -> None:
+        self.network, self.lexicon, self.corpus, self.settings = network, lexicon, corpus, settings
+        self.fingerprint, self.position, self.best = fingerprint, Position(), self._weights()
+        self.momenta = {name: torch.zeros_like(weight) for name, weight in network.inner_matrices().items()}
+        others = [weight for name, weight in network.named_parameters() if name not in self.momenta]
+        matrices = [weight for weight in others if weight.ndim > 1]
+        vectors = [weight for weight in others if weight.ndim == 1]
+        self.optimiser = torch.optim.AdamW(
+            [{"params": matrices, "weight_decay": _WEIGHT_DECAY}, {"params": vectors, "weight_decay": 0.0}],
+            betas=(0.9, 0.98),
+            fused=True,
+        )
+
+    def run(self, rows: Integers, held_out: Integers, checkpoint: Path | None, started: float) -> None:
+        """Leave the best epoch's weights in the network. The budget counts from `started` (monotonic)."""
+        if checkpoint and checkpoint.exists():
+            self._resume(checkpoint)
+        settings, at = self.settings, self.position
+        started, saved = started - at.seconds, at.seconds
+        budget = 60 * settings.minutes if settings.minutes else math.inf
+        tokens = min(
+            settings.batch_tokens, int(self.corpus.target.lengths[rows].sum()) // _FEWEST_BATCHES + 1
+        )
+        while not self._finished(budget):
+            groups = self.corpus.buckets(rows, tokens, np.random.default_rng([settings.seed, at.epoch]))
+            title = f"Neural model ({settings.direction}), epoch {at.epoch + 1}"
+            for group in track(groups[at.batch :], title):
+                done = (at.epoch + (at.batch + 0.5) / len(groups)) / settings.epochs
+                share = rate_share(max(done, at.seconds / budget))
+                self._update(self.corpus.batch(group, with_links=True), share, tokens)
+                at.batch, at.seconds = at.batch + 1, time.monotonic() - started
+                if at.seconds >= budget:
+                    break
+                if checkpoint and at.seconds - saved >= _CHECKPOINT_SECONDS:
+                    self._save(checkpoint)
+                    saved = at.seconds
+            self._end_epoch(held_out)
+            log.info("%s: held-out loss %.3f", title, at.losses[-1])
+            if checkpoint:
+                self._save(checkpoint)
+                saved = at.seconds
+        self.network.load_state_dict(self.best)
+
+    def _finished(self, budget: float) -> bool:
+        at = self.position
+        if not at.losses:
+            return False
+        stalled = len(at.losses) - 1 - int(np.argmin(at.losses)) >= self.settings.patience
+        return stalled or at.epoch >= self.settings.epochs or at.seconds >= budget
+
+    def _forward(self, batch: Batch) -> tuple[Tensor, Tensor, Tensor]:
+        device = self.network.embeddings.device
+        evidence = self.lexicon.evidence(*batch).to(device)
+        return self.network(batch.source.to(device), batch.target.to(device), evidence)
+
+    def _update(self, batch: Batch, share: float, tokens: int) -> None:
+        self.network.train()
+        self.network.noise.manual_seed(hash((self.settings.seed, self.position.epoch, self.position.batch)))
+        mixed, generated, pointer = self._forward(batch)
+        # The softmax also learns alone, or the lexicon's head start would starve it of gradient.
+        gain = (1 - _SOFTMAX_WEIGHT) * mixed.sum() + _SOFTMAX_WEIGHT * generated.sum()
+        if batch.links is not None:
+            links = batch.links.to(pointer.device)
+            on_links = ((pointer * links).sum(2) + 1e-6).log() * links.amax(2)
+            gain = gain + _GUIDE_WEIGHT * on_links.sum()
+        self.network.zero_grad()
+        (-gain / tokens).backward()
+        torch.nn.utils.clip_grad_norm_(self.network.parameters(), 1.0)
+        rate = self.settings.learning_rate * share
+        for group in self.optimiser.param_groups:
+            group["lr"] = rate
+        self.optimiser.step()
+        for name, momentum in self.momenta.items():
+            muon_step(self.network.get_parameter(name), momentum, rate, _WEIGHT_DECAY)
+
+    @torch.no_grad()
+    def _end_epoch(self, held_out: Integers) -> None:
+        self.network.eval()
+        total = pieces = 0.0
+        for group in self.corpus.buckets(held_out, self.settings.batch_tokens, np.random.default_rng(0)):
+            batch = self.corpus.batch(group, with_links=False)
+            total -= float(self._forward(batch)[0].sum())
+            pieces += int(real_positions(batch.target).sum())
+        if not math.isfinite(total):
+            raise InputError("the neural model's loss is not finite: lower its learning rate")
+        at = self.position
+        if total / pieces < min(at.losses, default=math.inf):
+            self.best = self._weights()
+        at.losses.append(total / pieces)
+        at.epoch, at.batch = at.epoch + 1, 0
+
+    def _weights(self) -> dict[str, Tensor]:
+        return {name: weight.clone() for name, weight in self.network.state_dict().items()}
+
+    def _save(self, path: Path) -> None:
+        tensors = storage.prefixed("network", self.network.state_dict()) | storage.prefixed("best", self.best)
+        tensors |= storage.prefixed("muon", self.momenta)
+        for name, weight in self.network.named_parameters():
+            tensors |= storage.prefixed(f"adam.{name}", self.optimiser.state.get(weight, {}))
+        storage.write(path, {"fingerprint": self.fingerprint, "position": asdict(self.position)}, tensors)
+
+    def _resume(self, path: Path) -> None:
+        header, tensors = storage.read(path)
+        if header.get("fingerprint") != self.fingerprint:
+            log.warning("%s is from another corpus or other settings, so training starts afresh", path)
+            return
+        self.position, self.best = Position(**header["position"]), storage.section("best", tensors)
+        self.network.load_state_dict(storage.section("network", tensors))
+        for name, momentum in self.momenta.items():
+            momentum.copy_(tensors[f"muon.{name}"])
+        for name, weight in self.network.named_parameters():
+            moments = storage.section(f"adam.{name}", tensors)
+            if moments:
+                self.optimiser.state[weight] = {key: part.to(weight.device) for key, part in moments.items()}
+        log.info("Resuming the neural model in epoch %d", self.position.epoch + 1)

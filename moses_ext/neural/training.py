@@ -1,0 +1,116 @@
+"""From a tokenised corpus to a stored neural model."""
+
+import hashlib
+import time
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import asdict, replace
+from itertools import chain
+from pathlib import Path
+
+import numpy as np
+import torch
+
+from moses_ext.errors import InputError
+from moses_ext.neural.corpus import Corpus, Integers, Side, WordAlignment
+from moses_ext.neural.lexicon import Lexicon
+from moses_ext.neural.model import NeuralModel
+from moses_ext.neural.network import Network
+from moses_ext.neural.runtime import find_device, flushing_denormals, torch_threads
+from moses_ext.neural.settings import NeuralSettings
+from moses_ext.neural.subwords import Subwords
+from moses_ext.neural.trainer import Trainer
+from moses_ext.parallel import thread_count
+from moses_ext.progress import log, step
+
+Sentences = Sequence[Sequence[str]]
+
+LONGEST_TRAINED = 400  # pieces
+_MOST_HELD_OUT = 500
+_MOST_THREADS = 8  # The matrices are too small to share among more.
+
+
+def train_neural(
+    source: Sentences,
+    target: Sentences,
+    folder: Path,
+    settings: NeuralSettings,
+    *,
+    alignment: WordAlignment | None = None,
+    checkpoints: Path | None = None,
+    threads: int | None = None,
+) -> None:
+    """Train one model on tokenised pairs and write it into `folder`.
+
+    The corpus and `alignment` are given source to target, whatever the direction. Without an alignment the
+    model has no lexicon, and learns much more slowly. A call with the same corpus and settings resumes
+    from the folder `checkpoints`.
+    """
+    started, device = time.monotonic(), find_device(settings.device)
+    links, starts = _checked_links(source, target, alignment)
+    if settings.direction == "inverse":
+        source, target, links = target, source, links[:, ::-1]
+    with step("Learning subwords"):
+        given, predicted = Counter(chain.from_iterable(source)), Counter(chain.from_iterable(target))
+        subwords = Subwords.learn(given, predicted, settings.subwords)
+        sides = Side(source, subwords), Side(target, subwords, backwards=settings.direction == "r2l")
+        corpus = Corpus.align(*sides, links, starts)
+    rows, held_out = _split(corpus)
+    lexicon = Lexicon.count(*corpus.linked_pieces(rows), len(subwords))
+    with torch.random.fork_rng(devices=[]):
+        torch.default_generator.manual_seed(settings.seed)
+        network = Network(len(subwords), settings.width, settings.dropout).to(device)
+    checkpoint = checkpoints / f"neural-{settings.direction}.safetensors" if checkpoints else None
+    trainer = Trainer(network, lexicon, corpus, settings, _fingerprint(corpus, settings))
+    with torch_threads(min(thread_count(threads), _MOST_THREADS)), flushing_denormals():
+        trainer.run(rows, held_out, checkpoint, started)
+    record = {"settings": asdict(settings), "held_out_losses": trainer.position.losses}
+    NeuralModel(settings.direction, subwords, lexicon, network, record).save(folder)
+    if checkpoint:
+        checkpoint.unlink(missing_ok=True)
+
+
+def _checked_links(
+    source: Sentences, target: Sentences, alignment: WordAlignment | None
+) -> tuple[Integers, Integers]:
+    if len(source) != len(target):
+        raise InputError(
+            f"the corpus has {len(source)} source and {len(target)} target sentences: they must pair up"
+        )
+    lengths = np.array([(len(given), len(wanted)) for given, wanted in zip(source, target, strict=True)])
+    if not len(lengths) or not lengths.all(axis=1).any():
+        raise InputError("the corpus has no pair with words on both sides to train a neural model on")
+    if alignment is None:
+        return np.zeros((0, 2), dtype=np.int64), np.zeros(len(source) + 1, dtype=np.int64)
+    links, starts = alignment.links.astype(np.int64), np.asarray(alignment.starts)
+    if len(starts) != len(source) + 1:
+        raise InputError(
+            f"the alignment covers {len(starts) - 1} pairs and the corpus has {len(source)}: align it again"
+        )
+    rows = np.repeat(np.arange(len(source)), np.diff(starts))
+    if len(outside := rows[(links >= lengths[rows]).any(axis=1)]):
+        raise InputError(f"pair {outside[0] + 1} has a link past the end of a sentence: align it again")
+    return links, starts
+
+
+def _split(corpus: Corpus) -> tuple[Integers, Integers]:
+    """Rows to train on and to hold out. The choice ignores the seed, so losses of two runs compare."""
+    lengths = np.stack([corpus.source.lengths, corpus.target.lengths])
+    usable = np.flatnonzero(((lengths > 0) & (lengths <= LONGEST_TRAINED)).all(axis=0))
+    if not len(usable):
+        raise InputError(f"every pair is longer than {LONGEST_TRAINED} subwords: give one sentence a line")
+    if skipped := lengths.shape[1] - len(usable):
+        log.info("The neural model skips %d pairs: empty, or over %d subwords", skipped, LONGEST_TRAINED)
+    usable = np.random.default_rng(0).permutation(usable)
+    held = min(_MOST_HELD_OUT, len(usable) // 20)
+    # Below twenty pairs none can be spared, and the loss is taken on the training pairs.
+    return usable[held:], usable[:held] if held else usable
+
+
+def _fingerprint(corpus: Corpus, settings: NeuralSettings) -> str:
+    """What a checkpoint must share with the run that resumes it."""
+    digest = hashlib.sha256(repr(replace(settings, device="auto")).encode())
+    for side in (corpus.source, corpus.target):
+        digest.update(side.pieces.tobytes() + side.starts.tobytes())
+    digest.update(corpus.links.tobytes())
+    return digest.hexdigest()

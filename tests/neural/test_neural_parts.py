@@ -1,0 +1,80 @@
+from collections import Counter
+
+import numpy as np
+import pytest
+import torch
+
+from moses_ext.neural.corpus import Corpus, Side
+from moses_ext.neural.lexicon import Lexicon
+from moses_ext.neural.muon import orthogonalised
+from moses_ext.neural.network import Network
+from moses_ext.neural.prefixes import Trie
+from moses_ext.neural.softmax import AdaptiveSoftmax
+from moses_ext.neural.subwords import END, Subwords
+from moses_ext.neural.trainer import rate_share
+
+
+class Letters:
+    def split(self, word):
+        return [ord(letter) for letter in word]
+
+
+def test_a_trie_holds_each_prefix_once():
+    trie = Trie.build([[5, 6], [5, 7], [5], []])
+    assert trie == Trie([0, 0, 1, 1, 2, 3, 1, 0], [END, 5, 6, 7, END, END, END, END], [0, 1, 2, 4])
+    assert trie.totals([99, 1, 2, 4, 10, 20, 30, 40]) == [13, 25, 31, 40]
+
+
+def test_subwords_keep_unseen_text_and_rank_by_frequency():
+    subwords = Subwords.learn(Counter(cat=9), Counter({"&apos;s": 5, "katze": 2}), 100)
+    assert (subwords.split("&apos;s"), subwords.split("katze")) == ([1], [2])
+    words = ["cats", "क्\u200dष", "你好", "</s>", "ﬁ"]
+    (pieces,) = subwords.encode([words])
+    assert END not in pieces
+    assert subwords.decode(pieces) == words
+
+
+@pytest.mark.parametrize("backwards", [False, True])
+def test_word_links_spread_over_pieces(backwards):
+    sides = Side([["z"], ["ab", "c"]], Letters()), Side([["z"], ["x", "yw"]], Letters(), backwards)
+    corpus = Corpus.align(*sides, np.array([[0, 0], [0, 1], [1, 0]]), np.array([0, 1, 3]))
+    source, target, links = corpus.batch(np.array([1]), with_links=True)
+    assert {chr(source[0, s]) + chr(target[0, t]) for t, s in links[0].nonzero()} == {"ay", "bw", "cx"}
+    assert "".join(map(chr, target[0, :-1])) == ("wyx" if backwards else "xyw")
+
+
+def test_the_lexicon_leaves_a_pairs_own_links_out():
+    lexicon = Lexicon.count(np.array([1, 1, 1, 2]), np.array([3, 3, 4, 4]), size=5)
+    source, target = torch.tensor([[1, 2]]), torch.tensor([[3, 4]])
+    whole = lexicon.evidence(source, target).translation[0]
+    np.testing.assert_allclose(whole, [[2 / 3, 0], [1 / 3, 1]], rtol=1e-6)
+    assert lexicon.evidence(source, target, torch.eye(2)[None]).translation.tolist() == [[[0.5, 0], [0.5, 0]]]
+
+
+def test_the_adaptive_softmax_is_a_distribution():
+    size, noise = 2500, torch.Generator().manual_seed(0)
+    softmax, embeddings = AdaptiveSoftmax(size, 4), torch.randn(size, 4, generator=noise)
+    hidden = torch.randn(1, 4, generator=noise)
+    each = softmax(hidden.expand(size, 4), torch.arange(size), embeddings).detach()
+    assert each.exp().sum().item() == pytest.approx(1, abs=1e-4)
+    torch.testing.assert_close(softmax.distribution(hidden, embeddings)[0], each)
+
+
+def test_the_mixture_is_a_distribution_where_the_lexicon_covers_the_source():
+    """Copying END is ruled out, so only that share of the probability is missing."""
+    network, lexicon = Network(8, 4).eval(), Lexicon.count(np.array([0, 1, 1]), np.array([2, 3, 4]), size=8)
+    source, target = torch.tensor([[1, END]] * 8), torch.arange(8)[:, None]
+    with torch.no_grad():
+        network.gates.weight.zero_()
+        network.gates.bias.zero_()
+        scores, _, pointer = network(source, target, lexicon.evidence(source, target))
+    assert scores.exp().sum().item() == pytest.approx(1 - pointer[0, 0, 1].item() / 3, abs=1e-5)
+
+
+def test_muon_evens_out_singular_values():
+    values = torch.linalg.svdvals(orthogonalised(torch.tensor([[10.0, 0], [0, 0.5], [0, 0]])))
+    assert values.min() > 0.6 and values.max() < 1.3
+
+
+def test_the_rate_rises_and_then_falls_to_zero():
+    assert [rate_share(done) for done in (0.02, 0.04, 0.52, 1, 1.1)] == pytest.approx([0.5, 1, 0.5, 0, 0])

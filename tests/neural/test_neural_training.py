@@ -1,0 +1,120 @@
+import subprocess
+import sys
+from dataclasses import replace
+from itertools import count
+from types import SimpleNamespace
+
+import numpy as np
+import pytest
+import torch
+
+from moses_ext.errors import InputError, ModelError
+from moses_ext.neural import NeuralModel, NeuralSettings, storage, train_neural, trainer
+
+TINY = NeuralSettings(epochs=2, width=8, device="cpu")
+
+
+def train(toy, folder, settings=TINY, pairs=4, **options):
+    train_neural(toy.source[:pairs], toy.target[:pairs], folder, settings, threads=1, **options)
+    return (folder / "model.safetensors").read_bytes()
+
+
+def interrupt(toy, folder, monkeypatch, updates):
+    update, calls = trainer.Trainer._update, count()
+
+    def failing(*arguments):
+        if next(calls) == updates:
+            raise KeyboardInterrupt
+        update(*arguments)
+
+    with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
+        patch.setattr(trainer, "_CHECKPOINT_SECONDS", 0)
+        patch.setattr(trainer.Trainer, "_update", failing)
+        train(toy, folder, checkpoints=folder)
+
+
+def test_a_resumed_run_gives_the_same_file(toy, tmp_path, monkeypatch, caplog):
+    expected = train(toy, tmp_path / "whole")
+    interrupt(toy, tmp_path / "cut", monkeypatch, updates=6)
+    with caplog.at_level("INFO", "moses_ext"):
+        assert train(toy, tmp_path / "cut", checkpoints=tmp_path / "cut") == expected
+    assert "Resuming the neural model in epoch 2" in caplog.text
+    assert [path.name for path in (tmp_path / "cut").iterdir()] == ["model.safetensors"]
+
+
+def test_another_runs_checkpoint_is_not_used(toy, tmp_path, monkeypatch, caplog):
+    other = replace(TINY, seed=2)
+    interrupt(toy, tmp_path, monkeypatch, updates=2)
+    assert train(toy, tmp_path, other, checkpoints=tmp_path) == train(toy, tmp_path / "fresh", other)
+    assert "starts afresh" in caplog.text
+
+
+def test_a_spent_budget_still_leaves_a_model(toy, tmp_path):
+    train(toy, tmp_path, replace(TINY, minutes=1e-9, epochs=1000), pairs=10)
+    assert len(NeuralModel.load(tmp_path).record["held_out_losses"]) == 1
+
+
+def test_training_stops_when_held_out_loss_rises(tmp_path):
+    """Every target word is new, so whatever is learnt by heart hurts the held-out pair."""
+    source, target = [["a"]] * 20, [[chr(0x4E00 + row)] * 3 for row in range(20)]
+    settings = replace(TINY, epochs=40, patience=1, learning_rate=0.1)
+    train_neural(source, target, tmp_path, settings, threads=1)
+    losses = NeuralModel.load(tmp_path).record["held_out_losses"]
+    assert len(losses) < 40 and losses[-1] > losses[-2]
+
+
+def test_one_usable_pair_is_enough(tmp_path):
+    train_neural([["a"], [], ["b"] * 500], [["x"], ["y"], ["z"]], tmp_path, TINY, threads=1)
+    assert np.isfinite(NeuralModel.load(tmp_path).score(["a"], ["x", "q"])).all()
+
+
+@pytest.mark.parametrize(
+    ("source", "target", "starts", "message"),
+    [
+        ([["a"]], [], [0, 1], "1 source and 0 target"),
+        ([[]], [["x"]], [0, 1], "no pair with words"),
+        ([["a"]], [["x", "y"]], [0, 1, 1], "covers 2 pairs"),
+        ([["a"]], [["x"]], [0, 1], "pair 1 has a link past the end"),
+        ([["a"] * 500], [["x", "y"]], [0, 1], "one sentence a line"),
+    ],
+)
+def test_a_bad_corpus_is_refused(tmp_path, source, target, starts, message):
+    alignment = SimpleNamespace(links=np.array([[0, 1]], dtype=np.uint8), starts=np.array(starts))
+    with pytest.raises(InputError, match=message):
+        train_neural(source, target, tmp_path, TINY, alignment=alignment)
+
+
+@pytest.mark.parametrize("bad", [{"direction": "up"}, {"minutes": float("nan")}, {"epochs": 0}, {"width": 7}])
+def test_bad_settings_are_named(bad):
+    with pytest.raises(InputError, match=next(iter(bad))):
+        NeuralSettings(**bad)
+
+
+def test_an_absent_device_is_refused(tmp_path):
+    with pytest.raises(InputError, match="no device 'cuda:99'"):
+        NeuralModel.load(tmp_path, "cuda:99")
+
+
+def test_unusable_files_are_refused_by_name(toy, tmp_path, monkeypatch):
+    with pytest.raises(ModelError, match=r"model\.safetensors is missing"):
+        NeuralModel.load(tmp_path)
+    (tmp_path / "model.safetensors").write_bytes(train(toy, tmp_path)[:-9])
+    with pytest.raises(ModelError, match=r"model\.safetensors is damaged"):
+        NeuralModel.load(tmp_path)
+    storage.write(tmp_path / "model.safetensors", {"format": storage.FORMAT + 1}, {})
+    with pytest.raises(ModelError, match="upgrade"):
+        NeuralModel.load(tmp_path)
+
+
+@pytest.mark.skipif(not torch.cuda.is_available(), reason="torch finds no GPU")
+def test_a_gpu_trains_and_scores_like_the_cpu(toy, tmp_path):
+    train(toy, tmp_path, replace(TINY, device="cuda"))
+    on_cpu, on_gpu = (
+        NeuralModel.load(tmp_path, name).score(["cow"], ["गाय", ""]) for name in ("cpu", "cuda")
+    )
+    np.testing.assert_allclose(on_gpu, on_cpu, atol=1e-2)
+
+
+def test_settings_do_not_import_torch():
+    code = "import sys, moses_ext.neural as n; n.NeuralSettings(); sys.exit('torch' in sys.modules)"
+    assert subprocess.run([sys.executable, "-c", code]).returncode == 0
