@@ -1,7 +1,8 @@
-"""Parallel corpora that come as one file: TSV, TMX and gettext PO."""
+"""Parallel corpora that come as one file: TSV, TMX and gettext catalogues."""
 
 import gettext
 import re
+import struct
 from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Any
@@ -29,13 +30,14 @@ def read_corpus(path: Path | str, src_lang: str, tgt_lang: str) -> tuple[list[st
         ".tab": _tsv_pairs,
         ".txt": _tsv_pairs,
         ".tmx": _tmx_pairs,
-        ".po": _po_pairs,
+        ".po": _gettext_pairs,
+        ".mo": _gettext_pairs,
     }
     path = Path(path)
     suffix = Path(path.name.lower().removesuffix(".gz")).suffix
     if suffix not in readers:
         raise InputError(
-            f"{path}: a corpus in one file must be named .tsv, .tmx or .po, with or without .gz. "
+            f"{path}: a corpus in one file must be named .tsv, .tmx, .po or .mo, with or without .gz. "
             "Give two text files with --src and --tgt."
         )
     pairs = list(readers[suffix](path, src_lang, tgt_lang))
@@ -110,15 +112,21 @@ def _variant_language(variant: Any) -> str:
     return str(variant.get(_XML_LANG) or variant.get("lang") or "").strip().lower()
 
 
-def _po_pairs(path: Path, src_lang: str, tgt_lang: str) -> Pairs:
+def _catalogue(path: Path) -> Any:
     import polib
 
-    # polib would also end a line at a form feed or U+2028.
-    content = "".join(" ".join(line.splitlines()) + "\n" for line in iter_lines(path))
     try:
-        catalogue = polib.pofile(content + "\n", encoding="utf-8")
-    except OSError as error:
-        raise InputError(f"{path}: {one_line(str(error))}") from None
+        if path.name.lower().endswith((".mo", ".mo.gz")):
+            return polib.mofile(read_bytes(path))
+        # polib would also end a line at a form feed or U+2028.
+        content = "".join(" ".join(line.splitlines()) + "\n" for line in iter_lines(path))
+        return polib.pofile(content + "\n", encoding="utf-8")
+    except (OSError, ValueError, struct.error) as error:
+        raise InputError(f"{path} is not a valid gettext catalogue: {one_line(str(error))}") from None
+
+
+def _gettext_pairs(path: Path, src_lang: str, tgt_lang: str) -> Pairs:
+    catalogue = _catalogue(path)
     language = catalogue.metadata.get("Language", "")
     backwards = bool(language_tag(language)) and not same_language(language, tgt_lang)
     if backwards and not same_language(language, src_lang):
@@ -127,7 +135,7 @@ def _po_pairs(path: Path, src_lang: str, tgt_lang: str) -> Pairs:
         )
     singular, plural = _plural_indices(catalogue.metadata.get("Plural-Forms", ""))
     for entry in catalogue:
-        if entry.obsolete or entry.fuzzy:
+        if entry.obsolete or "fuzzy" in entry.flags:
             continue
         pairs = [(entry.msgid, entry.msgstr)]
         if entry.msgid_plural:

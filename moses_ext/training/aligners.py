@@ -1,6 +1,6 @@
-"""Running thot's eflomal (Östling and Tiedemann 2016) and fast_align (Dyer et al. 2013).
+"""Training word aligners in both directions, and merging their links.
 
-One model trains on one thread, because neither gives the same links on several. The work that runs side by
+One model trains on one thread, so that the links do not depend on the number of threads. What runs side by
 side is the two directions and, for a large corpus, its parts.
 """
 
@@ -10,18 +10,20 @@ from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import Executor, ThreadPoolExecutor
 from contextlib import ExitStack
-from dataclasses import dataclass
 from itertools import chain, count, pairwise
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
-from thot.alignment import EflomalAlignmentModel, FastAlignModel
+from thot.alignment import EflomalAlignmentModel
 from thot.common import WordAlignmentMatrix
 
 from moses_ext.parallel import thread_count
 from moses_ext.progress import step, track
 from moses_ext.text.workers import worker_processes
+from moses_ext.training.fast_align import FastAlign, Side
+
+Sentences = Sequence[Sequence[str]]
 
 _PAIRS_PER_PART = 250_000
 _TOKENS_WORTH_A_PROCESS = 5_000
@@ -31,37 +33,37 @@ _MOST_FERTILITY_PASSES = 100
 _worker = threading.local()
 
 
-@dataclass(frozen=True)
-class _Side:
-    """Sentences as word numbers, which are cheap to send and cannot be taken for thot's own NULL."""
+class _Eflomal:
+    """thot's sampler for Östling and Tiedemann's (2016) HMM with fertility, with `FastAlign`'s methods."""
 
-    words: NDArray[np.int32]
-    starts: list[int]
+    def __init__(self, given: Side, choosing: Side, schedule: tuple[int, ...], seed: int) -> None:
+        self._model = model = EflomalAlignmentModel()
+        model.seed, model.num_samplers, model.deterministic = seed % 2**32, 1, True
+        model.set_iterations(*schedule)
+        model.emit_training_alignments = True
+        for pair in zip(_spelled(given), _spelled(choosing), strict=True):
+            model.add_sentence_pair(*pair)
+        model.start_training()
 
-    @classmethod
-    def of(cls, sentences: Sequence[Sequence[str]]) -> "_Side":
-        numbers: dict[str, int] = defaultdict(count().__next__)
-        words = np.fromiter(map(numbers.__getitem__, chain.from_iterable(sentences)), np.int32)
-        return cls(words, np.cumsum([0, *map(len, sentences)]).tolist())
+    def train(self) -> None:
+        self._model.train()
 
-    def __iter__(self) -> Iterator[list[str]]:
-        for start, end in pairwise(self.starts):
-            yield list(map(str, self.words[start:end].tolist()))
+    def choices(self) -> NDArray[np.uint8]:
+        model = self._model
+        model.end_training()
+        rows = (model.get_training_alignment(row)[1].to_list() for row in range(model.num_sentence_pairs))
+        return np.fromiter(chain.from_iterable(rows), np.uint8)
 
 
 def symmetrised_links(
-    source: Sequence[Sequence[str]],
-    target: Sequence[Sequence[str]],
-    method: str,
-    threads: int | None,
-    seed: int,
+    source: Sentences, target: Sentences, method: str, threads: int | None, seed: int
 ) -> Iterator[NDArray[np.intp]]:
     """Yield each pair's links as rows of (source, target) position. No sentence may be empty."""
     if not source:
         return
     # Parts are interleaved, so each sees every domain, and their number depends on the corpus alone.
     parts = math.ceil(len(source) / _PAIRS_PER_PART)
-    sides = [(_Side.of(source[part::parts]), _Side.of(target[part::parts])) for part in range(parts)]
+    sides = [(_numbered(source[part::parts]), _numbered(target[part::parts])) for part in range(parts)]
     jobs = [job for pair in sides for job in (pair, pair[::-1])]
     schedule = _schedule(method, len(source) // parts)
     workers, choices = thread_count(threads), []
@@ -73,8 +75,20 @@ def symmetrised_links(
         yield _merged(choices[2 * part][target_span].tolist(), choices[2 * part + 1][source_span].tolist())
 
 
+def _numbered(sentences: Sentences) -> Side:
+    """Numbers are cheap to send to a worker, and cannot be taken for thot's own word NULL."""
+    numbers: dict[str, int] = defaultdict(count(1).__next__)
+    words = np.fromiter(map(numbers.__getitem__, chain.from_iterable(sentences)), np.int32)
+    return Side(words, np.cumsum([0, *map(len, sentences)]))
+
+
+def _spelled(side: Side) -> Iterator[list[str]]:
+    for start, end in pairwise(side.starts.tolist()):
+        yield list(map(str, side.words[start:end].tolist()))
+
+
 def _schedule(method: str, pairs: int) -> tuple[int, ...]:
-    """Passes for each stage. eflomal's own rule, for IBM 1, HMM and fertility, with a cap for tiny corpora."""
+    """Passes for each stage. For IBM 1, HMM and fertility this is eflomal's rule, capped for tiny corpora."""
     if method == "fast_align":
         return (_FAST_ALIGN_PASSES,)
     passes = min(_MOST_FERTILITY_PASSES, round(5000 / math.sqrt(pairs)))
@@ -82,54 +96,34 @@ def _schedule(method: str, pairs: int) -> tuple[int, ...]:
 
 
 def _train_together(
-    jobs: Sequence[tuple[_Side, _Side]], method: str, schedule: tuple[int, ...], seed: int
+    jobs: Sequence[tuple[Side, Side]], method: str, schedule: tuple[int, ...], seed: int
 ) -> list[NDArray[np.uint8]]:
     """Give each job a worker that keeps its model, and take them through the passes in step."""
-    # fast_align always gets a process, since only there can OpenMP be held to one thread.
-    small = method == "eflomal" and len(jobs[0][0].words) < _TOKENS_WORTH_A_PROCESS
+    small = len(jobs[0][0].words) < _TOKENS_WORTH_A_PROCESS
     with ExitStack() as stack:
         pools: list[Executor] = [
             stack.enter_context(ThreadPoolExecutor(1) if small else worker_processes(1)) for _ in jobs
         ]
 
-        def on_each(function: Callable[[], Any]) -> list[Any]:
-            return [future.result() for future in [pool.submit(function) for pool in pools]]
+        def on_each(function: Callable[..., Any], arguments: Sequence[tuple[Any, ...]]) -> list[Any]:
+            futures = [pool.submit(function, *given) for pool, given in zip(pools, arguments, strict=True)]
+            return [future.result() for future in futures]
 
         with step("Preparing to align"):
-            started = [
-                pool.submit(_start, *job, method, schedule, seed)
-                for pool, job in zip(pools, jobs, strict=True)
-            ]
-            for future in started:
-                future.result()
+            on_each(_start, [(*job, method, schedule, seed) for job in jobs])
         for _ in track(range(sum(schedule)), f"Aligning words with {method}"):
-            on_each(_train_one_pass)
+            on_each(_call, [("train",)] * len(jobs))
         with step("Collecting word links"):
-            return on_each(_finish)
+            return on_each(_call, [("choices",)] * len(jobs))
 
 
-def _start(given: _Side, choosing: _Side, method: str, schedule: tuple[int, ...], seed: int) -> None:
-    model = FastAlignModel() if method == "fast_align" else EflomalAlignmentModel()
-    if isinstance(model, EflomalAlignmentModel):
-        model.seed, model.num_samplers, model.deterministic = seed % 2**32, 1, True
-        model.set_iterations(*schedule)
-    model.emit_training_alignments = True
-    for pair in zip(given, choosing, strict=True):
-        model.add_sentence_pair(*pair)
-    model.start_training()
-    _worker.model = model
+def _start(given: Side, choosing: Side, method: str, schedule: tuple[int, ...], seed: int) -> None:
+    fast = method == "fast_align"
+    _worker.model = FastAlign(given, choosing) if fast else _Eflomal(given, choosing, schedule, seed)
 
 
-def _train_one_pass() -> None:
-    _worker.model.train()
-
-
-def _finish() -> NDArray[np.uint8]:
-    """For every word of the choosing side, the position it chose, counted from 1; 0 is none."""
-    model = _worker.model
-    model.end_training()
-    rows = (model.get_training_alignment(row)[1].to_list() for row in range(model.num_sentence_pairs))
-    return np.fromiter(chain.from_iterable(rows), np.uint8)
+def _call(name: str) -> Any:
+    return getattr(_worker.model, name)()
 
 
 def _merged(target_choices: list[int], source_choices: list[int]) -> NDArray[np.intp]:
