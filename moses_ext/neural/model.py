@@ -108,7 +108,7 @@ class NeuralModel:
         return self._subwords.decode(pieces[::-1] if self.direction == "r2l" else pieces)
 
     def _pieces(self, source: Sequence[str], hypotheses: Sequence[str]) -> tuple[list[int], list[list[int]]]:
-        words = [[word for word in hypothesis.split(" ") if word] for hypothesis in hypotheses]
+        words = [list(filter(None, hypothesis.split(" "))) for hypothesis in hypotheses]
         # One freak line must not stop a whole text, so what lies past the limit goes unscored.
         given, *sentences = (pieces[:LONGEST_SCORED] for pieces in self._subwords.encode([source, *words]))
         return given, [pieces[::-1] for pieces in sentences] if self.direction == "r2l" else sentences

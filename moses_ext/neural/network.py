@@ -38,10 +38,16 @@ def real_positions(pieces: Tensor) -> Tensor:
     return pad(pieces[:, :-1] != END, (1, 0), value=True)
 
 
+def trace_update(aligned: Tensor) -> tuple[Tensor, Tensor]:
+    """A trace [n, 2, S] holds the source's coverage and the last aligned position.
+
+    After a piece with the soft alignment `aligned` [n, S], it becomes `added + kept * trace`.
+    """
+    return aligned[:, None], pad(1 - aligned.sum(1, keepdim=True), (1, 0), value=1.0)[:, :, None]
+
+
 def advance(trace: Tensor, aligned: Tensor) -> Tensor:
-    """Add a piece's soft alignment [n, S] to `trace` [n, 2, S]: coverage, and the last aligned position."""
-    coverage, last = trace.unbind(1)
-    return torch.stack([coverage + aligned, aligned + last * (1 - aligned.sum(1, keepdim=True))], dim=1)
+    return torch.addcmul(*trace_update(aligned), trace)
 
 
 def mix(generated: Tensor, pointer: Tensor, gates: Tensor, translation: Tensor, identical: Tensor) -> Tensor:

@@ -3,6 +3,7 @@
 import io
 from collections import Counter
 from collections.abc import Mapping, Sequence
+from functools import lru_cache
 
 import numpy as np
 import sentencepiece
@@ -10,6 +11,7 @@ from numpy.typing import NDArray
 
 END = 0  # Ends every sentence, starts the decoder and pads batches.
 _BYTES_AND_MARKS = 260
+_REMEMBERED_WORDS = 100_000
 
 
 class Subwords:
@@ -19,6 +21,7 @@ class Subwords:
         self.serialized, self.order = serialized, order
         self._processor = sentencepiece.SentencePieceProcessor(model_proto=serialized)
         self._rank: list[int] = np.argsort(order).tolist()
+        self._remembered = lru_cache(_REMEMBERED_WORDS)(self.split)
 
     @classmethod
     def learn(cls, given: Mapping[str, int], predicted: Mapping[str, int], size: int) -> "Subwords":
@@ -54,7 +57,7 @@ class Subwords:
         return [self._rank[piece] for piece in self._processor.encode(word) or [self._processor.unk_id()]]
 
     def encode(self, sentences: Sequence[Sequence[str]]) -> list[list[int]]:
-        pieces = {word: self.split(word) for word in set().union(*sentences)}
+        pieces = {word: self._remembered(word) for word in set().union(*sentences)}
         return [[piece for word in sentence for piece in pieces[word]] for sentence in sentences]
 
     def decode(self, pieces: Sequence[int]) -> list[str]:

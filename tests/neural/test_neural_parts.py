@@ -20,9 +20,11 @@ class Letters:
 
 
 def test_a_trie_holds_each_prefix_once():
-    trie = Trie.build([[5, 6], [5, 7], [5], []])
-    assert trie == Trie([0, 0, 1, 1, 2, 3, 1, 0], [END, 5, 6, 7, END, END, END, END], [0, 1, 2, 4])
-    assert trie.totals([99, 1, 2, 4, 10, 20, 30, 40]) == [13, 25, 31, 40]
+    trie = Trie.build([[], [5], [5, 6], [5, 7], [5, 7]])
+    assert trie.widths == [1, 1, 2]
+    assert trie.parents.tolist() == [0, 0, 1, 1, 0, 1, 2, 3, 3]
+    assert trie.pieces.tolist() == [END, 5, 6, 7] + [END] * 5
+    assert trie.totals(np.array([99, 1, 2, 4, 10, 20, 30, 40, 50])).tolist() == [10, 21, 33, 45, 55]
 
 
 def test_subwords_keep_unseen_text_and_rank_by_frequency():
