@@ -1,6 +1,6 @@
-"""Two numbers that ranking leaves open, set on development lists: the output's length and MBR's scale."""
+"""What is set on development lists after training: the output's length, a reranker's say, MBR's scale."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 import numpy as np
 
@@ -11,6 +11,9 @@ from tuning.pool import Lists
 
 _LENGTH_SOFTNESS = 0.005
 _LENGTH_STEPS = np.linspace(-1.5, 1.5, 61)
+_SHARES = (0.25, 0.5, 0.75, 1.0)
+_SHARPNESS, _SHARE_SOFTNESS = 4.0, 0.02
+_STANDARD_ERRORS = 0.5
 _MBR_SCALES = 2.0 ** np.arange(-1.5, 4, 0.5)
 
 
@@ -29,10 +32,37 @@ def length_bonus(lists: Lists, scores: np.ndarray, lengths: np.ndarray) -> float
     return float(unit * _LENGTH_STEPS[(values - 2e-3 * _LENGTH_STEPS**2).argmax()])
 
 
-def mbr_scale(nbest_lists: Sequence[NbestList], lists: Lists, scores: np.ndarray) -> tuple[float, float]:
-    """The best scale for `scores`, and the BLEU to expect of it."""
+def reranker_share(lists: Lists, scores: np.ndarray, totals: np.ndarray) -> float:
+    """How much of `scores` to mix with `totals`, both of deviation 1; 0 if no mix is clearly better.
+
+    Rankings are judged by their expected BLEU. The decoder's weights were usually tuned on these very
+    sentences, and that flatters their top entries far more than the rest of their ranking.
+    """
+
+    def expected(share: float) -> np.ndarray:
+        mixed = share * scores + (1 - share) * totals
+        posterior = lists.posterior(mixed * _SHARPNESS / (lists.deviation(mixed) or 1.0))
+        return np.add.reduceat(posterior[:, None] * lists.statistics, lists.starts)
+
+    own = expected(0.0)
+    before, slopes = smooth_log_bleu(own.sum(axis=0), _SHARE_SOFTNESS)
+    gains = {0.0: 1e-9}
+    for share in _SHARES:
+        statistics = expected(share)
+        gain = smooth_log_bleu(statistics.sum(axis=0), _SHARE_SOFTNESS)[0] - before
+        if gain > _STANDARD_ERRORS * np.linalg.norm((statistics - own) @ slopes):
+            gains[share] = gain
+    return max(gains, key=gains.__getitem__)
+
+
+def mbr_scale(
+    nbest_lists: Sequence[NbestList], lists: Lists, scores: np.ndarray, known: Mapping[NbestList, np.ndarray]
+) -> tuple[float, float]:
+    """The best scale for `scores`, and the BLEU to expect of it. `known` has some lists' `pairwise_bleu`."""
     scales = _MBR_SCALES / (lists.deviation(scores) or 1.0)
     parts = zip(nbest_lists, lists.split(scores), strict=True)
-    choices = np.array([mbr_choices(own.hypotheses, own_scores, scales) for own, own_scores in parts])
+    choices = np.array(
+        [mbr_choices(own.hypotheses, own_scores, scales, known=known.get(own)) for own, own_scores in parts]
+    )
     values = _smoothed(bleu(lists.total(lists.starts[:, None] + choices)), 1.0)
     return float(scales[values.argmax()]), float(values.max())

@@ -1,16 +1,17 @@
 """Trains a scorer from n-best lists and references alone."""
 
 import logging
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
 
 from tuning.bleu import bleu
-from tuning.calibration import length_bonus, mbr_scale
+from tuning.calibration import length_bonus, mbr_scale, reranker_share
 from tuning.errors import TuningError
 from tuning.inputs import Inputs
 from tuning.masks import check_names, visible
+from tuning.mbr import pairwise_bleu
 from tuning.mert import mert
 from tuning.nbest import NbestList, feature_labels
 from tuning.pool import HIDDEN_PENALTY, Judge, Lists, merge
@@ -20,7 +21,8 @@ from tuning.settings import TuningSettings
 
 log = logging.getLogger("tuning")
 FOLDS = 4
-_FEWEST_SENTENCES_TO_SPLIT = 40
+_MOST_SIMILARITIES = 3000
+_FEWEST_SENTENCES_TO_SPLIT = 2 * FOLDS
 
 
 @dataclass(frozen=True, eq=False)
@@ -75,59 +77,82 @@ def fit_judged(
     inputs = Inputs.of([own for run in runs for own in run], settings.relative and settings.scorer != "mert")
     check_names([*inputs.names, *(name for own in runs[-1] for name in own.sparse)], settings)
     with one_blas_thread():
+        # Consensus and MBR both need these, and they take longer than the training.
+        shared = runs[-1][:_MOST_SIMILARITIES] if inputs.relative else []
+        known = {own: pairwise_bleu(own.hypotheses) for own in track(shared, "Comparing the entries")}
         stacked = [
-            Lists.stack([inputs.values(own) for own in track(run, "Preparing the lists")], own_statistics)
+            Lists.stack([inputs.values(own, known.get(own)) for own in run], own_statistics)
             for run, own_statistics in zip(runs, statistics, strict=True)
         ]
         latest, totals = stacked[-1], np.concatenate([own.totals for own in runs[-1]])
+        network: DenseNetwork | None
         if settings.scorer == "mert":
-            start = _weights_behind(latest, totals)
-            weights = mert(merge(*stacked).where(split.training), start, np.random.default_rng(settings.seed))
-            log.info("MERT's weights: %s", describe_weights(inputs.features, weights))
-            network = DenseNetwork.linear(weights)
-            scores = network.score(latest.inputs)
+            network, scores = _by_mert(stacked, totals, inputs, split, settings)
+        elif settings.hinge:
+            network, scores = _by_hinge(stacked, inputs, split, settings)
         else:
-            network, scores = _train(stacked, totals, inputs, split, settings, track)
-            if settings.set_length:
-                network, scores = with_length_set(network, scores, latest, split, visible(inputs, settings))
-        scorer, reached = with_mbr_set(Scorer(inputs, network), scores, runs[-1], latest, split, settings)
-        first = float(bleu(latest.total(latest.starts[split.judged])))
-        log.info("Dev BLEU is %.2f with the scorer, and %.2f for the first entries.", reached, first)
-        if reached < first and settings.scorer != "mert" and not settings.hinge:
-            log.info("The scorer does not help on held-out lists, so it keeps the decoder's ranking.")
-            return with_mbr_set(Scorer(inputs, None), totals, runs[-1], latest, split, settings)
-        return scorer, reached
+            network, scores = _by_expected_bleu(stacked, totals, inputs, split, settings, track)
+        if network is not None and settings.set_length and settings.scorer != "mert":
+            network, scores = with_length_set(network, scores, latest, split, visible(inputs, settings))
+        scorer, reached = with_mbr_set(
+            Scorer(inputs, network), scores, runs[-1], latest, split, settings, known
+        )
+    first = float(bleu(latest.total(latest.starts[split.judged])))
+    log.info("Dev BLEU is %.2f with the scorer, and %.2f for the first entries.", reached, first)
+    return scorer, reached
 
 
-def _train(
+def _by_mert(
+    runs: list[Lists], totals: np.ndarray, inputs: Inputs, split: Split, settings: TuningSettings
+) -> tuple[DenseNetwork, np.ndarray]:
+    """Like its two fellows, gives a network and its scores of the last run."""
+    pool, rng = merge(*runs).where(split.training), np.random.default_rng(settings.seed)
+    network = DenseNetwork.linear(mert(pool, _weights_behind(runs[-1], totals), rng))
+    log.info("MERT's weights: %s", describe_weights(inputs.features, network.linear_weights))
+    return network, network.score(runs[-1].inputs)
+
+
+def _by_hinge(
+    runs: list[Lists], inputs: Inputs, split: Split, settings: TuningSettings
+) -> tuple[DenseNetwork, np.ndarray]:
+    from tuning.hinge import HingeTrainer
+
+    trainer = HingeTrainer(inputs, settings, split.folds(settings.seed)[0], refit=bool(split.training.all()))
+    for run in runs:
+        trainer.add(run)
+    network = trainer.train(runs[-1])
+    pairs, accuracy = trainer.accuracy()
+    log.info("%d pairs, accuracy %.1f%%, lambda %s.", pairs, 100 * (accuracy or 0), trainer.l1)
+    return network, network.score(runs[-1].inputs)
+
+
+def _by_expected_bleu(
     runs: list[Lists],
     totals: np.ndarray,
     inputs: Inputs,
     split: Split,
     settings: TuningSettings,
     track: Track,
-) -> tuple[DenseNetwork, np.ndarray]:
-    """A network, and scores of the last run to calibrate it by."""
-    latest, folds = runs[-1], split.folds(settings.seed)
-    if settings.hinge:
-        from tuning.hinge import HingeTrainer
-
-        trainer = HingeTrainer(inputs, settings, folds[0], refit=bool(split.training.all()))
-        for run in runs:
-            trainer.add(run)
-        network = trainer.train(latest)
-        pairs, accuracy = trainer.accuracy()
-        log.info("%d pairs, accuracy %.1f%%, lambda %s.", pairs, 100 * (accuracy or 0), trainer.l1)
-        return network, network.score(latest.inputs)
-
+) -> tuple[DenseNetwork | None, np.ndarray]:
+    """The scores are cross-validated. There is no network if they do not beat the decoder's totals."""
     from tuning.expected_bleu import train_expected_bleu
 
+    latest = runs[-1]
     if inputs.relative:
         base = np.eye(inputs.width)[inputs.varying.index("(total)")]
     else:
-        base = _weights_behind(latest, totals) * visible(inputs, settings)
-    trained = train_expected_bleu(runs, inputs, base, ~folds, settings, track)
-    return trained.network, trained.held_out_scores
+        base = _weights_behind(latest, totals)
+    trained = train_expected_bleu(runs, inputs, base, ~split.folds(settings.seed), settings, track)
+    base = base / (latest.deviation(latest.inputs @ base) or 1.0)
+    unit = 1 / (latest.deviation(trained.held_out_scores) or 1.0)
+    scores, base_scores = trained.held_out_scores * unit, latest.inputs @ base
+    rows = latest.spread(split.judged)
+    share = reranker_share(latest.where(split.judged), scores[rows], base_scores[rows])
+    if not share:
+        log.info("The scorer does not help on held-out lists, so it keeps the decoder's ranking.")
+        return None, totals
+    network = trained.network.times(share * unit).plus_linear((1 - share) * base)
+    return network, share * scores + (1 - share) * base_scores
 
 
 def _weights_behind(lists: Lists, totals: np.ndarray) -> np.ndarray:
@@ -154,10 +179,13 @@ def with_mbr_set(
     lists: Lists,
     split: Split,
     settings: TuningSettings,
+    known: Mapping[NbestList, np.ndarray] | None = None,
 ) -> tuple[Scorer, float]:
     """The scorer with MBR's scale and whether to use it, and the BLEU that it then reaches."""
     judged, scores = lists.where(split.judged), scores[lists.spread(split.judged)]
-    scale, with_mbr = mbr_scale([nbest_lists[own] for own in np.flatnonzero(split.judged)], judged, scores)
+    scale, with_mbr = mbr_scale(
+        [nbest_lists[own] for own in np.flatnonzero(split.judged)], judged, scores, known or {}
+    )
     without = judged.bleu(scores)
     # MERT is the baseline, and Moses leaves MBR off.
     mbr = with_mbr > without and settings.scorer != "mert" if settings.mbr is None else settings.mbr

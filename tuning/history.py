@@ -105,7 +105,7 @@ class History:
         for own in nbest_lists:
             if own.names != self.names and set(own.names) - own.sparse != names - own.sparse:
                 raise TuningError(
-                    f"The weights are for [{' '.join(self.names)}], but the decoder's lists have the features "
+                    f"The weights are for [{' '.join(self.names)}], but the decoder's features are "
                     f"[{' '.join(own.names)}]."
                 )
         inputs = [own.columns(self.names) for own in nbest_lists]

@@ -69,15 +69,17 @@ class Inputs:
                 "Use lists of one system, with the same extra features."
             )
 
-    def values(self, nbest_list: NbestList) -> np.ndarray:
-        """[n, width]. Depends on nothing but this list."""
+    def values(self, nbest_list: NbestList, similarity: np.ndarray | None = None) -> np.ndarray:
+        """[n, width]. Depends on nothing but this list. `similarity` is its `pairwise_bleu`, if at hand."""
         self.check(nbest_list)
         features = nbest_list.columns(self.features)
         if not self.relative:
             return features
         lengths = np.array([len(hypothesis.split()) for hypothesis in nbest_list.hypotheses])
         totals = nbest_list.totals - nbest_list.totals.max()
-        consensus = _consensus(nbest_list.hypotheses, totals)
+        consensus = _consensus(
+            pairwise_bleu(nbest_list.hypotheses) if similarity is None else similarity, totals
+        )
         means = np.ascontiguousarray(features).mean(axis=0, dtype=np.float64)
         words = lengths.mean() + 1
         context = np.append(np.log(words), means[: len(self.names)] / words)
@@ -85,8 +87,8 @@ class Inputs:
         return np.column_stack([*centred, np.tile(context, (len(totals), 1))]).astype(np.float32)
 
 
-def _consensus(hypotheses: list[str], totals: np.ndarray) -> np.ndarray:
+def _consensus(similarity: np.ndarray, totals: np.ndarray) -> np.ndarray:
     """Each entry's expected BLEU+1 against the head of its own list."""
     head = totals[:MBR_SIZE]
     spread = max(head.max() - float(np.median(head)), 1e-6)
-    return expected_gains(pairwise_bleu(tuple(hypotheses), len(head)), head, _CONSENSUS_SCALES / spread)
+    return expected_gains(similarity, head, _CONSENSUS_SCALES / spread)

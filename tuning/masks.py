@@ -26,7 +26,7 @@ _DEFAULT_GROUPS = {
 
 
 def feature_groups(names: Sequence[str], given: Sequence[Sequence[str]] | None = None) -> list[list[str]]:
-    """A partition of `names`: the given groups, Moses's features by kind, then any other feature by itself."""
+    """A partition of `names`: the given groups, Moses's features by kind, then each other by itself."""
     groups = [[name for name in group if name in names] for group in given or ()]
     placed = {name for group in groups for name in group}
     kinds: dict[str, list[str]] = {}
@@ -60,9 +60,7 @@ def grouped_nodes(groups: Sequence[Sequence[str]]) -> list[tuple[str, ...]]:
 def check_names(names: Sequence[str], settings: TuningSettings) -> None:
     named = [*settings.ignored, *(name for group in settings.groups or () for name in group)]
     if unknown := [name for name in named if name not in names]:
-        raise TuningError(
-            f"The groups or ignored features name {' '.join(unknown)}, but the features are {' '.join(names)}."
-        )
+        raise TuningError(f"Cannot group or ignore {' '.join(unknown)}: the features are {' '.join(names)}.")
 
 
 def visible(inputs: Inputs, settings: TuningSettings) -> np.ndarray:

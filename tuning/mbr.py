@@ -1,7 +1,6 @@
 """Minimum Bayes risk choice (Kumar and Byrne 2004), as Moses's `-mbr` defines it."""
 
 from collections.abc import Sequence
-from functools import lru_cache
 from itertools import chain
 
 import numpy as np
@@ -12,10 +11,9 @@ from tuning.bleu import ORDER
 MBR_SIZE = 200
 
 
-# Consensus features and MBR ask for the same list one after the other.
-@lru_cache(maxsize=2)
-def pairwise_bleu(hypotheses: tuple[str, ...], references: int) -> np.ndarray:
-    """BLEU+1 from 0 to 1 of every hypothesis against each of the first `references`: float32[n, references]."""
+def pairwise_bleu(hypotheses: Sequence[str], size: int = MBR_SIZE) -> np.ndarray:
+    """BLEU+1 from 0 to 1 of every hypothesis against each of the first `size`: float32[n, min(n, size)]."""
+    references = min(len(hypotheses), size)
     sentences = [hypothesis.split() for hypothesis in hypotheses]
     lengths = np.array([len(words) for words in sentences])
     tokens = list(chain.from_iterable(sentences))
@@ -39,7 +37,6 @@ def pairwise_bleu(hypotheses: tuple[str, ...], references: int) -> np.ndarray:
     ratios = (lengths[:references] / np.maximum(lengths, 1)[:, None]).astype(np.float32)
     scores = np.sqrt(np.sqrt(product)) * np.exp(np.minimum(1 - ratios, 0))
     np.fill_diagonal(scores, 1)
-    scores.flags.writeable = False
     return scores
 
 
@@ -72,21 +69,26 @@ def expected_gains(similarity: np.ndarray, scores: np.ndarray, scales: np.ndarra
 
 
 def mbr_choices(
-    hypotheses: Sequence[str], scores: np.ndarray, scales: np.ndarray, size: int = MBR_SIZE
+    hypotheses: Sequence[str],
+    scores: np.ndarray,
+    scales: np.ndarray,
+    size: int = MBR_SIZE,
+    known: np.ndarray | None = None,
 ) -> np.ndarray:
-    """The entry that MBR picks at each scale."""
+    """The entry that MBR picks at each scale. `known` is the list's `pairwise_bleu`, if it is at hand."""
     distinct: dict[str, int] = {}
     for entry in np.argsort(-scores, kind="stable").tolist():
         distinct.setdefault(hypotheses[entry], entry)
     ranked = np.array(list(distinct.values())[:size])
-    entries = np.sort(ranked)
-    similarity = pairwise_bleu(tuple(hypotheses[entry] for entry in entries), len(entries))
-    gains = expected_gains(similarity, scores[entries], scales)
-    return ranked[gains[np.searchsorted(entries, ranked)].argmax(axis=0)]
+    if known is not None and ranked.max() < known.shape[1]:
+        similarity = known.take(ranked, axis=0).take(ranked, axis=1)
+    else:
+        similarity = pairwise_bleu([hypotheses[entry] for entry in ranked], size)
+    return ranked[expected_gains(similarity, scores[ranked], scales).argmax(axis=0)]
 
 
 def mbr_choice(hypotheses: Sequence[str], scores: ArrayLike, scale: float = 1.0, size: int = MBR_SIZE) -> int:
-    """The index of the hypothesis with the least expected loss, 1 - BLEU+1, among the `size` best distinct ones.
+    """The index with the least expected loss, 1 - BLEU+1, among the `size` best distinct hypotheses.
 
     Probabilities go as exp(scale x score). The higher score wins a tie.
     """

@@ -8,6 +8,7 @@ from tuning.pool import Lists
 RESTARTS = 20
 _SMALLEST_GAIN = 1e-3  # BLEU points
 _MOST_SWEEPS = 25
+_SAMPLED_LISTS = 100
 
 
 class Line:
@@ -20,18 +21,19 @@ class Line:
         self._slopes = slopes[self._order]
 
     def intervals(self, intercepts: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        """The steps at which some list's best entry changes, [k], and the corpus statistics between, [k + 1]."""
+        """The k steps at which a list's best entry changes, and the k + 1 intervals' corpus statistics."""
         rows, owners, slopes, heights = self._envelopes(intercepts[self._order])
-        statistics = self._lists.statistics[self._order[rows]]
+        statistics = self._lists.statistics.take(self._order[rows], axis=0)
         changes = np.flatnonzero(owners[1:] == owners[:-1])
         steps = (heights[changes] - heights[changes + 1]) / (slopes[changes + 1] - slopes[changes])
         order = np.argsort(steps)
         steps, changes = steps[order], changes[order]
         first = statistics[np.append(True, owners[1:] != owners[:-1])].sum(axis=0, dtype=np.float64)
-        totals = np.vstack([first, statistics[changes + 1] - statistics[changes]]).cumsum(axis=0)
+        differences = np.diff(statistics, axis=0).take(changes, axis=0)
+        totals = np.column_stack([first, differences.T]).cumsum(axis=1)
         # Between steps that all but coincide lies no interval that rounded weights could hit.
         wide = np.diff(steps, append=np.inf) > 1e-7 * (1 + np.abs(steps))
-        return steps[wide], totals[np.append(True, wide)]
+        return steps[wide], totals.compress(np.append(True, wide), axis=1).T
 
     def _envelopes(self, heights: np.ndarray) -> tuple[np.ndarray, ...]:
         """The lines of every list's upper envelope, by rising slope."""
@@ -72,40 +74,47 @@ def normalised(weights: np.ndarray) -> np.ndarray:
     return weights / (np.abs(weights).sum() or 1.0)
 
 
+class _Climber:
+    """Moves weights uphill on one set of lists."""
+
+    def __init__(self, lists: Lists, axes: np.ndarray, rng: np.random.Generator) -> None:
+        self._lists, self._axes, self._rng = lists, axes, rng
+        self._inputs = np.ascontiguousarray(lists.inputs.T, np.float64)
+        self._lines = {axis: Line(lists, lists.inputs[:, axis]) for axis in axes}
+
+    def climb(self, weights: np.ndarray, sweeps: int) -> tuple[float, np.ndarray]:
+        """The BLEU and the weights after `sweeps` over all axes, or as soon as one gains nothing."""
+        for _ in range(sweeps):
+            weights = normalised(weights)
+            scores = weights @ self._inputs
+            before = reached = self._lists.bleu(scores)
+            for axis in self._rng.permutation(self._axes):
+                step, found = self._lines[axis].search(scores)
+                if found > reached + 1e-9:
+                    weights[axis] += step
+                    scores += step * self._inputs[axis]
+                    reached = found
+            if reached < before + _SMALLEST_GAIN:
+                break
+        return reached, normalised(weights)
+
+    def best_of(self, points: list[np.ndarray], count: int, sweeps: int) -> list[np.ndarray]:
+        climbed = sorted((self.climb(point, sweeps) for point in points), key=lambda result: -result[0])
+        return [weights for _, weights in climbed[:count]]
+
+
 def mert(lists: Lists, start: np.ndarray, rng: np.random.Generator, restarts: int = RESTARTS) -> np.ndarray:
     """The weights with the highest BLEU found from `start` and from random points, uniform in [0, 1].
 
-    After each sweep over the axes the worse half of the random starts is given up. A feature that varies
-    in no list keeps its weight.
+    The random points race on a sample of the lists, where each sweep ends the worse half. The last two race
+    with `start` on all lists. A feature that varies in no list keeps its weight.
     """
-    inputs = np.ascontiguousarray(lists.inputs.T, np.float64)
-    varying = np.flatnonzero(lists.deviations(lists.inputs))
-    lines = {axis: Line(lists, lists.inputs[:, axis]) for axis in varying}
-
-    def sweep(weights: np.ndarray) -> tuple[float, np.ndarray]:
-        weights = normalised(weights)
-        scores = weights @ inputs
-        reached = lists.bleu(scores)
-        for axis in rng.permutation(varying):
-            step, found = lines[axis].search(scores)
-            if found > reached + 1e-9:
-                weights[axis] += step
-                scores += step * inputs[axis]
-                reached = found
-        return reached, normalised(weights)
-
-    def climb(weights: np.ndarray) -> tuple[float, np.ndarray]:
-        reached = -1.0
-        for _ in range(_MOST_SWEEPS):
-            before, (reached, weights) = reached, sweep(weights)
-            if reached < before + _SMALLEST_GAIN:
-                break
-        return reached, weights
-
+    axes = np.flatnonzero(lists.deviations(lists.inputs))
     points = list(np.tile(normalised(start), (restarts, 1)))
     for point in points:
-        point[varying] = normalised(rng.random(len(varying))) * (np.abs(point[varying]).sum() or 1.0)
+        point[axes] = normalised(rng.random(len(axes))) * (np.abs(point[axes]).sum() or 1.0)
+    sampler = _Climber(lists.where(rng.permutation(len(lists)) < _SAMPLED_LISTS), axes, rng)
     while len(points) > 2:
-        swept = sorted(map(sweep, points), key=lambda result: -result[0])
-        points = [weights for _, weights in swept[: max(len(points) // 2, 2)]]
-    return max(map(climb, [start, *points]), key=lambda result: result[0])[1]
+        points = sampler.best_of(points, max(len(points) // 2, 2), sweeps=1)
+    climber = _Climber(lists, axes, rng)
+    return climber.climb(climber.best_of([start, *points], 1, sweeps=2)[0], _MOST_SWEEPS)[1]

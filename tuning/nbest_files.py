@@ -6,9 +6,10 @@ import sys
 import zlib
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack
+from io import BufferedReader
 from itertools import groupby, islice
 from pathlib import Path
-from typing import NamedTuple
+from typing import NamedTuple, cast
 
 import numpy as np
 
@@ -20,6 +21,7 @@ MAX_ENTRIES = 100_000
 MAX_DENSE_FEATURES = 1_000
 MAX_LIST_VALUES = 50_000_000
 _LARGEST_VALUE = 1e30
+_GZIP_MAGIC = b"\x1f\x8b"
 _LABEL_ENDS = ("=", ":")
 _SEGMENTATION = re.compile(r"(?<!\S)\|\d+-\d+\|(?!\S)")
 
@@ -83,7 +85,8 @@ def _lines(path: Path) -> Lines:
     number = 0
     with ExitStack() as stack:
         raw = sys.stdin.buffer if str(path) == "-" else stack.enter_context(path.open("rb"))
-        file = stack.enter_context(gzip.open(raw)) if path.suffix.lower() == ".gz" else raw
+        buffered = cast(BufferedReader, raw)
+        file = stack.enter_context(gzip.open(buffered)) if buffered.peek(2)[:2] == _GZIP_MAGIC else buffered
         try:
             while content := file.readline(MAX_LINE_BYTES + 1):
                 number += 1
@@ -92,9 +95,7 @@ def _lines(path: Path) -> Lines:
                 if line := content.decode().lstrip("\ufeff").strip():
                     yield number, line
         except UnicodeDecodeError as error:
-            raise TuningError(
-                f"{path}, line {number}: not UTF-8 text. Convert it, or name it .gz if it is gzipped."
-            ) from error
+            raise TuningError(f"{path}, line {number}: not UTF-8 text. Save the file as UTF-8.") from error
         except (EOFError, zlib.error, gzip.BadGzipFile) as error:
             raise TuningError(f"{path}, line {number + 1}: damaged gzip data ({error}).") from error
 
@@ -211,7 +212,7 @@ def _regular_columns(entries: list[_Entry], count: int) -> list[list[str]] | Non
 def _check_same_features(place: str, found: set[str], expected: set[str]) -> None:
     if found != expected:
         raise TuningError(
-            f"{place}: the features differ from those of earlier lines in {' '.join(sorted(found ^ expected))}. "
+            f"{place}: the features differ from earlier lines' in {' '.join(sorted(found ^ expected))}. "
             "Only sparse features, which have an underscore in their label, may come and go."
         )
 

@@ -16,7 +16,7 @@ HIDDEN_PENALTY = 100.0
 
 @dataclass(frozen=True, eq=False)
 class Lists:
-    """Lists laid end to end: inputs float32[N, F], BLEU statistics float32[N, WIDTH], and each list's size."""
+    """Lists laid end to end: inputs float32[N, F], BLEU statistics float32[N, WIDTH], and their sizes."""
 
     inputs: np.ndarray
     statistics: np.ndarray

@@ -9,7 +9,7 @@ import numpy as np
 
 from tuning.errors import TuningError
 from tuning.inputs import Inputs
-from tuning.mbr import mbr_choice
+from tuning.mbr import mbr_choices, pairwise_bleu
 from tuning.nbest import NbestList
 from tuning.storage import load_arrays, save_arrays
 
@@ -71,17 +71,21 @@ class Scorer:
 
     def score(self, nbest_list: NbestList) -> np.ndarray:
         """float64[n], higher is better. A list with other features is refused."""
+        return self._score(nbest_list, None)
+
+    def _score(self, nbest_list: NbestList, similarity: np.ndarray | None) -> np.ndarray:
         if self.network is None:
             self.inputs.check(nbest_list)
             return nbest_list.totals
-        return self.network.score(self.inputs.values(nbest_list))
+        return self.network.score(self.inputs.values(nbest_list, similarity))
 
     def choose(self, nbest_list: NbestList, mbr: bool | None = None) -> int:
         """The index of the best entry; the first wins a tie."""
-        scores = self.score(nbest_list)
-        if self.mbr if mbr is None else mbr:
-            return mbr_choice(nbest_list.hypotheses, scores, self.mbr_scale)
-        return int(scores.argmax())
+        if not (self.mbr if mbr is None else mbr):
+            return int(self.score(nbest_list).argmax())
+        similarity = pairwise_bleu(nbest_list.hypotheses) if self.inputs.relative else None
+        scores, scales = self._score(nbest_list, similarity), np.array([self.mbr_scale])
+        return int(mbr_choices(nbest_list.hypotheses, scores, scales, known=similarity)[0])
 
     def dense(self, names: Sequence[str]) -> DenseNetwork:
         """The network for a decoder whose feature columns are `names`."""

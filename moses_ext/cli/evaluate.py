@@ -1,0 +1,58 @@
+"""`moses-ext evaluate`."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from moses_ext.cli.options import Seed, Threads
+
+
+def evaluate(
+    systems: Annotated[
+        list[str],
+        typer.Argument(
+            metavar="BASELINE [SYSTEM...]",
+            help="Translations. Join the runs of one system with commas: a1.txt,a2.txt,a3.txt.",
+        ),
+    ],
+    ref: Annotated[list[Path], typer.Option(help="A reference; repeat it for several.")],
+    metric: Annotated[
+        list[str] | None, typer.Option(help="bleu, chrf or ter; repeat it for several.", show_default="all")
+    ] = None,
+    tokenize: Annotated[
+        str | None,
+        typer.Option(
+            "--tokenize", "-tok", help="BLEU's tokeniser: 13a, none, intl, char, zh.", show_default="13a"
+        ),
+    ] = None,
+    lowercase: Annotated[bool, typer.Option("--lowercase", "-lc", help="Ignore case.")] = False,
+    tgt_lang: Annotated[str | None, typer.Option(help="The target language; it picks the tokeniser.")] = None,
+    samples: Annotated[int, typer.Option(min=1, help="Samples for intervals and significance.")] = 2000,
+    json: Annotated[bool, typer.Option("--json", help="Print JSON.")] = False,
+    seed: Seed = 1,
+    threads: Threads = None,
+) -> None:
+    """Score translations by BLEU, chrF and TER, and test each system against the baseline."""
+    from threadpoolctl import threadpool_limits
+
+    from moses_ext.evaluation import METRICS, compare_files
+
+    named: dict[str, list[Path]] = {}
+    for number, system in enumerate(systems, 1):
+        files = (
+            [system] if Path(system).exists() else [run.strip() for run in system.split(",") if run.strip()]
+        )
+        named[f"{system} ({number})" if system in named else system] = [Path(file) for file in files]
+    with threadpool_limits(threads):
+        report = compare_files(
+            named,
+            ref,
+            metrics=[name for names in metric or METRICS for name in names.split(",")],
+            tokenize=tokenize,
+            lowercase=lowercase,
+            language=tgt_lang,
+            samples=samples,
+            seed=seed,
+        )
+    print(report.to_json() if json else report.to_text())

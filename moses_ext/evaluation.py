@@ -1,0 +1,210 @@
+"""Compares systems by sacrebleu's metrics, allowing for the test set's noise and the optimiser's."""
+
+import json
+from collections.abc import Mapping, Sequence
+from dataclasses import asdict, dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from moses_ext.errors import InputError
+from moses_ext.progress import track
+from moses_ext.text.languages import normalise_language
+from moses_ext.text.reading import check_counts
+from moses_ext.text.testsets import read_hypotheses, read_references
+from tuning.significance import bootstrap, bootstrap_p, randomisation_p, run_scores
+
+__all__ = ["Estimate", "Report", "SystemResult", "compare", "compare_files"]
+
+METRICS = {"bleu": "BLEU", "chrf": "chrF", "ter": "TER"}
+# sacrebleu's other tokenisers download a model.
+TOKENISERS = ("13a", "none", "intl", "char", "zh", "ja-mecab", "ko-mecab")
+MAX_SAMPLES = 1_000_000
+MAX_TER_WORDS = 2_000
+
+
+@dataclass(frozen=True)
+class Estimate:
+    """One metric of one system: the mean of `runs`, their standard deviation, and a 95% interval of the mean.
+
+    The p-values are two-sided, against the baseline; the baseline itself has none.
+    """
+
+    mean: float
+    runs: list[float]
+    deviation: float | None
+    low: float
+    high: float
+    p_bootstrap: float | None
+    p_randomisation: float | None
+
+
+@dataclass(frozen=True)
+class SystemResult:
+    name: str
+    runs: int
+    scores: dict[str, Estimate]
+
+
+@dataclass(frozen=True)
+class Report:
+    """The baseline comes first. `signatures` are sacrebleu's, by metric."""
+
+    systems: list[SystemResult]
+    signatures: dict[str, str]
+    sentences: int
+    samples: int
+    seed: int
+
+    def to_json(self) -> str:
+        return json.dumps({"format_version": 1, **asdict(self)}, indent=2, ensure_ascii=False)
+
+    def to_text(self) -> str:
+        rows = [["metric", "mean", "95% interval", "runs", "s.d.", "change", "p boot", "p rand", "system"]]
+        for metric in self.signatures:
+            baseline = self.systems[0].scores[metric]
+            for system in self.systems:
+                own = system.scores[metric]
+                change = None if own is baseline else own.mean - baseline.mean
+                optional = (
+                    (own.deviation, ".2f"),
+                    (change, "+.2f"),
+                    (own.p_bootstrap, ".4f"),
+                    (own.p_randomisation, ".4f"),
+                )
+                cells = ["-" if value is None else format(value, spec) for value, spec in optional]
+                interval = f"{own.low:.2f} to {own.high:.2f}"
+                rows.append(
+                    [METRICS[metric], f"{own.mean:.2f}", interval, str(system.runs), *cells, system.name]
+                )
+        widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
+        table = ["  ".join(map(str.ljust, row, widths)).rstrip() for row in rows]
+        signatures = [f"{METRICS[metric]}: {signature}" for metric, signature in self.signatures.items()]
+        return "\n".join([*table, "", *signatures, f"Resampling: {self.samples} samples, seed {self.seed}"])
+
+
+def compare(
+    systems: Mapping[str, Sequence[Sequence[str]]],
+    references: Sequence[Sequence[str]],
+    *,
+    metrics: Sequence[str] = tuple(METRICS),
+    tokenize: str | None = None,
+    lowercase: bool = False,
+    language: str | None = None,
+    samples: int = 2000,
+    seed: int = 1,
+) -> Report:
+    """Score each system, and test it against the first.
+
+    A system is one or more runs; a run, like each of `references`, is a string per sentence. `tokenize` is
+    BLEU's tokeniser, by default the one that sacrebleu picks for `language`.
+    """
+    _check(systems, references, samples)
+    language = normalise_language(language) if language else ""
+    scores: dict[str, dict[str, Estimate]] = {name: {} for name in systems}
+    signatures = {}
+    chosen = {name.strip().lower(): None for name in metrics}
+    if "ter" in chosen:
+        _check_ter_lengths([*references, *(run for runs in systems.values() for run in runs)])
+    built = {name: _metric(name, references, tokenize, lowercase, language) for name in chosen}
+    for metric_name, metric in built.items():
+        signatures[metric_name] = metric.get_signature().format()
+        for name, estimate in zip(systems, _estimates(metric, systems, samples, seed), strict=True):
+            scores[name][metric_name] = estimate
+    results = [SystemResult(name, len(runs), scores[name]) for name, runs in systems.items()]
+    return Report(results, signatures, len(references[0]), samples, seed)
+
+
+def compare_files(
+    systems: Mapping[str, Sequence[Path]],
+    references: Sequence[Path],
+    *,
+    language: str | None = None,
+    **options: Any,
+) -> Report:
+    """`compare` for plain text and WMT files; each file of a system is one run."""
+    streams = read_references(references, language)
+    outputs = {path: read_hypotheses(path, language) for paths in systems.values() for path in paths}
+    check_counts(
+        {str(references[0]): len(streams[0]), **{str(path): len(own) for path, own in outputs.items()}}
+    )
+    runs = {name: [outputs[path] for path in paths] for name, paths in systems.items()}
+    return compare(runs, streams, language=language, **options)
+
+
+def _check(
+    systems: Mapping[str, Sequence[Sequence[str]]], references: Sequence[Sequence[str]], samples: int
+) -> None:
+    if not systems or not references or not all(systems.values()):
+        raise InputError("Give at least one reference, one system, and one run of each system.")
+    texts = {f"reference {number}": stream for number, stream in enumerate(references, 1)}
+    for name, runs in systems.items():
+        texts |= {f"run {number} of {name}": run for number, run in enumerate(runs, 1)}
+    for name, text in texts.items():
+        if isinstance(text, str):
+            raise InputError(f"The {name} is one string. Give a sequence with a string for each sentence.")
+    check_counts({name: len(text) for name, text in texts.items()})
+    if not references[0]:
+        raise InputError("There are no sentences to evaluate: the reference is empty.")
+    if not 1 <= samples <= MAX_SAMPLES:
+        raise InputError(f"The number of samples is {samples}; it must be from 1 to {MAX_SAMPLES:,}.")
+
+
+def _check_ter_lengths(texts: Sequence[Sequence[str]]) -> None:
+    for text in texts:
+        for number, sentence in enumerate(text, 1):
+            if len(sentence.split()) > MAX_TER_WORDS:
+                raise InputError(
+                    f"Sentence {number} has over {MAX_TER_WORDS:,} words, too many for TER. "
+                    "Split it, or ask for --metric bleu --metric chrf."
+                )
+
+
+def _metric(
+    name: str, references: Sequence[Sequence[str]], tokenize: str | None, lowercase: bool, language: str
+) -> Any:
+    from sacrebleu.metrics import BLEU, CHRF, TER
+
+    if name == "chrf":
+        return CHRF(lowercase=lowercase, references=references)
+    if name == "ter":
+        unspaced = language in ("zh", "ja")
+        return TER(normalized=unspaced, asian_support=unspaced, references=references)
+    if name != "bleu":
+        raise InputError(f"There is no metric {name!r}. Choose among {', '.join(METRICS)}.")
+    tokenize = tokenize.strip().lower() if tokenize else None
+    if tokenize not in (None, *TOKENISERS):
+        raise InputError(f"There is no tokeniser {tokenize!r}. Choose among {', '.join(TOKENISERS)}.")
+    try:
+        return BLEU(
+            lowercase, force=tokenize == "none", tokenize=tokenize, trg_lang=language, references=references
+        )
+    except RuntimeError as error:
+        raise InputError(f"{' '.join(str(error).split())} Or choose another --tokenize.") from error
+
+
+def _estimates(
+    metric: Any, systems: Mapping[str, Sequence[Sequence[str]]], samples: int, seed: int
+) -> list[Estimate]:
+    # sacrebleu has no public way to sentence statistics; its own significance tests use these two methods.
+    def score(totals: np.ndarray) -> float:
+        return metric._compute_score_from_stats(totals.tolist()).score
+
+    estimates: list[Estimate] = []
+    for index, runs in enumerate(track(systems.values(), f"Computing {type(metric).__name__}")):
+        statistics = np.array([metric._extract_corpus_statistics(list(run), None) for run in runs], float)
+        values, drawn = run_scores(statistics, score), bootstrap(statistics, score, samples, seed, index)
+        mean = float(values.mean())
+        p_values: list[float | None] = [None, None]
+        if index == 0:
+            baseline, baseline_drawn = statistics, drawn
+        else:
+            p_values = [
+                bootstrap_p(drawn - baseline_drawn, mean - estimates[0].mean),
+                randomisation_p(baseline, statistics, score, samples, seed),
+            ]
+        deviation = float(values.std(ddof=1)) if len(runs) > 1 else None
+        low, high = np.percentile(drawn, [2.5, 97.5]).tolist()
+        estimates.append(Estimate(mean, values.tolist(), deviation, low, high, *p_values))
+    return estimates
