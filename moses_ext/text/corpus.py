@@ -16,6 +16,7 @@ Pairs = Iterator[tuple[str, str]]
 
 _SOURCE_HEADINGS = frozenset(["source", "src", "original", "source text"])
 _TARGET_HEADINGS = frozenset(["target", "tgt", "trg", "translation", "target text"])
+_ROWS_SEARCHED_FOR_HEADER = 6  # a title may stand above it
 _QUOTED = re.compile(r'"(?:[^"]|"")*+"')
 _XML_LANG = "{http://www.w3.org/XML/1998/namespace}lang"
 _FORMATTING_CODES = ("{*}bpt", "{*}ept", "{*}it", "{*}ph", "{*}ut")
@@ -57,12 +58,14 @@ def _tsv_pairs(path: Path, src_lang: str, tgt_lang: str) -> Pairs:
         quoted = (all_quoted or '""' in cell) and _QUOTED.fullmatch(cell)
         return (cell[1:-1].replace('""', '"') if quoted else cell).strip()
 
-    headings = [text(cell) for cell in rows[0][1]]
-    columns = _column(headings, src_lang, _SOURCE_HEADINGS), _column(headings, tgt_lang, _TARGET_HEADINGS)
-    if columns[0] is not None and columns[1] is not None and columns[0] != columns[1]:
-        (source, target), width, rows = (columns[0], columns[1]), len(headings), rows[1:]
-    else:
-        source, target, width = 0, 1, 2
+    source, target, width = 0, 1, 2
+    for index, (_, row) in enumerate(rows[:_ROWS_SEARCHED_FOR_HEADER]):
+        headings = [text(cell) for cell in row]
+        first = _column(headings, src_lang, _SOURCE_HEADINGS)
+        second = _column(headings, tgt_lang, _TARGET_HEADINGS)
+        if first is not None and second is not None and first != second:
+            source, target, width, rows = first, second, len(headings), rows[index + 1 :]
+            break
     for number, row in rows:
         if len(row) <= max(source, target) or any(cell.strip() for cell in row[width:]):
             raise InputError(

@@ -1,8 +1,10 @@
 """The one way that users' text is read: UTF-8, plain or gzipped, with lines that only LF ends."""
 
+import codecs
 import gzip
 import io
 import zlib
+from collections import deque
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from functools import partial
@@ -13,6 +15,7 @@ from moses_ext.errors import InputError
 from moses_ext.text.limits import MAX_LINE_BYTES
 
 _GZIP_MAGIC = b"\x1f\x8b"
+_BLOCK_BYTES = 1 << 22
 
 
 def stream_lines(stream: IO[bytes], name: object) -> Iterator[str]:
@@ -53,9 +56,27 @@ def read_bytes(path: Path | str) -> bytes:
         return bytes(plain.read())
 
 
+def iter_blocks(path: Path | str) -> Iterator[bytes]:
+    """Blocks of whole lines of valid UTF-8, for files too large to take line by line."""
+    with _opened(path) as stream, _unzipped(stream, path) as plain:
+        while block := plain.read(_BLOCK_BYTES) + plain.readline(MAX_LINE_BYTES):
+            try:
+                block.decode()
+            except UnicodeDecodeError:
+                deque(iter_lines(path), maxlen=0)  # raises the error that names the line
+            yield block.removeprefix(codecs.BOM_UTF8)
+
+
 def read_parallel(*paths: Path | str) -> list[list[str]]:
-    """The lines of files that must correspond line for line."""
+    """The lines of files that must correspond line for line.
+
+    Blank lines that an editor left after the last of them are dropped.
+    """
     texts = [read_lines(path) for path in paths]
+    count = min(map(len, texts), default=0)
+    for text in texts:
+        if count and text[count - 1].strip() and not any(map(str.strip, text[count:])):
+            del text[count:]
     check_counts({str(path): len(text) for path, text in zip(paths, texts, strict=True)})
     return texts
 

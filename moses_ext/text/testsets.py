@@ -45,7 +45,8 @@ def read_sources(
 
 def read_references(paths: Iterable[Path | str], language: str | None = None) -> list[list[str]]:
     """One list of segments for each reference in each file, all of the same length."""
-    references, counts = [], {}
+    references: list[list[str]] = []
+    counts: dict[str, int] = {}
     for path in paths:
         testset = open_testset(path)
         found = [testset] if isinstance(testset, list) else testset.references(language)

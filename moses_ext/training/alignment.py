@@ -50,7 +50,9 @@ def read_alignment(
     lengths = np.column_stack([source_lengths, target_lengths]).astype(np.int64)
     kept = np.ones(len(lengths), bool) if keep is None else np.asarray(keep, bool)
     _check_lengths(int(lengths[kept].max(initial=0)))
-    lines, done, blocks = iter_lines(path), 0, []
+    numbered = enumerate(iter_lines(path))
+    lines = (line for row, line in numbered if row < len(lengths) or line.strip())  # editors leave blank ends
+    done, blocks = 0, []
     try:
         while block := list(islice(lines, _BLOCK_LINES)):
             first, done = done, done + len(block)

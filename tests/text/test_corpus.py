@@ -53,7 +53,7 @@ def read(folder, name, content, *languages):
         'a "b"\tc\nd\te\n',
         '\ufeffSource\tTarget\r\na "b"\tc\r\n\t\r\nd\te',
         'id\tDE\ten-GB\n1\tc\ta "b"\n2\te\td\n',
-        'German\tEnglish\nc\ta "b"\ne\td\n',
+        'My corpus\t\nGerman\tEnglish\nc\ta "b"\ne\td\n',
         '"a ""b"""\tc\t\nd\te\t\n',
         '"a ""b"""\t"c"\n"d"\t"e"\n',
         gzip.compress(b'a "b"\tc\nd\te\n', mtime=0),

@@ -65,6 +65,11 @@ def test_unequal_files_are_both_named_with_their_counts(tmp_path):
         read_parallel(saved(tmp_path, b"a\nb\n", "out"), saved(tmp_path, b"a\nb\nc\n", "ref"))
 
 
+def test_surplus_blank_lines_at_the_end_are_dropped(tmp_path):
+    padded = saved(tmp_path, b"a\n\nc\n \n\n", "padded")
+    assert read_parallel(padded, saved(tmp_path, b"x\ny\nz")) == [["a", "", "c"], ["x", "y", "z"]]
+
+
 def test_a_line_on_an_open_pipe_is_given_at_once():
     reading, writing = os.pipe()
     os.set_blocking(reading, False)  # reading ahead would then see an end of input, not hang

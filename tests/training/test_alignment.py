@@ -19,7 +19,7 @@ def read(folder, content, source_lengths, target_lengths, keep=None):
 @pytest.mark.parametrize("block_lines", [1, 2, 100])
 def test_links_are_sorted_distinct_and_only_of_kept_pairs(tmp_path, monkeypatch, block_lines):
     monkeypatch.setattr(alignment, "_BLOCK_LINES", block_lines)
-    content = "\ufeff1-0  0-1\t1-0 \r\n\r\n299-299\r\n254-2"
+    content = "\ufeff1-0  0-1\t1-0 \r\n\r\n299-299\r\n254-2\n\n"
     links = read(tmp_path, content, [2, 1, 300, 255], [2, 1, 300, 3], [True, True, False, True])
     assert rows(links) == [[(0, 1), (1, 0)], [], [(254, 2)]]
     assert rows(links.select([2, 0])) == [[(254, 2)], [(0, 1), (1, 0)]]

@@ -66,6 +66,8 @@ class JsonlSet:
             if not isinstance(fields, dict) or not isinstance(fields.get("doc_id"), str | int):
                 raise InputError(f"{place}: expected an object with a doc_id.")
             self._documents.append(_Document(fields, place))
+        if not self._documents:
+            raise InputError(f"{name} holds no documents.")
 
     def sources(self, language: str | None, target_language: str | None) -> list[str]:
         documents = self._pair(language, target_language)
@@ -93,7 +95,9 @@ class JsonlSet:
                 (next(remaining) or one_line(line)) if line.strip() else line
                 for line in document.source().split("\n")
             )
-            fields = {key: document.fields[key] for key in ("doc_id", "dataset_id") if key in document.fields}
+            fields: dict[str, Any] = {
+                key: document.fields[key] for key in ("doc_id", "dataset_id") if key in document.fields
+            }
             fields |= {"tgt_lang": document.language(1) or tgt_lang, "hypothesis": text}
             lines.append(json.dumps(fields, ensure_ascii=False) + "\n")
         return "".join(lines).encode()
