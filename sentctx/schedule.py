@@ -44,7 +44,7 @@ class Schedule:
 def train_network(
     bags: SparseRows, terms: int, training: Training, schedule: Schedule | None = None
 ) -> tuple[list[np.ndarray], Report]:
-    """The weights and biases of the two encoding layers, and the held-out loss after each fine-tuning epoch."""
+    """The weights and biases of the two encoding layers, and a report of the held-out losses."""
     with one_thread():
         run = _Run(bags, terms, training, schedule or Schedule())
         losses = run.train()
