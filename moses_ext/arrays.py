@@ -1,0 +1,28 @@
+"""Folders of memory-mapped arrays and word lists."""
+
+from collections.abc import Iterable, Mapping
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+Arrays = dict[str, NDArray[Any]]
+
+
+def save_arrays(folder: Path, arrays: Mapping[str, NDArray[Any]]) -> None:
+    folder.mkdir(parents=True, exist_ok=True)
+    for name, array in arrays.items():
+        np.save(folder / f"{name}.npy", array, allow_pickle=False)
+
+
+def load_arrays(folder: Path) -> Arrays:
+    return {path.stem: np.asarray(np.load(path, mmap_mode="r")) for path in folder.glob("*.npy")}
+
+
+def save_words(path: Path, words: Iterable[str]) -> None:
+    path.write_bytes("\n".join(words).encode())
+
+
+def load_words(path: Path) -> list[str]:
+    return path.read_bytes().decode().split("\n")

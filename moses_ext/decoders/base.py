@@ -1,0 +1,59 @@
+"""What every decoder takes and gives."""
+
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Protocol
+
+from moses_ext.decoders.ini import Feature, MosesIni
+from moses_ext.errors import InputError
+from moses_ext.native._core import LanguageModel
+from moses_ext.tables.sentence import SentenceTable
+from tuning import NbestList, Search
+
+DECODERS = ("embedded", "moses", "docker")
+
+
+@dataclass(frozen=True)
+class DecoderOptions:
+    """Which decoder runs, and how."""
+
+    decoder: str = "embedded"
+    flags: tuple[str, ...] = ()
+    """Moses's own flags, such as ("-distortion-limit", "4"), which override the model's."""
+    threads: int | None = None
+    scheduler: str | None = None
+    """The address of a Dask scheduler whose workers see the model's folder."""
+    moses: Path | None = None
+    """The folder with the `moses` program; by default MOSES_BIN."""
+    image: str = "moses-ext"
+    timeout: float = 3600
+    """Seconds without progress after which Moses counts as hung."""
+    process_per_sentence: bool = False
+
+    def __post_init__(self) -> None:
+        if self.decoder not in DECODERS:
+            raise InputError(f"Unknown decoder {self.decoder!r}. Choose from {', '.join(DECODERS)}.")
+
+
+@dataclass(frozen=True)
+class System:
+    """A moses.ini in which the features without a `path` are supplied from memory.
+
+    Such a table is each sentence's own, such a reordering model is the scores that its pairs carry, and such
+    a language model is `language_model`. A hierarchical system's glue rules, without a path, are Moses's usual ones.
+    """
+
+    ini: MosesIni
+    folder: Path = field(default_factory=Path)
+    """Where relative paths start."""
+    language_model: LanguageModel | None = None
+
+    def path(self, feature: Feature) -> Path | None:
+        return self.folder / feature.args["path"] if "path" in feature.args else None
+
+
+class Decoder(Protocol):
+    def decode(self, tables: Iterable[SentenceTable], search: Search, nbest: int) -> Iterator[NbestList]:
+        """A list of up to `nbest` distinct translations per sentence, with the columns of `search.weights`."""
+        ...

@@ -1,0 +1,168 @@
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+Arrays = dict[str, NDArray[Any]]
+MAX_INPUT_LENGTH: int
+MAX_LANGUAGE_MODELS: int
+
+class Vocabulary:
+    def __init__(self, words: Sequence[str]) -> None: ...
+    def __len__(self) -> int: ...
+    def words(self) -> list[str]: ...
+
+class LineReader:
+    def feed(self, block: bytes) -> None:
+        """Parse whole lines. A ValueError's message starts with the line's number."""
+
+class LanguageModel:
+    order: int
+    vocabulary: Vocabulary
+    def __init__(self, vocabulary: Vocabulary, arrays: Arrays) -> None: ...
+    def arrays(self) -> Arrays: ...
+    def sentence_scores(self, words: Sequence[str]) -> NDArray[np.float32]:
+        """ln p of each word, and of the sentence's end."""
+    def row_scores(self, words: NDArray[np.int32]) -> NDArray[np.float32]:
+        """ln p of the last word of each row, given the others."""
+    def rows(self, order: int) -> tuple[NDArray[np.int32], NDArray[np.float32], NDArray[np.float32]]:
+        """The n-grams of one order, with log10 probabilities and back-offs."""
+
+class NgramCollector:
+    def __init__(self, vocabulary: Vocabulary) -> None: ...
+    def reserve(self, count: int) -> None: ...
+    def add(
+        self, words: NDArray[np.int32], log_probabilities: NDArray[np.float32], backoffs: NDArray[np.float32]
+    ) -> None: ...
+    def compile(self) -> LanguageModel: ...
+
+class ArpaReader(LineReader):
+    def finish(self) -> LanguageModel: ...
+
+def format_arpa(
+    vocabulary: Vocabulary,
+    words: NDArray[np.int32],
+    log_probabilities: NDArray[np.float32],
+    backoffs: NDArray[np.float32],
+) -> bytes: ...
+
+class PairTable:
+    sources: int
+    def __init__(self, target_words: Vocabulary, width: int, arrays: Arrays) -> None: ...
+    def arrays(self) -> Arrays: ...
+
+class Candidates:
+    """One sentence's pairs, grouped by source side. Scores are natural logs; files hold their exponentials."""
+
+    width: int
+    tokens: list[str]
+    @staticmethod
+    def whole(table: PairTable, source_words: Vocabulary, first: int, last: int) -> Candidates: ...
+    def __len__(self) -> int: ...
+    def pair(self, row: int) -> tuple[list[str], list[str], list[float], list[float], list[tuple[int, int]]]:
+        """Source, target (gaps are [X1] and [X2]), scores, reordering scores and links."""
+    def rule_types(self) -> NDArray[np.uint8]:
+        """0 for a phrase pair, 1 for a rule with gaps, 2 for an empty target."""
+    def origins(self) -> tuple[NDArray[np.uint32], NDArray[np.float32], NDArray[np.int64], NDArray[np.int64]]:
+        """The fields of `sentctx.Origins`. Only what `Index.lookup` found has them, not a selection from it."""
+    def with_columns(self, values: NDArray[np.float32], keep_table_scores: bool = True) -> Candidates:
+        """With these pairs x columns scores in place of any that were added before."""
+    def select(self, rows: NDArray[np.int64]) -> Candidates: ...
+    def join(self, other: Candidates, fill: Sequence[float] = ()) -> Candidates:
+        """Append `other`'s scores. A pair that it lacks gets `fill`, or is dropped if that is empty."""
+    def format(self, hierarchical: bool, links: bool = False) -> bytes: ...
+
+class TextTable(LineReader):
+    def __init__(self, width: int, hierarchical: bool) -> None: ...
+    def finish(self) -> None: ...
+    def lookup(self, tokens: Sequence[str], max_span: int) -> Candidates: ...
+
+class ReorderingTable(LineReader): ...
+
+class ReorderingWriter:
+    def format(self, candidates: Candidates) -> bytes:
+        """The reordering lines of the pairs that this writer has not met before."""
+
+class Corpus:
+    def __init__(
+        self,
+        arrays: Arrays,
+        source_words: Vocabulary,
+        target_words: Vocabulary,
+        hierarchical: bool,
+        empty_targets: bool,
+    ) -> None: ...
+    def phrase_masks(self) -> NDArray[np.uint16]: ...
+    def estimate_instances(self) -> int: ...
+    def count_targets(self, part: int, parts: int) -> tuple[NDArray[np.uint64], NDArray[np.float32]]: ...
+
+class PairScorer:
+    def __init__(self, corpus: Corpus, arrays: Arrays, discounts: Sequence[float]) -> None: ...
+    def summarise_sources(
+        self, part: int, parts: int, min_instances: int, limit: int
+    ) -> tuple[PairTable, NDArray[np.uint8], NDArray[np.int64]]:
+        """The frequent sources' table, its pairs' counts rounded up, and all pairs' counts of counts."""
+
+class Index:
+    def __init__(self, scorer: PairScorer, stored: PairTable, arrays: Arrays) -> None: ...
+    def lookup(self, tokens: Sequence[str], max_span: int) -> Candidates: ...
+
+class Network:
+    def __init__(
+        self,
+        hidden_weights: Sequence[float],
+        hidden_bias: Sequence[float],
+        output_weights: Sequence[float],
+        output_bias: float,
+        linear_weights: Sequence[float],
+    ) -> None: ...
+
+class LanguageModels:
+    def __init__(self, models: Sequence[LanguageModel]) -> None: ...
+
+class Columns:
+    def __init__(
+        self,
+        word_penalty: int,
+        phrase_penalty: int,
+        unknown: int,
+        distortion: int,
+        reordering: int,
+        language_models: Sequence[int],
+    ) -> None: ...
+
+class SearchSettings:
+    def __init__(
+        self,
+        pop_limit: int,
+        stack_size: int,
+        span_options: int,
+        nbest: int,
+        beam: float,
+        distortion_limit: int,
+        max_span: int,
+        distinct: bool,
+        drop_unknown: bool,
+    ) -> None: ...
+
+class TableUse:
+    def __init__(self, candidates: Candidates, column: int, limit: int, in_file_order: bool = False) -> None: ...
+
+class Glue:
+    def __init__(self, column: int, start: Sequence[float], end: Sequence[float], join: Sequence[float]) -> None: ...
+
+class Scoring:
+    def __init__(
+        self,
+        lms: LanguageModels,
+        reordering: ReorderingTable | None,
+        network: Network | None,
+        columns: Columns,
+        weights: Sequence[float],
+    ) -> None: ...
+    def prune(self, table: TableUse) -> Candidates: ...
+    def search(
+        self, settings: SearchSettings, tables: Sequence[TableUse], glue: Glue | None
+    ) -> tuple[list[str], NDArray[np.float32], NDArray[np.float64], NDArray[np.int32]]:
+        """Texts, feature values (flat), totals, and seven numbers for each step of each derivation."""

@@ -1,0 +1,108 @@
+#include "bindings/arrays.h"
+#include "tables/text_table.h"
+
+namespace {
+
+template <class Visit>
+void each_column(PairTable& table, Visit visit) {
+  visit("source_hashes", table.source_hashes, Hash{});
+  visit("pair_starts", table.pair_starts, int64_t{});
+  visit("source_starts", table.source_starts, int64_t{});
+  visit("source_words", table.source_words, int32_t{});
+  visit("target_starts", table.target_starts, int64_t{});
+  visit("target_words", table.target_words, int32_t{});
+  visit("link_starts", table.link_starts, int64_t{});
+  visit("links", table.links, uint8_t{});
+  visit("scores", table.scores, float{});
+  visit("reordering", table.reordering, float{});
+  visit("origin_starts", table.origin_starts, int64_t{});
+  visit("origins", table.origins, uint32_t{});
+  visit("origin_counts", table.origin_counts, float{});
+}
+
+std::vector<std::string> spell(std::span<const int32_t> symbols, const Vocabulary& words) {
+  std::vector<std::string> text;
+  for (int32_t symbol : symbols) text.push_back(is_gap(symbol) ? "[X" + std::to_string(-symbol) + "]" : words.word(symbol));
+  return text;
+}
+
+template <class T>
+std::vector<T> copy(std::span<const T> values) {
+  return {values.begin(), values.end()};
+}
+
+nb::tuple describe_pair(const Candidates& self, size_t row) {
+  const Group& group = self.group_of(row);
+  const PairTable& table = *group.table;
+  size_t pair = group.first + row - group.row;
+  std::vector<float> scores = copy(table.scores_of(pair).first(self.table_width));
+  for (float score : self.extra_of(row)) scores.push_back(score);
+  std::vector<std::pair<int, int>> links;
+  for (Link link : table.links_of(pair)) links.emplace_back(link.source, link.target);
+  return nb::make_tuple(spell(group.pattern, *self.sentence.vocabulary), spell(table.target(pair), *table.vocabulary), scores,
+                        copy(table.reordering_of(pair)), links);
+}
+
+// 0 for a phrase pair, 1 for a rule with gaps, 2 for a pair with an empty target.
+std::vector<uint8_t> rule_types(const Candidates& self) {
+  std::vector<uint8_t> types;
+  for (const Group& group : self.groups) {
+    bool has_gaps = std::ranges::any_of(group.pattern, is_gap);
+    for (size_t i = 0; i < group.count; ++i) types.push_back(has_gaps ? 1 : 2 * group.table->target(group.first + i).empty());
+  }
+  return types;
+}
+
+}  // namespace
+
+void bind_tables(nb::module_& module) {
+  nb::class_<PairTable>(module, "PairTable")
+      .def("__init__",
+           [](PairTable* self, std::shared_ptr<Vocabulary> vocabulary, size_t width, nb::dict arrays) {
+             each_column(*new (self) PairTable(vocabulary, width), [&]<class T, class Scalar>(const char* name, Column<T>& column, Scalar) {
+               column = to_column<T, Scalar>(arrays[name]);
+             });
+           })
+      .def_prop_ro("sources", [](const PairTable& self) { return self.source_hashes.size(); })
+      .def("arrays", [](std::shared_ptr<PairTable> self) {
+        nb::dict arrays;
+        each_column(*self, [&]<class Scalar>(const char* name, auto& column, Scalar) { arrays[name] = lend<Scalar>(column, self); });
+        return arrays;
+      });
+
+  nb::class_<Candidates>(module, "Candidates")
+      .def_static("whole", [](std::shared_ptr<PairTable> table, std::shared_ptr<Vocabulary> source_words, size_t first,
+                              size_t last) { return Candidates::whole(table, source_words, first, last); })
+      .def("__len__", &Candidates::size)
+      .def_prop_ro("width", &Candidates::width)
+      .def_prop_ro("tokens", [](const Candidates& self) { return spell(self.sentence.words, *self.sentence.vocabulary); })
+      .def("pair", describe_pair)
+      .def("rule_types", [](const Candidates& self) { return to_numpy(rule_types(self)); })
+      .def("origins",
+           [](const Candidates& self) {
+             Origins all = without_gil([&] { return self.origins(); });
+             return nb::make_tuple(to_numpy(std::move(all.sentences)), to_numpy(std::move(all.counts)),
+                                   to_numpy(std::move(all.pair_starts)), to_numpy(std::move(all.source_starts)));
+           })
+      .def(
+          "with_columns",
+          [](const Candidates& self, Array<float> values, bool keep) { return self.with_columns(copy(view(values)), values.shape(1), keep); },
+          "values"_a, "keep_table_scores"_a = true)
+      .def("select", [](const Candidates& self, Array<int64_t> rows) { return without_gil([&] { return self.select(view(rows)); }); })
+      .def("join", &Candidates::join, "other"_a, "fill"_a = std::vector<float>(), ReleaseGil())
+      .def(
+          "format",
+          [](const Candidates& self, bool hierarchical, bool links) {
+            return to_bytes(without_gil([&] { return format_table(self, hierarchical, links); }));
+          },
+          "hierarchical"_a, "links"_a = false);
+
+  nb::class_<TextTable, LineReader>(module, "TextTable")
+      .def(nb::init<size_t, bool>(), "width"_a, "hierarchical"_a)
+      .def("finish", &TextTable::finish, ReleaseGil())
+      .def("lookup", &TextTable::lookup, "tokens"_a, "max_span"_a, ReleaseGil());
+  nb::class_<ReorderingTable, LineReader>(module, "ReorderingTable").def(nb::init<>());
+  nb::class_<ReorderingWriter>(module, "ReorderingWriter")
+      .def(nb::init<>())
+      .def("format", [](ReorderingWriter& self, const Candidates& candidates) { return to_bytes(self.format(candidates)); });
+}

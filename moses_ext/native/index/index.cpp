@@ -1,0 +1,186 @@
+#include "index/index.h"
+
+#include <bit>
+#include <ranges>
+
+namespace {
+
+using Pattern = std::vector<int32_t>;
+
+// Words [start, end) of the input or of the corpus.
+struct Span {
+  uint32_t start, end;
+  auto operator<=>(const Span&) const = default;
+};
+
+class Lookup {
+ public:
+  Lookup(const Index& index, const std::vector<std::string>& tokens, int max_span)
+      : index_(index), corpus_(*index.scorer->corpus), found_(Sentence(tokens), kTranslationScores), max_span_(max_span) {
+    const Vocabulary& words = *input().vocabulary;
+    for (size_t word = 0; word < words.size(); ++word) corpus_ids_.push_back(corpus_.source_vocabulary->find(words.hash(word)));
+  }
+
+  Candidates run() {
+    if (corpus_.hierarchical) find_rules();
+    else find_phrases();
+    extract_wanted();
+    return std::move(found_);
+  }
+
+ private:
+  const Sentence& input() const { return found_.sentence; }
+  bool is_phrase(uint32_t start, uint32_t end) const { return index_.masks[start] >> (end - start - 1) & 1; }
+
+  // The suffixes that go on with `word` after `depth` words.
+  std::span<const uint32_t> narrow(std::span<const uint32_t> suffixes, int depth, int32_t word) const {
+    if (corpus_ids_[word] <= 0) return {};
+    return std::ranges::equal_range(suffixes, corpus_ids_[word], {}, [&](uint32_t at) { return corpus_.source[at + depth]; });
+  }
+  std::span<const uint32_t> all_suffixes() const { return index_.suffixes.slice(0, index_.suffixes.size()); }
+
+  // Adds a stored source side at once. Returns whether the pattern is new and must be extracted.
+  bool want(const Pattern& pattern) {
+    Hash hash = kEmptyPhrase;
+    for (int32_t symbol : pattern) hash = extend(hash, input().hash(symbol));
+    if (!seen_.insert(hash).second) return false;
+    if (int64_t source = index_.stored->find(hash); source >= 0) {
+      found_.add(index_.stored, source, pattern);
+      return false;
+    }
+    wanted_.insert(hash, patterns_.size());
+    patterns_.push_back(pattern);
+    return true;
+  }
+  void touch(uint32_t start, uint32_t end) {
+    if (is_phrase(start, end) || (corpus_.empty_targets && end == start + 1)) touched_.push_back({start, end});
+  }
+
+  void find_phrases() {
+    for (int start = 0; start < input().size(); ++start) {
+      auto suffixes = all_suffixes();
+      Pattern pattern;
+      for (int end = start; end < std::min(input().size(), start + kMaxPhraseLength); ++end) {
+        suffixes = narrow(suffixes, pattern.size(), input().words[end]);
+        if (suffixes.empty()) break;
+        pattern.push_back(input().words[end]);
+        if (want(pattern))
+          for (uint32_t at : suffixes) touch(at, at + pattern.size());
+      }
+    }
+  }
+
+  void find_rules() {
+    input_ids_.assign(corpus_.source_vocabulary->size(), -1);
+    std::vector<std::vector<Span>> matches(corpus_ids_.size());
+    for (uint32_t i = 0; i < input().words.size(); ++i) matches[input().words[i]].push_back({i, i + 1});
+    for (size_t word = 0; word < corpus_ids_.size(); ++word)
+      if (corpus_ids_[word] > 0) input_ids_[corpus_ids_[word]] = word;
+    for (int32_t word = 0; word < static_cast<int32_t>(matches.size()); ++word) {
+      std::vector<Span> occurrences;
+      for (uint32_t at : narrow(all_suffixes(), 0, word)) occurrences.push_back({at, at + 1});
+      if (!occurrences.empty()) grow({word}, 0, matches[word], occurrences);
+    }
+  }
+
+  // `core` starts and ends with a word, and has these matches in the input and occurrences in the corpus.
+  void grow(const Pattern& core, int gaps, const std::vector<Span>& matches, const std::vector<Span>& occurrences) {
+    for (int leading : {0, 1})
+      for (int trailing : {0, 1})
+        if (gaps + leading + trailing <= kMaxGaps && core.size() + leading + trailing <= kMaxRuleSymbols)
+          add_edge_gaps(core, leading, trailing, matches, occurrences);
+    if (core.size() == kMaxRuleSymbols) return;
+
+    // Child 2w goes on with word w; child 2w + 1 with a gap and then w.
+    bool may_gap = gaps < kMaxGaps && core.size() + 2 <= kMaxRuleSymbols;
+    std::vector<std::vector<Span>> child_matches(2 * corpus_ids_.size()), child_occurrences(child_matches.size());
+    for (Span match : matches) {
+      uint32_t limit = std::min<uint32_t>({may_gap ? ~0u : match.end + 1, match.start + max_span_, uint32_t(input().size())});
+      for (uint32_t next = match.end; next < limit; ++next)
+        child_matches[2 * input().words[next] + (next > match.end)].push_back({match.start, next + 1});
+    }
+    for (Span at : occurrences) {
+      auto follow = [&](uint32_t next) {
+        int word = input_ids_[corpus_.source[next]], child = 2 * word + (next > at.end);
+        if (word >= 0 && next - at.start < kMaxPhraseLength && !child_matches[child].empty())
+          child_occurrences[child].push_back({at.start, next + 1});
+      };
+      follow(at.end);
+      if (may_gap)
+        for (unsigned ends = index_.masks[at.end] >> (kMinGapWords - 1); ends; ends &= ends - 1)
+          follow(at.end + kMinGapWords + std::countr_zero(ends));
+    }
+    for (size_t child = 0; child < child_matches.size(); ++child) {
+      if (child_occurrences[child].empty()) continue;
+      Pattern longer = core;
+      if (child % 2) longer.push_back(-1);
+      longer.push_back(child / 2);
+      grow(longer, gaps + child % 2, child_matches[child], child_occurrences[child]);
+    }
+  }
+
+  void add_edge_gaps(Pattern pattern, uint32_t leading, uint32_t trailing, const std::vector<Span>& matches,
+                     const std::vector<Span>& occurrences) {
+    if (std::ranges::none_of(matches, [&](Span m) {
+          return m.start >= leading && m.end + trailing <= input().words.size() && m.end - m.start + leading + trailing <= max_span_;
+        }))
+      return;
+    if (leading) pattern.insert(pattern.begin(), -1);
+    if (trailing) pattern.push_back(-1);
+    int gap = 0;
+    for (int32_t& symbol : pattern)
+      if (is_gap(symbol)) symbol = -1 - gap++;
+    if (!want(pattern)) return;
+
+    for (Span at : occurrences) {
+      uint32_t room = kMaxPhraseLength - (at.end - at.start);
+      for (uint32_t before = leading * kMinGapWords; before <= leading * std::min(room, at.start); ++before) {
+        if (leading && !is_phrase(at.start - before, at.start)) continue;
+        for (uint32_t after = trailing * kMinGapWords; after <= trailing * (room - before); ++after)
+          if (!trailing || is_phrase(at.end, at.end + after)) touch(at.start - before, at.end + after);
+      }
+    }
+  }
+
+  // Every occurrence of a wanted pattern lies in a touched span, and each span is extracted once, so counts are exact.
+  void extract_wanted() {
+    std::sort(touched_.begin(), touched_.end());
+    touched_.erase(std::unique(touched_.begin(), touched_.end()), touched_.end());
+    std::vector<Instance> all, kept;
+    for (Span span : touched_) {
+      uint32_t number = corpus_.sentence_at(span.start), offset = corpus_.source_starts[number];
+      SentencePair sentence(corpus_, number);
+      all.clear();
+      sentence.extract(span.start - offset, span.end - offset, all);
+      for (Instance& instance : all) {
+        instance.source = sentence.source_hash(instance);
+        if (!wanted_.find(instance.source)) continue;
+        instance.target = sentence.target_hash(instance, true);
+        kept.push_back(instance);
+      }
+    }
+    PairScorer::sort(kept);
+    auto table = std::make_shared<PairTable>(corpus_.target_vocabulary, kTranslationScores);
+    each_run(kept, &Instance::source, [&](auto run) {
+      index_.scorer->add_source(run, 0, *table, nullptr);
+      found_.add(table, table->source_hashes.size() - 1, patterns_[*wanted_.find(run[0].source)]);
+    });
+  }
+
+  const Index& index_;
+  const Corpus& corpus_;
+  Candidates found_;
+  uint32_t max_span_;
+  std::vector<int32_t> corpus_ids_;  // by word of the input
+  std::vector<int16_t> input_ids_;   // by word of the corpus
+  HashMap<bool> seen_;
+  HashMap<uint32_t> wanted_;
+  std::vector<Pattern> patterns_;
+  std::vector<Span> touched_;
+};
+
+}  // namespace
+
+Candidates Index::lookup(const std::vector<std::string>& tokens, int max_span) const {
+  return Lookup(*this, tokens, max_span).run();
+}

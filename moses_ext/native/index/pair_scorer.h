@@ -1,0 +1,52 @@
+// Turns the occurrences of a source side into table entries with Moses's scores.
+#pragma once
+
+#include "index/corpus.h"
+
+constexpr int kTranslationScores = 4;
+
+// Word translation probabilities, with word 0 for NULL. Each source word's targets are sorted.
+struct Lexicon {
+  Column<int64_t> starts;
+  Column<int32_t> targets;
+  Column<float> target_given_source, source_given_target;
+
+  size_t find(int32_t source, int32_t target) const {
+    return std::lower_bound(targets.data() + starts[source], targets.data() + starts[source + 1], target) - targets.data();
+  }
+};
+
+// Good-Turing treats a fractional count as the next whole number.
+inline size_t count_class(double count) { return std::ceil(count - 1e-5); }
+
+struct PairScorer {
+  std::shared_ptr<Corpus> corpus;
+  Lexicon lexicon;
+  // c(e), in order of hash, for the targets that occur more than once.
+  Column<Hash> target_hashes;
+  Column<float> target_counts;
+  std::vector<double> discounts;  // by count class; larger counts are left alone
+
+  static void sort(std::vector<Instance>& instances);
+  // Appends one source side, given all its sorted instances; with a `limit`, only that many of its most frequent pairs.
+  // Each pair's count class goes to `classes`, if given.
+  void add_source(std::span<const Instance> instances, size_t limit, PairTable& table, std::vector<uint8_t>* classes) const;
+
+ private:
+  void add_pair(std::span<const Instance> instances, double source_count, PairTable& table) const;
+};
+
+// Calls `visit` with each run of instances that agree in `key`.
+template <class Visit>
+void each_run(std::span<const Instance> instances, Hash Instance::*key, Visit visit) {
+  for (size_t first = 0, last = 0; first < instances.size(); first = last) {
+    while (last < instances.size() && instances[last].*key == instances[first].*key) ++last;
+    visit(instances.subspan(first, last - first));
+  }
+}
+
+inline double total_count(std::span<const Instance> instances) {
+  double total = 0;
+  for (const Instance& instance : instances) total += instance.count;
+  return total;
+}

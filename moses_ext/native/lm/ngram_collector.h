@@ -1,0 +1,27 @@
+// Gathers n-grams, shortest first, and compiles them into a LanguageModel.
+#pragma once
+
+#include "lm/language_model.h"
+
+class NgramCollector {
+ public:
+  explicit NgramCollector(std::shared_ptr<Vocabulary> vocabulary) : vocabulary_(std::move(vocabulary)) {}
+
+  void reserve(size_t count);
+  void add(std::span<const int32_t> words, float log10_probability, float log10_backoff);
+  std::shared_ptr<LanguageModel> compile();
+
+ private:
+  struct Node {
+    uint32_t prefix = 0, suffix = 0, word = 0;
+    float score = 0, backoff = 0;
+    uint8_t length = 0;
+    bool is_prefix = false, is_suffix = false;
+  };
+  uint32_t node_for(std::span<const int32_t> words);
+
+  std::shared_ptr<Vocabulary> vocabulary_;
+  std::vector<Node> nodes_{1};  // node 0 is the empty history
+  HashMap<uint32_t> ids_;
+  int order_ = 1;
+};

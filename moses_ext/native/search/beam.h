@@ -1,0 +1,185 @@
+// Fills one stack or chart cell from cubes of candidates, by cube pruning (Huang and Chiang 2007) or exhaustively.
+#pragma once
+
+#include <limits>
+#include <utility>
+
+#include "search/forest.h"
+
+using Corner = std::array<uint32_t, 3>;
+
+template <class State>
+struct Hypothesis {
+  float score;     // under the linear weights
+  float rank;      // what the search compares: with the future's estimate, or the network's score
+  Hash signature;  // equal for hypotheses that any continuation treats alike
+  Edge edge;
+  uint32_t features;  // offset of the feature totals, which only a network needs
+  uint32_t node;      // in the forest; while a stack is being filled, the next hypothesis of the same signature
+  State state;
+};
+
+// `Cubes` offers size(), extent(cube), promise(cube), and build(cube, corner, hypothesis, features).
+template <class State>
+class Beam {
+ public:
+  using Item = Hypothesis<State>;
+  Beam(const Scoring& scoring, const SearchSettings& settings, Forest& forest)
+      : settings_(settings), forest_(forest), width_(scoring.network ? scoring.width() : 0), optimism_(scoring.optimism()) {}
+
+  const float* features(const Item& item) const { return kept_features_.data() + item.features; }
+  uint32_t store_features(const float* values) {
+    kept_features_.insert(kept_features_.end(), values, values + width_);
+    return kept_features_.size() - width_;
+  }
+
+  // The survivors, best first, each now a node of the forest.
+  template <class Cubes>
+  std::vector<Item> fill(Cubes& cubes) {
+    pool_.clear();
+    heads_.clear();
+    classes_.clear();
+    floor_ = best_ = -std::numeric_limits<float>::infinity();
+    if (settings_.pop_limit) prune_cubes(cubes);
+    else try_all(cubes);
+    return survivors();
+  }
+
+  // Joins finished hypotheses under one node.
+  void end_search(const std::vector<Item>& finished) {
+    for (const Item& item : finished) forest_.edges.push_back({nullptr, {item.node, kNoNode}, 0, 0, finished[0].rank - item.rank});
+    forest_.end_node();
+  }
+
+ private:
+  struct Waiting {
+    float rank;
+    uint32_t item;  // in the pool; or, with kUnbuilt, a cube that has not been opened
+    bool operator<(const Waiting& other) const { return rank < other.rank; }
+  };
+  static constexpr uint32_t kUnbuilt = 1u << 31;
+
+  template <class Cubes>
+  uint32_t build(Cubes& cubes, uint32_t cube, Corner corner) {
+    Item& item = pool_.emplace_back();
+    item.features = (pool_.size() - 1) * width_;
+    if (pool_features_.size() < item.features + width_) pool_features_.resize(2 * (item.features + width_));
+    cubes.build(cube, corner, item, pool_features_.data() + item.features);
+    return pool_.size() - 1;
+  }
+
+  template <class Cubes>
+  void prune_cubes(Cubes& cubes) {
+    queue_.clear();
+    places_.clear();
+    visited_.clear();
+    auto push = [&](uint32_t cube, Corner corner) {
+      uint32_t item = build(cubes, cube, corner);
+      places_.emplace_back(cube, corner);
+      queue_.push_back({pool_[item].rank, item});
+      std::push_heap(queue_.begin(), queue_.end());
+    };
+    for (uint32_t cube = 0; cube < cubes.size(); ++cube) {
+      if (width_) push(cube, {});  // a network's score cannot be guessed from the parts
+      else queue_.push_back({cubes.promise(cube) + optimism_, cube | kUnbuilt});
+    }
+    std::make_heap(queue_.begin(), queue_.end());
+
+    for (size_t pops = 0; pops < settings_.pop_limit && !queue_.empty() && queue_[0].rank >= floor_;) {
+      std::pop_heap(queue_.begin(), queue_.end());
+      uint32_t item = queue_.back().item;
+      queue_.pop_back();
+      if (item & kUnbuilt) {
+        push(item ^ kUnbuilt, {});
+        continue;
+      }
+      keep(item);
+      if (++pops == settings_.pop_limit) break;
+      auto [cube, corner] = places_[item];
+      Corner extent = cubes.extent(cube);
+      for (int axis = 0; axis < 3; ++axis) {
+        Corner next = corner;
+        if (++next[axis] == extent[axis]) continue;
+        bool on_axis = next[0] + next[1] + next[2] == next[axis];  // then there is no other way here
+        if (on_axis || visited_.insert(extend(extend(kEmptyPhrase, uint64_t{cube} << 32 | next[0]), uint64_t{next[1]} << 32 | next[2])).second)
+          push(cube, next);
+      }
+    }
+  }
+
+  template <class Cubes>
+  void try_all(Cubes& cubes) {
+    size_t next_cut = 2 * settings_.stack_size;
+    for (uint32_t cube = 0; cube < cubes.size(); ++cube) {
+      Corner extent = cubes.extent(cube), corner;
+      for (corner[2] = 0; corner[2] < extent[2]; ++corner[2])
+        for (corner[1] = 0; corner[1] < extent[1]; ++corner[1])
+          for (corner[0] = 0; corner[0] < extent[0]; ++corner[0]) {
+            uint32_t item = build(cubes, cube, corner);
+            if (pool_[item].rank >= floor_) keep(item);
+            else pool_.pop_back();
+          }
+      if (settings_.stack_size && heads_.size() >= next_cut) {
+        floor_ = std::max(floor_, pool_[best_heads().back()].rank);
+        next_cut = heads_.size() + settings_.stack_size;
+      }
+    }
+  }
+
+  void keep(uint32_t number) {
+    Item& item = pool_[number];
+    best_ = std::max(best_, item.rank);
+    floor_ = std::max(floor_, best_ + settings_.beam);
+    auto [slot, is_new] = classes_.insert(item.signature, heads_.size());
+    if (is_new) {
+      item.node = kNoNode;
+      heads_.push_back(number);
+    } else if (Item& head = pool_[heads_[slot]]; item.rank > head.rank) {
+      item.node = std::exchange(heads_[slot], number);
+    } else {
+      item.node = std::exchange(head.node, number);
+    }
+  }
+
+  const std::vector<uint32_t>& best_heads() {
+    ranked_.clear();
+    for (uint32_t head : heads_)
+      if (pool_[head].rank >= floor_) ranked_.emplace_back(-pool_[head].rank, head);
+    if (settings_.stack_size && ranked_.size() > settings_.stack_size) {
+      std::nth_element(ranked_.begin(), ranked_.begin() + settings_.stack_size, ranked_.end());
+      ranked_.resize(settings_.stack_size);
+    }
+    std::sort(ranked_.begin(), ranked_.end());
+    best_heads_.clear();
+    for (auto [cost, head] : ranked_) best_heads_.push_back(head);
+    return best_heads_;
+  }
+
+  std::vector<Item> survivors() {
+    std::vector<Item> kept;
+    kept.reserve(heads_.size());
+    for (uint32_t head : best_heads()) {
+      Item& best = kept.emplace_back(pool_[head]);
+      for (uint32_t item = head; item != kNoNode; item = settings_.nbest > 1 ? pool_[item].node : kNoNode) {
+        forest_.edges.push_back(pool_[item].edge);
+        forest_.edges.back().loss = best.rank - pool_[item].rank;
+      }
+      best.node = forest_.end_node();
+      best.features = store_features(pool_features_.data() + best.features);
+    }
+    return kept;
+  }
+
+  const SearchSettings& settings_;
+  Forest& forest_;
+  size_t width_;
+  float optimism_, best_ = 0, floor_ = 0;
+  std::vector<Item> pool_;
+  std::vector<std::pair<uint32_t, Corner>> places_;
+  std::vector<float> pool_features_, kept_features_;
+  std::vector<Waiting> queue_;
+  std::vector<uint32_t> heads_, best_heads_;
+  std::vector<std::pair<float, uint32_t>> ranked_;
+  HashMap<uint32_t> classes_;
+  HashMap<bool> visited_;
+};

@@ -1,0 +1,249 @@
+// Phrase-based search (Koehn et al. 2003) with one stack for each number of covered words.
+#include <bit>
+#include <bitset>
+
+#include "search/beam.h"
+#include "search/search.h"
+
+namespace {
+
+struct State {
+  std::array<LanguageModel::State, kMaxLanguageModels> lm;
+  uint32_t cube;  // that made it
+};
+using Item = Hypothesis<State>;
+
+// The hypotheses of a stack that cover the same words and end at the same one, best first.
+struct Front {
+  std::bitset<kMaxInputLength> covered;
+  Hash coverage;
+  int end;
+  std::span<const Item> items;
+};
+
+struct SpanOptions {
+  std::vector<const Option*> options;
+  float future = -std::numeric_limits<float>::infinity();
+  Hash coverage = 0;
+};
+
+// A front, followed by a span's options.
+struct Cube {
+  const Front* front;
+  const SpanOptions* span;
+  uint16_t start, end;
+  float future, promise;
+  uint32_t future_features;
+};
+
+class PhraseSearch {
+ public:
+  PhraseSearch(const Scoring& scoring, const SearchSettings& settings, const Sentence& sentence)
+      : scoring_(scoring), settings_(settings), sentence_(sentence), length_(sentence.size()),
+        spans_((length_ + 1) * (length_ + 1)), waiting_(length_ + 1), stacks_(length_ + 1), totals_(scoring.width()) {}
+
+  Nbest run(const std::vector<TableUse>& tables) {
+    collect_options(tables);
+    estimate_futures();
+
+    Item empty{};
+    for (size_t i = 0; i < scoring_.lm_count(); ++i) empty.state.lm[i] = scoring_.lm(i).sentence_start();
+    empty.edge = {nullptr, {kNoNode, kNoNode}, kNoStart, 0, 0};
+    empty.features = beam_.store_features(totals_.data());
+    forest_.edges.push_back(empty.edge);
+    empty.node = forest_.end_node();
+    stacks_[0] = {empty};
+    plan_cubes(fronts_.emplace_back(Front{{}, 0, 0, stacks_[0]}), 0);
+
+    for (covered_ = 1; covered_ <= length_; ++covered_) {
+      cubes_ = std::move(waiting_[covered_]);
+      stacks_[covered_] = beam_.fill(*this);
+      if (covered_ < length_) form_fronts();
+    }
+    beam_.end_search(stacks_[length_]);
+    return forest_.best(scoring_, settings_);
+  }
+
+  size_t size() const { return cubes_.size(); }
+  Corner extent(uint32_t cube) const { return {uint32_t(cubes_[cube].span->options.size()), uint32_t(cubes_[cube].front->items.size()), 1}; }
+  float promise(uint32_t cube) const { return cubes_[cube].promise; }
+
+  void build(uint32_t number, Corner corner, Item& item, float* features) {
+    const Cube& cube = cubes_[number];
+    const Item& previous = cube.front->items[corner[1]];
+    const Option& option = *cube.span->options[corner[0]];
+    LmScores lm_scores{};
+    Hash signature = (cube.front->coverage ^ cube.span->coverage) + cube.end;
+    for (size_t i = 0; i < scoring_.lm_count(); ++i) {
+      const LanguageModel& lm = scoring_.lm(i);
+      LanguageModel::State state = previous.state.lm[i];
+      for (const Word& word : option.words) state = lm.advance(state, word.lm_ids[i], lm_scores[i]);
+      if (covered_ == length_) lm.advance(state, lm.sentence_end(), lm_scores[i]);
+      signature = extend(signature, uint64_t{item.state.lm[i] = state} << 16);
+    }
+    if (scoring_.columns.reordering >= 0) {
+      signature += cube.start;
+      for (int turn = 3; option.reordering && turn < kReorderingScores; ++turn)
+        signature = signature * 0x9e3779b97f4a7c15ULL + std::bit_cast<uint32_t>(option.reordering[turn]);
+    }
+    item.signature = extend(signature, 0);
+    item.state.cube = number;
+    item.edge = {&option, {previous.node, kNoNode}, cube.start, cube.end, 0};
+    item.score = previous.score + option.score + scoring_.weigh(lm_scores) + order_score(previous, option, cube.start, cube.end);
+    item.rank = item.score + cube.future;
+    if (!scoring_.network) return;
+
+    // The network is trained on whole translations, so it is shown the totals that this one is expected to reach.
+    const float *before = beam_.features(previous), *future = future_features_.data() + cube.future_features;
+    for (size_t f = 0; f < totals_.size(); ++f) features[f] = before[f] + option.features[f];
+    scoring_.add(lm_scores, features);
+    each_order_feature(previous, option, cube.start, cube.end, [&](int column, float value) { features[column] += value; });
+    for (size_t f = 0; f < totals_.size(); ++f) totals_[f] = features[f] + future[f];
+    item.rank = scoring_.network->quick_score(totals_.data());
+  }
+
+ private:
+  static constexpr uint16_t kNoStart = 0xffff;
+
+  size_t at(int start, int end) const { return start * (length_ + 1) + end; }
+  float* span_features(int start, int end) { return span_features_.data() + at(start, end) * scoring_.width(); }
+
+  template <class Visit>
+  void each_order_feature(const Item& previous, const Option& option, int start, int end, Visit visit) const {
+    visit(scoring_.columns.distortion, -std::abs(start - previous.edge.end));
+    int turn = orientation(previous.edge.start, previous.edge.end, start, end);
+    if (option.reordering) visit(scoring_.columns.reordering + turn, option.reordering[turn]);
+    if (previous.edge.option && previous.edge.option->reordering)
+      visit(scoring_.columns.reordering + 3 + turn, previous.edge.option->reordering[3 + turn]);
+  }
+  float order_score(const Item& previous, const Option& option, int start, int end) const {
+    float score = 0;
+    each_order_feature(previous, option, start, end, [&](int column, float value) { score += scoring_.weights[column] * value; });
+    return score;
+  }
+
+  void collect_options(const std::vector<TableUse>& tables) {
+    std::vector<const Option*> made;
+    for (size_t table = 0; table < tables.size(); ++table) {
+      for (const Group& group : tables[table].candidates->groups) {
+        made.clear();
+        options_.append_group(tables[table], table, group, made);
+        int words = group.pattern.size();
+        longest_ = std::max(longest_, words);
+        for (int start = 0; start + words <= length_; ++start) {
+          if (!std::equal(group.pattern.begin(), group.pattern.end(), sentence_.words.begin() + start)) continue;
+          auto& options = spans_[at(start, start + words)].options;
+          options.insert(options.end(), made.begin(), made.end());
+        }
+      }
+    }
+    for (int word = 0; word < length_; ++word)
+      if (auto& options = spans_[at(word, word + 1)].options; options.empty())
+        options.push_back(options_.unknown(sentence_.vocabulary->word(sentence_.words[word]), settings_.drop_unknown));
+    for (SpanOptions& span : spans_) options_.rank(span.options, settings_.span_options);
+  }
+
+  void estimate_futures() {
+    size_t width = scoring_.network ? scoring_.width() : 0;
+    span_features_.resize(spans_.size() * width);
+    for (int start = length_; start >= 0; --start) {
+      spans_[at(start, start)].future = 0;
+      for (int end = start + 1; end <= length_; ++end) {
+        SpanOptions& span = spans_[at(start, end)];
+        span.coverage = spans_[at(start, end - 1)].coverage ^ extend(kEmptyPhrase, end);
+        int best_split = 0;
+        if (!span.options.empty()) span.future = span.options[0]->estimate;
+        for (int split = start + 1; split < end && split <= start + longest_; ++split) {
+          float future = spans_[at(start, split)].future + spans_[at(split, end)].future;
+          if (future > span.future) std::tie(span.future, best_split) = std::pair(future, split);
+        }
+        for (size_t f = 0; f < width; ++f)
+          span_features(start, end)[f] =
+              best_split ? span_features(start, best_split)[f] + span_features(best_split, end)[f] : span.options[0]->features[f];
+        if (width && !best_split) scoring_.add(span.options[0]->lm_estimates, span_features(start, end));
+      }
+    }
+  }
+
+  void form_fronts() {
+    std::vector<Item>& stack = stacks_[covered_];
+    auto coverage = [&](const Item& item) { return cubes_[item.state.cube].front->coverage ^ cubes_[item.state.cube].span->coverage; };
+    std::vector<std::pair<Hash, uint32_t>> order;
+    for (const Item& item : stack) order.emplace_back(coverage(item) + item.edge.end, order.size());
+    std::sort(order.begin(), order.end());
+    std::vector<Item> grouped;
+    grouped.reserve(stack.size());
+    for (auto [key, position] : order) grouped.push_back(stack[position]);
+    stack = std::move(grouped);
+
+    for (size_t first = 0, last = 0; first < stack.size(); first = last) {
+      while (last < stack.size() && order[last].first == order[first].first) ++last;
+      const Cube& cube = cubes_[stack[first].state.cube];
+      Front& front = fronts_.emplace_back(
+          Front{cube.front->covered, coverage(stack[first]), cube.end, std::span(stack).subspan(first, last - first)});
+      for (int word = cube.start; word < cube.end; ++word) front.covered.set(word);
+      plan_cubes(front, covered_);
+    }
+  }
+
+  // Queues a cube for every span that may come next, at the stack that it leads to.
+  void plan_cubes(const Front& front, int covered) {
+    runs_.clear();
+    float future = 0;
+    for (int start = 0, end = 0; start < length_; start = ++end) {
+      while (end < length_ && !front.covered[end]) ++end;
+      if (end == start) continue;
+      runs_.emplace_back(start, end);
+      future += spans_[at(start, end)].future;
+    }
+    int limit = settings_.distortion_limit < 0 ? length_ : settings_.distortion_limit;
+    for (auto [left, right] : runs_) {
+      int first_gap = runs_[0].first;
+      for (int start = std::max(left, front.end - limit); start < right && start <= front.end + limit; ++start) {
+        int last_end = std::min({right, start + longest_, start == first_gap ? right : first_gap + limit});
+        for (int end = start + 1; end <= last_end; ++end) {
+          const SpanOptions& span = spans_[at(start, end)];
+          if (span.options.empty()) continue;
+          float rest = future - spans_[at(left, right)].future + spans_[at(left, start)].future + spans_[at(end, right)].future;
+          const Item& best = front.items[0];
+          float promise = best.score + span.options[0]->estimate + order_score(best, *span.options[0], start, end) + rest;
+          waiting_[covered + end - start].push_back(
+              {&front, &span, uint16_t(start), uint16_t(end), rest, promise, uint32_t(future_features_.size())});
+          if (scoring_.network) append_future_features(left, start, end, right);
+        }
+      }
+    }
+  }
+
+  void append_future_features(int left, int start, int end, int right) {
+    future_features_.resize(future_features_.size() + totals_.size());
+    auto add = [&](int from, int to) {
+      for (size_t f = 0; f < totals_.size(); ++f) future_features_.end()[f - totals_.size()] += span_features(from, to)[f];
+    };
+    add(left, start);
+    add(end, right);
+    for (auto [from, to] : runs_)
+      if (from != left) add(from, to);
+  }
+
+  const Scoring& scoring_;
+  const SearchSettings& settings_;
+  const Sentence& sentence_;
+  int length_, longest_ = 1, covered_ = 0;
+  Options options_{scoring_};
+  Forest forest_{true};
+  Beam<State> beam_{scoring_, settings_, forest_};
+  std::vector<SpanOptions> spans_;
+  std::vector<std::vector<Cube>> waiting_;
+  std::vector<Cube> cubes_;
+  std::vector<std::vector<Item>> stacks_;
+  std::deque<Front> fronts_;
+  std::vector<std::pair<int, int>> runs_;
+  std::vector<float> totals_, span_features_, future_features_;
+};
+
+}  // namespace
+
+Nbest search_phrases(const Scoring& scoring, const SearchSettings& settings, const std::vector<TableUse>& tables) {
+  return PhraseSearch(scoring, settings, tables[0].candidates->sentence).run(tables);
+}

@@ -1,0 +1,15 @@
+// The two searches. All tables of one call belong to the same sentence.
+#pragma once
+
+#include "search/forest.h"
+
+constexpr int kMaxInputLength = 512;
+
+// The scores of Moses's three glue rules, which start at `column`.
+struct Glue {
+  int column;
+  std::vector<float> start, end, join;
+};
+
+Nbest search_phrases(const Scoring& scoring, const SearchSettings& settings, const std::vector<TableUse>& tables);
+Nbest search_chart(const Scoring& scoring, const SearchSettings& settings, const std::vector<TableUse>& tables, const Glue& glue);

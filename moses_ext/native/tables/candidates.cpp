@@ -1,0 +1,102 @@
+#include "tables/candidates.h"
+
+#include <stdexcept>
+
+Candidates Candidates::whole(std::shared_ptr<const PairTable> table, std::shared_ptr<Vocabulary> source_words,
+                             size_t first_source, size_t last_source) {
+  Candidates all(Sentence(std::move(source_words)), table->width);
+  for (size_t s = first_source; s < std::min(last_source, table->source_hashes.size()); ++s) {
+    auto words = table->source_words.slice(table->source_starts[s], table->source_starts[s + 1]);
+    all.add(table, s, {words.begin(), words.end()});
+  }
+  return all;
+}
+
+void Candidates::add(std::shared_ptr<const PairTable> table, size_t source, std::vector<int32_t> pattern) {
+  size_t first = table->pair_starts[source], count = table->pair_starts[source + 1] - first;
+  Hash hash = table->source_hashes[source];
+  groups.push_back({std::move(table), first, count, size(), std::move(pattern), hash});
+}
+
+const Group& Candidates::group_of(size_t row) const {
+  if (row >= size()) throw std::out_of_range("no such pair");
+  return *std::partition_point(groups.begin(), groups.end(), [&](const Group& g) { return g.row + g.count <= row; });
+}
+
+void Candidates::append_scores(const Group& group, size_t i, std::vector<float>& out) const {
+  for (auto part : {group.table->scores_of(group.first + i).first(table_width), extra_of(group.row + i)})
+    out.insert(out.end(), part.begin(), part.end());
+}
+
+Candidates Candidates::with_columns(Column<float> values, size_t columns, bool keep_table_scores) const {
+  if (values.size() != size() * columns) throw std::invalid_argument("expected one row of scores for each pair");
+  Candidates result(sentence, keep_table_scores ? table_width : 0);
+  result.groups = groups;
+  result.extra = std::move(values);
+  result.extra_width = columns;
+  return result;
+}
+
+Candidates Candidates::select(std::span<const int64_t> rows) const {
+  Candidates result(sentence, table_width);
+  result.extra_width = extra_width;
+  if (rows.empty()) return result;
+  auto table = std::make_shared<PairTable>(groups.at(0).table->vocabulary, groups[0].table->width);
+  const Group* previous = nullptr;
+  for (int64_t row : rows) {
+    const Group& group = group_of(row);
+    if (&group != previous) result.groups.push_back({table, table->pairs(), 0, table->pairs(), group.pattern, group.source});
+    previous = &group;
+    table->copy_pair(*group.table, group.first + row - group.row);
+    result.extra.append(extra_of(row));
+    ++result.groups.back().count;
+  }
+  return result;
+}
+
+Candidates Candidates::join(const Candidates& other, const std::vector<float>& fill) const {
+  if (!fill.empty() && fill.size() != other.width()) throw std::invalid_argument("expected one fill value per score");
+  HashMap<size_t> theirs;
+  theirs.reserve(other.size());
+  for (const Group& group : other.groups)
+    for (size_t i = 0; i < group.count; ++i)
+      theirs.insert(extend(group.source, group.table->target_hash(group.first + i)), group.row + i);
+
+  std::vector<int64_t> rows;
+  std::vector<float> values;
+  for (const Group& group : groups) {
+    for (size_t i = 0; i < group.count; ++i) {
+      const size_t* match = theirs.find(extend(group.source, group.table->target_hash(group.first + i)));
+      if (!match && fill.empty()) continue;
+      rows.push_back(group.row + i);
+      for (float value : extra_of(group.row + i)) values.push_back(value);
+      if (match) {
+        const Group& twin = other.group_of(*match);
+        other.append_scores(twin, *match - twin.row, values);
+      } else {
+        values.insert(values.end(), fill.begin(), fill.end());
+      }
+    }
+  }
+  return select(rows).with_columns(std::move(values), extra_width + other.width(), true);
+}
+
+Origins Candidates::origins() const {
+  Origins all;
+  size_t total = 0;
+  for (const Group& group : groups)
+    total += group.table->origin_starts[group.first + group.count] - group.table->origin_starts[group.first];
+  all.sentences.reserve(total);
+  all.counts.reserve(total);
+  all.pair_starts.reserve(size() + 1);
+  for (const Group& group : groups) {
+    const PairTable& table = *group.table;
+    int64_t first = table.origin_starts[group.first], last = table.origin_starts[group.first + group.count];
+    int64_t shift = all.sentences.size() - first;
+    for (size_t i = 1; i <= group.count; ++i) all.pair_starts.push_back(table.origin_starts[group.first + i] + shift);
+    all.sentences.insert(all.sentences.end(), table.origins.data() + first, table.origins.data() + last);
+    all.counts.insert(all.counts.end(), table.origin_counts.data() + first, table.origin_counts.data() + last);
+    all.source_starts.push_back(group.row + group.count);
+  }
+  return all;
+}

@@ -1,0 +1,61 @@
+// One sentence's table: the pairs that it can use, mostly as views into larger tables.
+#pragma once
+
+#include "tables/pair_table.h"
+
+// The pairs of one source side. `pattern` holds gaps and ids of the sentence's own vocabulary.
+struct Group {
+  std::shared_ptr<const PairTable> table;
+  size_t first, count;  // in `table`
+  size_t row;           // of its first pair among the sentence's pairs
+  std::vector<int32_t> pattern;
+  Hash source;
+};
+
+struct Sentence {
+  explicit Sentence(const std::vector<std::string>& tokens) {
+    for (const std::string& token : tokens) words.push_back(vocabulary->add(token));
+  }
+  explicit Sentence(std::shared_ptr<Vocabulary> all_words) : vocabulary(std::move(all_words)) {}
+  int size() const { return words.size(); }
+  Hash hash(int32_t symbol) const { return is_gap(symbol) ? kGap : vocabulary->hash(symbol); }
+
+  std::shared_ptr<Vocabulary> vocabulary = std::make_shared<Vocabulary>();
+  std::vector<int32_t> words;
+};
+
+struct Origins {
+  std::vector<uint32_t> sentences;
+  std::vector<float> counts;
+  std::vector<int64_t> pair_starts{0}, source_starts{0};
+};
+
+class Candidates {
+ public:
+  Candidates(Sentence sentence, size_t table_width) : sentence(std::move(sentence)), table_width(table_width) {}
+  // Every pair of a table that holds its source words.
+  static Candidates whole(std::shared_ptr<const PairTable> table, std::shared_ptr<Vocabulary> source_words,
+                          size_t first_source, size_t last_source);
+
+  void add(std::shared_ptr<const PairTable> table, size_t source, std::vector<int32_t> pattern);
+  size_t size() const { return groups.empty() ? 0 : groups.back().row + groups.back().count; }
+  size_t width() const { return table_width + extra_width; }
+  std::span<const float> extra_of(size_t row) const { return extra.slice(row * extra_width, (row + 1) * extra_width); }
+  const Group& group_of(size_t row) const;
+
+  // With `values` (size() x `columns`) after the tables' scores, or in their place.
+  Candidates with_columns(Column<float> values, size_t columns, bool keep_table_scores) const;
+  // A copy of the given rows; those of one group must be adjacent.
+  Candidates select(std::span<const int64_t> rows) const;
+  // Our pairs with `other`'s scores after their own. A pair that `other` lacks gets `fill`, or is dropped if that is empty.
+  Candidates join(const Candidates& other, const std::vector<float>& fill) const;
+  Origins origins() const;
+
+  Sentence sentence;
+  std::vector<Group> groups;
+  size_t table_width, extra_width = 0;
+  Column<float> extra;
+
+ private:
+  void append_scores(const Group& group, size_t i, std::vector<float>& out) const;
+};

@@ -1,0 +1,147 @@
+#include <numeric>
+
+#include "tables/text_table.h"
+
+namespace {
+
+using Words = std::span<const std::string_view>;
+enum Field { kSource, kTarget, kScores, kLinks, kCounts, kSparse, kFieldCount };
+constexpr size_t kLongestSide = 255;  // links are stored as bytes
+
+std::array<Words, kFieldCount> split_fields(const Fields& words, size_t scores) {
+  std::array<Words, kFieldCount> fields;
+  size_t count = 0;
+  for (auto start = words.begin(); count < kFieldCount;) {
+    auto end = std::find(start, words.end(), "|||");
+    fields[count++] = Words(start, end);
+    if (end == words.end()) break;
+    start = end + 1;
+  }
+  if (count < 3 || fields[kSource].empty()) throw std::invalid_argument("expected 'source ||| target ||| scores'");
+  if (fields[kScores].size() != scores)
+    throw std::invalid_argument("found " + std::to_string(fields[kScores].size()) + " scores, but num-features is " +
+                                std::to_string(scores));
+  if (std::max(fields[kSource].size(), fields[kTarget].size()) > kLongestSide)
+    throw std::invalid_argument("a phrase has more than 255 words");
+  return fields;
+}
+
+float parse_score(std::string_view text) {
+  double probability = parse_number<double>(text);
+  if (probability < 0 || std::isinf(probability))
+    throw std::invalid_argument("the score " + std::string(text) + " has no logarithm; tables hold probabilities");
+  return table_score(probability);
+}
+
+Link parse_link(std::string_view text, size_t source_length, size_t target_length) {
+  size_t dash = text.find('-');
+  if (dash == text.npos) throw std::invalid_argument("'" + std::string(text) + "' is not a link such as 0-1");
+  size_t source = parse_number<size_t>(text.substr(0, dash)), target = parse_number<size_t>(text.substr(dash + 1));
+  if (source >= source_length || target >= target_length)
+    throw std::invalid_argument("the link " + std::string(text) + " lies outside its phrases");
+  return {static_cast<uint8_t>(source), static_cast<uint8_t>(target)};
+}
+
+Words without_label(Words side) {
+  if (side.empty() || side.back() != "[X]")
+    throw std::invalid_argument("each side of a rule must end with [X]; for other labels, decode with Moses");
+  return side.first(side.size() - 1);
+}
+
+bool names_gap(std::string_view word) {
+  if (word.size() < 3 || word.front() != '[' || word.back() != ']') return false;
+  if (word != "[X][X]") throw std::invalid_argument("only [X][X] gaps are supported; for other labels, decode with Moses");
+  return true;
+}
+
+Hash hash_phrase(Words words) {
+  Hash hash = kEmptyPhrase;
+  for (std::string_view word : words) hash = extend(hash, hash_word(word));
+  return hash;
+}
+
+}  // namespace
+
+void TextTable::parse(const Fields& words) {
+  auto fields = split_fields(words, lines_->width);
+  if (!fields[kSparse].empty()) throw std::invalid_argument("sparse features are not supported; decode with Moses");
+  Words source = hierarchical_ ? without_label(fields[kSource]) : fields[kSource];
+  Words target = hierarchical_ ? without_label(fields[kTarget]) : fields[kTarget];
+
+  Hash hash = kEmptyPhrase;
+  std::vector<size_t> gaps;
+  for (size_t i = 0; i < source.size(); ++i) {
+    bool gap = hierarchical_ && names_gap(source[i]);
+    if (gap) gaps.push_back(i);
+    prefixes_.insert(hash);
+    hash = extend(hash, gap ? kGap : hash_word(source[i]));
+  }
+  if (gaps.size() > 2 || source.empty() || (source.size() == 1 && !gaps.empty()))
+    throw std::invalid_argument("a rule needs a source side with at most two gaps, and more than a gap alone");
+
+  size_t first_link = lines_->links.size();
+  for (std::string_view link : fields[kLinks]) lines_->links.push_back(parse_link(link, source.size(), target.size()));
+  unsigned paired = 0, target_gaps = 0;
+  for (size_t i = 0; i < target.size(); ++i) {
+    if (!hierarchical_ || !names_gap(target[i])) {
+      lines_->target_words.push_back(lines_->vocabulary->add(target[i]));
+      continue;
+    }
+    int gap = 2;
+    for (Link link : lines_->links.slice(first_link, lines_->links.size()))
+      if (link.target == i) gap = std::find(gaps.begin(), gaps.end(), link.source) - gaps.begin();
+    paired |= 1u << gap;
+    ++target_gaps;
+    lines_->target_words.push_back(-1 - gap);
+  }
+  if (target_gaps != gaps.size() || paired + 1 != 1u << gaps.size())
+    throw std::invalid_argument("the links do not pair the rule's gaps");
+  for (std::string_view score : fields[kScores]) lines_->scores.push_back(parse_score(score));
+  lines_->end_pair();
+  line_sources_.push_back(hash);
+}
+
+void TextTable::finish() {
+  std::vector<size_t> order(line_sources_.size());
+  std::iota(order.begin(), order.end(), 0);
+  std::stable_sort(order.begin(), order.end(), [&](size_t a, size_t b) { return line_sources_[a] < line_sources_[b]; });
+  table_ = std::make_shared<PairTable>(lines_->vocabulary, lines_->width);
+  for (size_t i = 0; i < order.size(); ++i) {
+    Hash source = line_sources_[order[i]];
+    table_->copy_pair(*lines_, order[i]);
+    if (i + 1 == order.size() || line_sources_[order[i + 1]] != source) table_->end_source(source);
+  }
+  lines_ = std::make_unique<PairTable>(table_->vocabulary, table_->width);
+  line_sources_ = {};
+}
+
+Candidates TextTable::lookup(const std::vector<std::string>& tokens, int max_span) const {
+  if (!table_) throw std::logic_error("the table is still being read");
+  Candidates found(Sentence(tokens), table_->width);
+  const Sentence& sentence = found.sentence;
+  HashMap<bool> seen;
+  std::vector<int32_t> pattern;
+  auto visit = [&](auto& self, Hash hash, int next, int limit, int gaps) -> void {
+    if (int64_t source; !pattern.empty() && seen.insert(hash).second && (source = table_->find(hash)) >= 0)
+      found.add(table_, source, pattern);
+    if (next == limit || !prefixes_.find(hash)) return;
+    pattern.push_back(sentence.words[next]);
+    self(self, extend(hash, sentence.hash(pattern.back())), next + 1, limit, gaps);
+    if (hierarchical_ && gaps < 2) {
+      pattern.back() = -1 - gaps;
+      // A leading gap of one word finds every pattern that a longer one would.
+      for (int end = next + 1; end <= (pattern.size() == 1 ? next + 1 : limit); ++end)
+        self(self, extend(hash, kGap), end, limit, gaps + 1);
+    }
+    pattern.pop_back();
+  };
+  for (int start = 0; start < sentence.size(); ++start)
+    visit(visit, kEmptyPhrase, start, std::min(sentence.size(), start + max_span), 0);
+  return found;
+}
+
+void ReorderingTable::parse(const Fields& words) {
+  auto fields = split_fields(words, kReorderingScores);
+  rows_.insert(extend(hash_phrase(fields[kSource]), hash_phrase(fields[kTarget]))).first = scores_.size();
+  std::transform(fields[kScores].begin(), fields[kScores].end(), scores_.emplace_back().begin(), parse_score);
+}

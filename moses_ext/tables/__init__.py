@@ -1,0 +1,1 @@
+"""Per-sentence phrase and rule tables, and Moses's table files."""

@@ -1,0 +1,59 @@
+"""Reads Moses's phrase, rule, glue and reordering tables."""
+
+import math
+from pathlib import Path
+
+from moses_ext.errors import InputError
+from moses_ext.native._core import ReorderingTable, TextTable
+from moses_ext.text.blocks import feeding
+from moses_ext.text.reading import iter_lines
+
+# By source side, in the order in which the decoder takes them.
+_GLUE_RULES = {
+    "<s> [X]": "<s> [S] ||| 1 ||| 0-0",
+    "[X][S] </s> [X]": "[X][S] </s> [S] ||| 1 ||| 0-0 1-1",
+    "[X][S] [X][X] [X]": "[X][S] [X][X] [S] ||| 2.718 ||| 0-0 1-1",
+}
+GLUE_GRAMMAR = "".join(f"{source} ||| {rest}\n" for source, rest in _GLUE_RULES.items())
+
+
+def existing_file(path: Path) -> Path:
+    """Moses's training script names a table without the .gz that the file has."""
+    zipped = path.with_name(f"{path.name}.gz")
+    return zipped if not path.exists() and zipped.exists() else path
+
+
+def read_table(path: Path, width: int, hierarchical: bool) -> TextTable:
+    with feeding(TextTable(width, hierarchical), existing_file(path)) as table:
+        table.finish()
+        return table
+
+
+def read_reordering(path: Path) -> ReorderingTable:
+    with feeding(ReorderingTable(), existing_file(path)) as table:
+        return table
+
+
+def is_glue_grammar(path: Path) -> bool:
+    first = next((line for line in iter_lines(existing_file(path)) if line.strip()), "")
+    return " ".join(first.partition("|||")[0].split()) in _GLUE_RULES
+
+
+def read_glue(path: Path | None, width: int) -> list[list[float]]:
+    """The log scores of the start, end and joining rules; Moses's usual ones without a path."""
+    scores = {}
+    for number, line in enumerate(iter_lines(existing_file(path)) if path else GLUE_GRAMMAR.split("\n"), 1):
+        if not line.strip():
+            continue
+        source, target, values, *_ = [" ".join(part.split()) for part in line.split("|||")] + ["", ""]
+        if not _GLUE_RULES.get(source, "").startswith(f"{target} |||"):
+            raise InputError(f"{path}, line {number}: not one of Moses's three glue rules. Decode with Moses.")
+        try:
+            scores[source] = [math.log(float(value)) for value in values.split()]
+        except ValueError:
+            scores[source] = []
+        if len(scores[source]) != width or not all(map(math.isfinite, scores[source])):
+            raise InputError(f"{path}, line {number}: expected {width} positive score(s), not {values!r}.")
+    if missing := [source for source in _GLUE_RULES if source not in scores]:
+        raise InputError(f"{path} lacks the glue rule for {missing[0]}.")
+    return [scores[source] for source in _GLUE_RULES]

@@ -1,0 +1,66 @@
+"""One table per input sentence: its pairs from the corpus index, with the source-context scores."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
+
+import numpy as np
+from numpy.typing import NDArray
+
+from moses_ext.native._core import Candidates
+from moses_ext.training.index import MAX_CHART_SPAN, CorpusIndex
+from sentctx import Origins, largest_cosine, nearest, weighted_log_probability
+
+if TYPE_CHECKING:
+    from sentctx import SentenceSpace
+
+CONTEXT_FEATURES = ("cosine", "weighted")
+RULE_TYPES = ("phrases", "hierarchical rules", "empty targets")
+_NEIGHBOURS = 10
+
+
+@dataclass(frozen=True, eq=False)
+class SentenceTable:
+    tokens: Sequence[str]
+    pairs: Candidates | None = None
+    """None for a plain Moses system, whose tables are all in files."""
+    neighbours: Sequence[tuple[NDArray[np.int64], NDArray[np.float32]]] = ()
+    """Per encoder, the training sentences most like this one, and their cosines."""
+
+
+@dataclass(frozen=True)
+class TableMaker:
+    """A pair's scores: Moses's four; each feature under each encoder; and for rules, a count for each type."""
+
+    index: CorpusIndex
+    spaces: Sequence["SentenceSpace"]
+    features: Sequence[str]
+    max_span: int = MAX_CHART_SPAN
+
+    def context_columns(self) -> list[str]:
+        return [f"{space.kind} {feature}" for space in self.spaces for feature in self.features]
+
+    def tables(self, sentences: Sequence[Sequence[str]]) -> list[SentenceTable]:
+        """A block of a few dozen sentences costs less than each alone, and gives the same tables."""
+        blocks = [space.similarities(sentences) for space in self.spaces]
+        return [self._table(tokens, [block[i] for block in blocks]) for i, tokens in enumerate(sentences)]
+
+    def _table(self, tokens: Sequence[str], similarities: list[NDArray[np.float32]]) -> SentenceTable:
+        pairs = self.index.lookup(tokens, self.max_span)
+        columns: list[NDArray[np.float32]] = []
+        if self.spaces:
+            origins = Origins(*pairs.origins())
+            columns += [
+                largest_cosine(row, origins)
+                if feature == "cosine"
+                else weighted_log_probability(row, origins, space.sharpness)
+                for space, row in zip(self.spaces, similarities, strict=True)
+                for feature in self.features
+            ]
+        if self.index.extraction.hierarchical:
+            types = pairs.rule_types()
+            columns += [(types == number).astype(np.float32) for number in range(len(RULE_TYPES))]
+        if columns:
+            pairs = pairs.with_columns(np.column_stack(columns))
+        closest = [nearest(row, _NEIGHBOURS) for row in similarities]
+        return SentenceTable(tokens, pairs, [(ids, row[ids]) for ids, row in zip(closest, similarities, strict=True)])
