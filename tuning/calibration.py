@@ -13,7 +13,6 @@ _LENGTH_SOFTNESS = 0.005
 _LENGTH_STEPS = np.linspace(-1.5, 1.5, 61)
 _SHARES = (0.25, 0.5, 0.75, 1.0)
 _SHARPNESS, _SHARE_SOFTNESS = 4.0, 0.02
-_STANDARD_ERRORS = 0.5
 _MBR_SCALES = 2.0 ** np.arange(-1.5, 4, 0.5)
 
 
@@ -37,22 +36,31 @@ def reranker_share(lists: Lists, scores: np.ndarray, totals: np.ndarray) -> floa
 
     Rankings are judged by their expected BLEU. The decoder's weights were usually tuned on these very
     sentences, and that flatters their top entries far more than the rest of their ranking.
+    So the top entries only veto a mix that makes them significantly worse.
     """
 
-    def expected(share: float) -> np.ndarray:
+    def outcomes(share: float) -> tuple[np.ndarray, np.ndarray]:
+        """Each list's expected statistics, and those of its top entry."""
         mixed = share * scores + (1 - share) * totals
         posterior = lists.posterior(mixed * _SHARPNESS / (lists.deviation(mixed) or 1.0))
-        return np.add.reduceat(posterior[:, None] * lists.statistics, lists.starts)
+        expected = np.add.reduceat(posterior[:, None] * lists.statistics, lists.starts)
+        return expected, lists.statistics[lists.best(mixed)]
 
-    own = expected(0.0)
-    before, slopes = smooth_log_bleu(own.sum(axis=0), _SHARE_SOFTNESS)
+    own_expected, own_top = outcomes(0.0)
     gains = {0.0: 1e-9}
     for share in _SHARES:
-        statistics = expected(share)
-        gain = smooth_log_bleu(statistics.sum(axis=0), _SHARE_SOFTNESS)[0] - before
-        if gain > _STANDARD_ERRORS * np.linalg.norm((statistics - own) @ slopes):
+        expected, top = outcomes(share)
+        (gain, error), (top_gain, top_error) = _gain(own_expected, expected), _gain(own_top, top)
+        if gain > 0.5 * error and top_gain >= -2 * top_error:
             gains[share] = gain
     return max(gains, key=gains.__getitem__)
+
+
+def _gain(before: np.ndarray, after: np.ndarray) -> tuple[float, float]:
+    """The change in log BLEU between two sets of sentence statistics, and its standard error."""
+    totals = np.array([before.sum(axis=0), after.sum(axis=0), (before + after).sum(axis=0) / 2])
+    values, slopes = smooth_log_bleu(totals, _SHARE_SOFTNESS)
+    return float(values[1] - values[0]), float(((after - before) @ slopes[2]).std() * len(before) ** 0.5)
 
 
 def mbr_scale(

@@ -18,7 +18,7 @@ from tuning.settings import TuningSettings
 
 LAMBDAS = (1e-2, 1e-3, 1e-4, 1e-5)
 _CONJUGATE_STEPS = 40
-_ADAM_STEPS, _ADAM_RATE, _ADAM_PAIRS = 200, 0.02, 256
+_ADAM_PASSES, _ADAM_STEPS, _ADAM_RATE, _ADAM_PAIRS = 100, (50, 300), 0.05, 256
 _TYPICAL_FEATURE = 50.0
 
 
@@ -53,6 +53,7 @@ class HingeTrainer:
         linear = inputs.relative or not len(self._mask) or np.isin(inputs.varying, inputs.sparse)
         self._linear_mask = visible(inputs, settings) & linear
         self._pairs: list[Pairs] = []
+        self._within = np.zeros(inputs.width)
         self._trainings = 0
 
     def randomise(self) -> None:
@@ -64,6 +65,8 @@ class HingeTrainer:
             self.network = DenseNetwork(hidden, bias, output / nodes**0.5, 0.0, np.zeros(width))
 
     def add(self, lists: Lists) -> None:
+        within = lists.deviations(lists.inputs)
+        self._within = np.where(within > 0, within, self._within)
         pairs = make_pairs(lists, self._settings.criterion or "bw", self._rng)
         used, rows = np.unique(pairs, return_inverse=True)
         if not self._settings.earlier_weight:
@@ -74,7 +77,7 @@ class HingeTrainer:
         """Optimise on all pairs so far. `latest` are the lists that were added last."""
         self._trainings += 1
         with one_torch_thread():
-            scaling = Scaling.of(self.inputs, latest)
+            scaling = Scaling.of(self.inputs, latest, self._within)
             # Choosing takes four more trainings, so it is done at the 1st, 2nd, 4th, 8th...
             if self._settings.l1 is None and self._trainings.bit_count() == 1 and self._held_out.any():
                 judged = latest.where(self._held_out)
@@ -122,9 +125,8 @@ class HingeTrainer:
             conjugate_subgradient(network.parameters(), loss, _CONJUGATE_STEPS)
         else:
             optimiser, even = Adam(network.parameters()), torch.full((_ADAM_PAIRS,), 1 / _ADAM_PAIRS)
-            for step, batch in enumerate(rng.choice(len(rows), (_ADAM_STEPS, _ADAM_PAIRS), p=weights)):
+            steps = int(np.clip(_ADAM_PASSES * len(rows) / _ADAM_PAIRS, *_ADAM_STEPS))
+            for step, batch in enumerate(rng.choice(len(rows), (steps, _ADAM_PAIRS), p=weights)):
                 better, worse = network(scaled[pairs[batch].T.ravel()][None]).view(2, -1)
-                optimiser.step(
-                    hinge_loss(better, worse, even) + penalty(), _ADAM_RATE * (1 - step / _ADAM_STEPS)
-                )
+                optimiser.step(hinge_loss(better, worse, even) + penalty(), _ADAM_RATE * (1 - step / steps))
         return network.export()

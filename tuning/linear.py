@@ -7,7 +7,7 @@ import numpy as np
 
 from tuning.bleu import smooth_log_bleu
 from tuning.calibration import length_bonus
-from tuning.mert import normalised
+from tuning.mert import normalised, with_part
 from tuning.pool import Lists
 
 # L2 penalties on standardised weights, times the number of sentences. Each is weaker than the last, which
@@ -61,8 +61,7 @@ def learn_weights(lists: Lists, start: np.ndarray, scales: np.ndarray, set_lengt
     if np.linalg.norm(standard) < 1e-3:
         return normalised(start)
 
-    weights = normalised(start)
-    weights[varying] = normalised(standard / scales[varying]) * (np.abs(weights[varying]).sum() or 1.0)
+    weights = with_part(start, varying, standard / scales[varying])
     if set_length:
         direction = lists.length_direction(varying)
         scores, lengths = (lists.inputs @ own.astype(np.float32) for own in (weights, direction))

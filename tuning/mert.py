@@ -74,6 +74,13 @@ def normalised(weights: np.ndarray) -> np.ndarray:
     return weights / (np.abs(weights).sum() or 1.0)
 
 
+def with_part(weights: np.ndarray, columns: np.ndarray, values: np.ndarray) -> np.ndarray:
+    """Normalised `weights`, with `columns` in the proportions of `values`; the rest keep their share."""
+    weights = normalised(weights)
+    weights[columns] = normalised(values) * (np.abs(weights[columns]).sum() or 1.0)
+    return normalised(weights)
+
+
 class _Climber:
     """Moves weights uphill on one set of lists."""
 
@@ -107,14 +114,13 @@ def mert(lists: Lists, start: np.ndarray, rng: np.random.Generator, restarts: in
     """The weights with the highest BLEU found from `start` and from random points, uniform in [0, 1].
 
     The random points race on a sample of the lists, where each sweep ends the worse half. The last two race
-    with `start` on all lists. A feature that varies in no list keeps its weight.
+    with `start` on all lists. A feature that varies in no list keeps its share.
     """
     axes = np.flatnonzero(lists.deviations(lists.inputs))
-    points = list(np.tile(normalised(start), (restarts, 1)))
-    for point in points:
-        point[axes] = normalised(rng.random(len(axes))) * (np.abs(point[axes]).sum() or 1.0)
+    points = [with_part(start, axes, rng.random(len(axes))) for _ in range(restarts)]
     sampler = _Climber(lists.where(rng.permutation(len(lists)) < _SAMPLED_LISTS), axes, rng)
     while len(points) > 2:
         points = sampler.best_of(points, max(len(points) // 2, 2), sweeps=1)
     climber = _Climber(lists, axes, rng)
-    return climber.climb(climber.best_of([start, *points], 1, sweeps=2)[0], _MOST_SWEEPS)[1]
+    best = climber.climb(climber.best_of([start, *points], 1, sweeps=2)[0], _MOST_SWEEPS)[1]
+    return with_part(start, axes, best[axes])

@@ -20,8 +20,7 @@ class Scaling:
     within: np.ndarray
 
     @classmethod
-    def of(cls, inputs: Inputs, lists: Lists) -> "Scaling":
-        within = lists.deviations(lists.inputs)
+    def of(cls, inputs: Inputs, lists: Lists, within: np.ndarray) -> "Scaling":
         firsts = lists.inputs[lists.starts].astype(np.float64)
         centre, scale = firsts.mean(axis=0), np.maximum(firsts.std(axis=0), within)
         if inputs.relative:
