@@ -39,7 +39,7 @@ def weighted_log_probability(
     if not 0 <= sharpness <= _MOST_SHARPNESS:
         raise ContextError(f"The sharpness is {sharpness}. Give one from 0 to {_MOST_SHARPNESS}.")
     precision = np.float32 if sharpness <= _FLOAT32_SHARPNESS else np.float64
-    weights = similarity_row.take(origins.sentences).astype(precision, copy=False)
+    weights: np.ndarray = similarity_row.take(origins.sentences).astype(precision, copy=False)
     weights *= precision(sharpness)
     np.exp(weights, out=weights)
     weights *= origins.counts

@@ -29,13 +29,14 @@ _CORPUS_BLOCK = 2048
 @dataclass(frozen=True)
 class _Family:
     encoder: type[Encoder]
-    sharpness: float  # the best for predicting held-out word translations
-    paper_sharpness: float  # the same with the paper's settings
+    sharpness: float
+    paper_sharpness: float
 
 
+# Sharpness is set by how well it predicts held-out word translations; the 10s are untuned.
 _FAMILIES = {
     "lsi": _Family(Lsi, 9.0, 4.0),
-    "dae": _Family(Autoencoder, 9.0, 10.0),
+    "dae": _Family(Autoencoder, 11.0, 10.0),
     "tfidf": _Family(Tfidf, 13.0, 8.0),
     "st": _Family(Transformer, 10.0, 10.0),
 }

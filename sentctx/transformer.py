@@ -1,6 +1,8 @@
 """A sentence-transformers model as the encoder. It needs the optional library, and torch to translate."""
 
 import html
+from collections.abc import Iterator
+from contextlib import contextmanager
 from functools import cached_property
 from importlib.util import find_spec
 from pathlib import Path
@@ -22,6 +24,19 @@ def require_library() -> None:
         raise ContextError("st:NAME needs an optional library. Run: pip install sentence-transformers")
 
 
+@contextmanager
+def _no_library_bars() -> Iterator[None]:
+    from transformers.utils import logging as bars
+
+    had_bars = bars.is_progress_bar_enabled()
+    bars.disable_progress_bar()
+    try:
+        yield
+    finally:
+        if had_bars:
+            bars.enable_progress_bar()
+
+
 class Transformer:
     """The space keeps its own copy of the model: it can be moved, and a new release cannot change it."""
 
@@ -34,21 +49,16 @@ class Transformer:
         require_library()
         from safetensors import SafetensorError
         from sentence_transformers import SentenceTransformer
-        from transformers.utils import logging as bars
 
-        had_bars = bars.is_progress_bar_enabled()
-        bars.disable_progress_bar()
         try:
-            return SentenceTransformer(self._source, device=self._device, local_files_only=self._stored)
+            with _no_library_bars():
+                return SentenceTransformer(self._source, device=self._device, local_files_only=self._stored)
         except (OSError, ValueError, SafetensorError) as error:
             cause = str(error).strip().splitlines()[0]
             raise ContextError(
                 f"Cannot load the sentence-transformers model {self._source!r}: {cause} "
                 "Check its name or folder, and the network."
             ) from None
-        finally:
-            if had_bars:
-                bars.enable_progress_bar()
 
     @classmethod
     def train(cls, sentences: Sentences, training: Training) -> tuple[Self, Report]:
@@ -78,7 +88,8 @@ class Transformer:
         if self._stored:
             copytree(self._source, folder / _SUBFOLDER)
         else:
-            self._model.save(str(folder / _SUBFOLDER), create_model_card=False, safe_serialization=True)
+            with _no_library_bars():
+                self._model.save(str(folder / _SUBFOLDER), create_model_card=False, safe_serialization=True)
 
     @classmethod
     def load(cls, folder: Path) -> Self:
