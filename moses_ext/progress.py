@@ -68,3 +68,10 @@ def track(items: Iterable[T], description: str, total: int | None = None) -> Ite
         for item in items:
             yield item
             _bars().advance(task)
+
+
+class ConsoleHandler(logging.Handler):
+    """Prints log lines above the bars."""
+
+    def emit(self, record: logging.LogRecord) -> None:
+        console().print(f"{'Warning: ' * (record.levelno >= logging.WARNING)}{record.getMessage()}")

@@ -83,8 +83,8 @@ def train_expected_bleu(
             batch_expected = posteriors.detach().exp()[..., None, :] @ own_statistics
             expected[np.arange(members)[:, None], batch] = batch_expected[..., 0, :].numpy()
             slopes = smooth_log_bleu((shares[:, None] @ expected) * len(latest), _LENGTH_SOFTNESS)[1]
-            slopes = torch.from_numpy(slopes[..., None] * len(latest) * mean_length).float()
-            gains = ((own_statistics - batch_expected) @ slopes)[..., 0].masked_fill(padding, 0)
+            per_count = torch.from_numpy(slopes[..., None] * len(latest) * mean_length).float()
+            gains = ((own_statistics - batch_expected) @ per_count)[..., 0].masked_fill(padding, 0)
             if step < _WARM_SHARE * steps:
                 spread = gains.square().sum().div((~padding).sum()).sqrt() + 1e-9
                 reward = _log_softmax(gains / spread, padding).exp() * posteriors * spread

@@ -184,7 +184,7 @@ def with_mbr_set(
     """The scorer with MBR's scale and whether to use it, and the BLEU that it then reaches."""
     judged, scores = lists.where(split.judged), scores[lists.spread(split.judged)]
     scale, with_mbr = mbr_scale(
-        [nbest_lists[own] for own in np.flatnonzero(split.judged)], judged, scores, known or {}
+        [nbest_lists[own] for own in np.flatnonzero(split.judged).tolist()], judged, scores, known or {}
     )
     without = judged.bleu(scores)
     # MERT is the baseline, and Moses leaves MBR off.

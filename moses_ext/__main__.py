@@ -1,0 +1,3 @@
+from moses_ext.cli import main
+
+main()

@@ -1,0 +1,24 @@
+"""The scorer's options, which `fit` and `tune` share."""
+
+from typing import Annotated, Any
+
+import typer
+
+ScorerKind = Annotated[str | None, typer.Option(help="gn, tdn, tlayer:N, linear or mert.", show_default="tlayer:20")]
+Criterion = Annotated[
+    str | None, typer.Option(help="Train with the hinge loss on bw, br or pw pairs.", show_default="expected BLEU")
+]
+Optimiser = Annotated[str | None, typer.Option(help="For the hinge loss: adam or conjugate.")]
+L1 = Annotated[float | None, typer.Option(help="The hinge loss's lambda.", show_default="chosen on held-out lists")]
+EarlierWeight = Annotated[
+    float | None, typer.Option(help="The weight of earlier iterations; 0 ignores them.", show_default="0.1")
+]
+Groups = Annotated[list[str] | None, typer.Option(metavar="A,B,...", help="A group of features for gn. Repeats.")]
+Ignored = Annotated[list[str] | None, typer.Option(help="A feature to hide from the network. Repeats.")]
+
+
+def feature_choices(groups: list[str] | None, ignored: list[str] | None) -> dict[str, Any]:
+    return {
+        "groups": [names.replace(",", " ").split() for names in groups] if groups else None,
+        "ignored": " ".join(ignored).replace(",", " ").split() if ignored else None,
+    }

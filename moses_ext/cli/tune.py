@@ -1,0 +1,76 @@
+"""`moses-ext tune`."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+import moses_ext
+from moses_ext.cli.decoding import with_decoder_options
+from moses_ext.cli.options import Mbr, ModelFolder, Preset, Seed, given
+from moses_ext.cli.scorer_options import (
+    Criterion,
+    EarlierWeight,
+    Groups,
+    Ignored,
+    L1,
+    Optimiser,
+    ScorerKind,
+    feature_choices,
+)
+from moses_ext.cli.streams import print_lines
+
+if TYPE_CHECKING:
+    from moses_ext import DecoderOptions
+
+
+@with_decoder_options
+def tune(
+    options: "DecoderOptions",
+    model: ModelFolder,
+    src: Annotated[Path, typer.Option(help="The development set's source: text or a WMT file.")],
+    ref: Annotated[list[Path], typer.Option(help="Its reference; repeat it for several.")],
+    held_out_src: Annotated[Path | None, typer.Option(help="A second set, which only chooses settings.")] = None,
+    held_out_ref: Annotated[list[Path] | None, typer.Option(help="The second set's reference. Repeats.")] = None,
+    preset: Preset = None,
+    scorer: ScorerKind = None,
+    criterion: Criterion = None,
+    in_search: Annotated[bool | None, typer.Option(help="Let the network rank hypotheses inside the search.")] = None,
+    iterations: Annotated[int | None, typer.Option(min=1, help="The most iterations.", show_default="15")] = None,
+    nbest: Annotated[int | None, typer.Option(min=1, help="Entries per list.", show_default="100")] = None,
+    mbr: Mbr = None,
+    optimiser: Optimiser = None,
+    l1: L1 = None,
+    earlier_weight: EarlierWeight = None,
+    group: Groups = None,
+    ignore: Ignored = None,
+    seed: Seed = 1,
+) -> None:
+    """Find search weights and a scorer: decode, train, repeat."""
+    from moses_ext.presets import PRESETS, preset_name
+
+    name = preset_name(preset or moses_ext.Model(model).manifest.preset)
+    changes = given(
+        scorer=scorer,
+        criterion=criterion,
+        in_search=in_search,
+        iterations=iterations,
+        nbest=nbest,
+        mbr=mbr,
+        optimiser=optimiser,
+        l1=l1,
+        earlier_weight=earlier_weight,
+        seed=seed,
+        **feature_choices(group, ignore),
+    )
+    result = moses_ext.tune(
+        model,
+        src,
+        ref,
+        PRESETS[name].tuning_settings(**changes),
+        options,
+        preset=name,
+        held_out_src=held_out_src,
+        held_out_refs=held_out_ref or (),
+    )
+    print_lines([f"Development BLEU {result.dev_bleu:.2f}"])

@@ -1,0 +1,67 @@
+"""Spreads work over a Dask cluster whose workers see the same folders as this machine."""
+
+import uuid
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from concurrent.futures import Executor
+from functools import cache, partial
+from pathlib import Path
+from threading import Lock
+from typing import Any
+from weakref import WeakKeyDictionary
+
+from moses_ext.engine import Engine
+from moses_ext.errors import InputError, ModelError
+from moses_ext.manifest import Manifest
+from moses_ext.model import Model
+from moses_ext.parallel import ordered_map
+
+_CONNECT_SECONDS = 15
+_ENGINES_PER_WORKER = 2
+_tokens: WeakKeyDictionary[Engine, str] = WeakKeyDictionary()
+_worker_engines: dict[str, Engine] = {}
+_opening = Lock()
+
+
+@cache
+def _client(address: str) -> Any:
+    try:
+        from distributed import Client
+    except ImportError:
+        raise InputError("--scheduler needs Dask. Install moses-ext with its `cluster` extra.") from None
+    try:
+        return Client(address, timeout=_CONNECT_SECONDS, set_as_default=False)
+    except (OSError, ValueError) as error:
+        raise InputError(f"Cannot reach a Dask scheduler at {address}: {error}") from None
+
+
+def cluster_executor(address: str) -> tuple[Executor, int]:
+    """An executor, and how many threads its workers have now. Dask reruns the tasks of a worker that dies."""
+    client = _client(address)
+    return client.get_executor(pure=False), sum(client.nthreads().values())
+
+
+def map_on_cluster(
+    engine: Engine, work: Callable[..., Any], items: Iterable[Any], args: Sequence[Any], kwargs: Mapping[str, Any]
+) -> Iterator[Any]:
+    executor, threads = cluster_executor(str(engine.options.scheduler))
+    token = _tokens.setdefault(engine, uuid.uuid4().hex)
+    opener = partial(_worker_engine, token, engine.model.folder.absolute(), engine.model.manifest.parts, engine.recipe())
+    # Room for workers that join later, as they do under a batch system.
+    return ordered_map(executor, partial(_run_block, opener, work, args, kwargs), items, ahead=max(64, 4 * threads))
+
+
+def _run_block(
+    opener: Callable[[], Engine], work: Callable[..., Any], args: Sequence[Any], kwargs: Mapping[str, Any], block: Any
+) -> Any:
+    return work(opener(), block, *args, **kwargs)
+
+
+def _worker_engine(token: str, folder: Path, parts: Mapping[str, str], recipe: tuple[Any, ...]) -> Engine:
+    with _opening:
+        if token not in _worker_engines:
+            if not folder.is_dir() or Manifest.read(folder).parts != parts:
+                raise ModelError(f"A worker does not see the same model at {folder}. Put it on a shared folder.")
+            if len(_worker_engines) == _ENGINES_PER_WORKER:
+                del _worker_engines[next(iter(_worker_engines))]
+            _worker_engines[token] = Engine(Model(folder), *recipe)
+        return _worker_engines[token]

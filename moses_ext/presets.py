@@ -1,0 +1,43 @@
+"""Named recipes. A model remembers the one that it was trained with, and `tune` starts from it."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Any
+
+from moses_ext.errors import InputError
+from tuning import TuningSettings
+
+
+@dataclass(frozen=True)
+class Preset:
+    training: Mapping[str, Any] = field(default_factory=dict)
+    tuning: Mapping[str, Any] = field(default_factory=dict)
+    flags: tuple[str, ...] = ()
+
+    def tuning_settings(self, **changes: Any) -> TuningSettings:
+        values = {**self.tuning, **changes}
+        base = values.pop("base", None)
+        return TuningSettings.preset(base, **values) if base else TuningSettings(**values)
+
+
+PRESETS = {
+    "default": Preset(),
+    "costa-jussa-2014": Preset(
+        training={"context": ("dae",), "context_features": ("cosine",), "plain_context": True, "internal_test": 429},
+        tuning={"scorer": "mert", "mbr": True, "nbest": 200},
+        flags=("-drop-unknown",),
+    ),
+    "huang-2015": Preset(
+        training={"context": (), "hierarchical": True, "empty_targets": True},
+        tuning={"base": "huang-2015"},
+        flags=("-stack", "20", "-cube-pruning-pop-limit", "50"),
+    ),
+    "best": Preset(training={"neural": ("forward", "r2l")}, tuning={"nbest": 200}),
+}
+
+
+def preset_name(typed: str | None) -> str:
+    name = (typed or "default").strip().lower()
+    if name not in PRESETS:
+        raise InputError(f"There is no preset {typed!r}. Choose from {', '.join(PRESETS)}.")
+    return name

@@ -1,0 +1,90 @@
+"""What can be chosen about training, checked before any work starts."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from moses_ext.errors import InputError
+from moses_ext.neural import NeuralSettings
+from moses_ext.presets import PRESETS, preset_name
+from moses_ext.tables.sentence import CONTEXT_FEATURES
+from moses_ext.training.alignment import METHODS
+from moses_ext.training.index import Extraction
+from sentctx import check_kind
+
+
+@dataclass(frozen=True, kw_only=True)
+class TrainingSettings:
+    context: Sequence[str] = ("lsi",)
+    """Encoders: lsi, dae, tfidf or st:NAME. Empty, or "none", for no source context."""
+    context_features: Sequence[str] = ("cosine", "weighted")
+    """Under each encoder: the largest cosine, and the similarity-weighted p(e|f)."""
+    plain_context: bool = False
+    """The encoders as Costa-jussà et al. describe them, and no n-best feature from the nearest sentences."""
+    hierarchical: bool = False
+    empty_targets: bool = False
+    """With `hierarchical`: add rules that translate a source word into nothing."""
+    rule_limit: int = 100
+    """With `hierarchical`: the rules kept for a frequent source side; 0 keeps all."""
+    tokenized: bool = False
+    aligner: str = "eflomal"
+    lm_order: int = 5
+    internal_test: int = 0
+    """How many pairs to take out of training as a test set."""
+    neural: Sequence[str] = ()
+    """Directions of neural models for rescoring: forward, r2l, inverse."""
+    neural_minutes: float | None = None
+    """A time budget for all of them together."""
+    neural_epochs: int = NeuralSettings.epochs
+    device: str = "auto"
+    seed: int = 1
+    preset: str = "default"
+    """Only recorded, for `tune`; `from_preset` applies one."""
+
+    @classmethod
+    def from_preset(cls, name: str | None, **changes: Any) -> "TrainingSettings":
+        return cls(**{**PRESETS[preset_name(name)].training, "preset": preset_name(name), **changes})
+
+    def __post_init__(self) -> None:
+        kinds = [check_kind(kind, self.device) for kind in _listed(self.context) if kind.lower() != "none"]
+        for name, value in {
+            "context": tuple(dict.fromkeys(kinds)),
+            "context_features": tuple(dict.fromkeys(map(str.lower, _listed(self.context_features)))),
+            "neural": tuple(dict.fromkeys(map(str.lower, _listed(self.neural)))),
+            "aligner": self.aligner.strip().lower().replace("-", "_"),
+            "preset": preset_name(self.preset),
+        }.items():
+            object.__setattr__(self, name, value)
+        self.neural_settings()
+        if not self.context_features or not set(self.context_features) <= set(CONTEXT_FEATURES):
+            raise InputError(f"The context features are {' and '.join(CONTEXT_FEATURES)}, not {self.context_features}.")
+        if self.aligner not in METHODS:
+            raise InputError(f"There is no aligner {self.aligner!r}. Choose {' or '.join(METHODS)}.")
+        if not 2 <= self.lm_order <= 6:
+            raise InputError(f"The language model's order must be 2 to 6, as for Moses, not {self.lm_order}.")
+        if min(self.rule_limit, self.internal_test, self.seed) < 0:
+            raise InputError("The rule limit, the size of the internal test set and the seed cannot be negative.")
+        if self.empty_targets and not self.hierarchical:
+            raise InputError("Rules with empty targets need a hierarchical model. Add --hierarchical.")
+
+    def extraction(self) -> Extraction:
+        return Extraction(self.hierarchical, self.empty_targets, self.rule_limit if self.hierarchical else 0)
+
+    def neural_settings(self) -> list[NeuralSettings]:
+        directions: Sequence[Any] = self.neural
+        return [
+            NeuralSettings(
+                direction=direction,
+                minutes=self.neural_minutes and self.neural_minutes / len(directions),
+                epochs=self.neural_epochs,
+                device=self.device,
+                seed=self.seed,
+            )
+            for direction in directions
+        ]
+
+
+def _listed(values: Sequence[str]) -> list[str]:
+    """Takes "a,b" as well as ["a", "b"]."""
+    parts = (part.strip() for value in ([values] if isinstance(values, str) else values) for part in value.split(","))
+    return [part for part in parts if part]
