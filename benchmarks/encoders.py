@@ -97,9 +97,7 @@ def losses_without_pretraining(sentences: Lines, training: Training) -> list[flo
 
     vocabulary = collect_terms(sentences, training)
     schedule = Schedule(pretraining_epochs=0)
-    return train_network(vocabulary.bags(sentences), len(vocabulary), training, schedule)[1][
-        "held_out_losses"
-    ]
+    return train_network(vocabulary.bags(sentences), len(vocabulary), training, schedule)[1]["held_out_losses"]
 
 
 def parse_arguments() -> argparse.Namespace:

@@ -18,9 +18,7 @@ TOLERANCE = 1e-3
 
 
 def read_lists(path: Path) -> Iterator[tuple[int, list[str]]]:
-    with (gzip.open if path.suffix == ".gz" else open)(
-        path, "rt", encoding="utf-8-sig", newline="\n"
-    ) as lines:
+    with (gzip.open if path.suffix == ".gz" else open)(path, "rt", encoding="utf-8-sig", newline="\n") as lines:
         entries = (line.split("|||") for line in lines if line.strip())
         for number, group in groupby(entries, key=lambda fields: int(fields[0])):
             yield number, [fields[1] for fields in group]

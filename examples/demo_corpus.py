@@ -69,9 +69,7 @@ def split(pairs: list[Pair], seed: int) -> dict[str, list[Pair]]:
         return "".join(filter(str.isalnum, pair.en.lower()))
 
     distinct = list({(pair.en, pair.es): pair for pair in pairs}.values())
-    candidates = list(
-        {key(pair): pair for pair in distinct if len(pair.en.split()) in HELD_OUT_WORDS}.values()
-    )
+    candidates = list({key(pair): pair for pair in distinct if len(pair.en.split()) in HELD_OUT_WORDS}.values())
     held_out = random.Random(seed).sample(candidates, 2 * HELD_OUT_PAIRS)
     taken = set(map(key, held_out))
     train = [pair for pair in distinct if key(pair) not in taken]
@@ -79,16 +77,12 @@ def split(pairs: list[Pair], seed: int) -> dict[str, list[Pair]]:
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(
-        description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
-    )
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("out", type=Path, metavar="OUT_FOLDER")
     parser.add_argument("--seed", type=int, default=0)
     arguments = parser.parse_args()
     try:
-        wheels = {
-            name: fetch_wheel(name, version, arguments.out / "wheels") for name, version in RELEASES.items()
-        }
+        wheels = {name: fetch_wheel(name, version, arguments.out / "wheels") for name, version in RELEASES.items()}
         pairs = [pair for name, wheel in wheels.items() for pair in spanish_pairs(wheel, name)]
         for part, rows in split(pairs, arguments.seed).items():
             for suffix, column in zip(Pair._fields, zip(*rows, strict=True), strict=True):

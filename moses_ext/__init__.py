@@ -6,10 +6,15 @@ from typing import TYPE_CHECKING
 from moses_ext.errors import DecoderError, InputError, ModelError, MosesExtError
 
 if TYPE_CHECKING:
+    from moses_ext.attaching import attach
     from moses_ext.decoders.base import DecoderOptions
+    from moses_ext.experiment import run_experiment
+    from moses_ext.explanation import explain
+    from moses_ext.exporting import export, write_tables
     from moses_ext.features import NbestFeature
     from moses_ext.model import Model
     from moses_ext.shared_task import submit
+    from moses_ext.similarity import similar
     from moses_ext.training.changes import add, add_neural
     from moses_ext.training.pipeline import train
     from moses_ext.training.settings import TrainingSettings
@@ -25,6 +30,12 @@ _HOMES = {
     "Translator": "translation",
     "add": "training.changes",
     "add_neural": "training.changes",
+    "attach": "attaching",
+    "export": "exporting",
+    "write_tables": "exporting",
+    "explain": "explanation",
+    "similar": "similarity",
+    "run_experiment": "experiment",
     "submit": "shared_task",
     "train": "training.pipeline",
     "translate": "translation",
@@ -43,10 +54,16 @@ __all__ = [
     "Translator",
     "add",
     "add_neural",
+    "attach",
+    "explain",
+    "export",
+    "run_experiment",
+    "similar",
     "submit",
     "train",
     "translate",
     "tune",
+    "write_tables",
 ]
 
 

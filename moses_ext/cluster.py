@@ -45,7 +45,9 @@ def map_on_cluster(
 ) -> Iterator[Any]:
     executor, threads = cluster_executor(str(engine.options.scheduler))
     token = _tokens.setdefault(engine, uuid.uuid4().hex)
-    opener = partial(_worker_engine, token, engine.model.folder.absolute(), engine.model.manifest.parts, engine.recipe())
+    opener = partial(
+        _worker_engine, token, engine.model.folder.absolute(), engine.model.manifest.parts, engine.recipe()
+    )
     # Room for workers that join later, as they do under a batch system.
     return ordered_map(executor, partial(_run_block, opener, work, args, kwargs), items, ahead=max(64, 4 * threads))
 

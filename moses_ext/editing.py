@@ -35,7 +35,9 @@ class Draft:
         self._parts[role] = source.name
         if not (self.folder / PARTS / source.name).exists():
             same_disk = source.stat().st_dev == self.folder.stat().st_dev
-            shutil.copytree(source, self.folder / PARTS / source.name, copy_function=os.link if same_disk else shutil.copy)
+            shutil.copytree(
+                source, self.folder / PARTS / source.name, copy_function=os.link if same_disk else shutil.copy
+            )
 
     def drop_parts(self, prefix: str) -> None:
         for role in [role for role in list(self._parts) if role.startswith(prefix)]:

@@ -75,9 +75,7 @@ class Report:
                 )
                 cells = ["-" if value is None else format(value, spec) for value, spec in optional]
                 interval = f"{own.low:.2f} to {own.high:.2f}"
-                rows.append(
-                    [METRICS[metric], f"{own.mean:.2f}", interval, str(system.runs), *cells, system.name]
-                )
+                rows.append([METRICS[metric], f"{own.mean:.2f}", interval, str(system.runs), *cells, system.name])
         widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
         table = ["  ".join(map(str.ljust, row, widths)).rstrip() for row in rows]
         signatures = [f"{METRICS[metric]}: {signature}" for metric, signature in self.signatures.items()]
@@ -126,16 +124,12 @@ def compare_files(
     """`compare` for plain text and WMT files; each file of a system is one run."""
     streams = read_references(references, language)
     outputs = {path: read_hypotheses(path, language) for paths in systems.values() for path in paths}
-    check_counts(
-        {str(references[0]): len(streams[0]), **{str(path): len(own) for path, own in outputs.items()}}
-    )
+    check_counts({str(references[0]): len(streams[0]), **{str(path): len(own) for path, own in outputs.items()}})
     runs = {name: [outputs[path] for path in paths] for name, paths in systems.items()}
     return compare(runs, streams, language=language, **options)
 
 
-def _check(
-    systems: Mapping[str, Sequence[Sequence[str]]], references: Sequence[Sequence[str]], samples: int
-) -> None:
+def _check(systems: Mapping[str, Sequence[Sequence[str]]], references: Sequence[Sequence[str]], samples: int) -> None:
     if not systems or not references or not all(systems.values()):
         raise InputError("Give at least one reference, one system, and one run of each system.")
     texts = {f"reference {number}": stream for number, stream in enumerate(references, 1)}
@@ -177,16 +171,12 @@ def _metric(
     if tokenize not in (None, *TOKENISERS):
         raise InputError(f"There is no tokeniser {tokenize!r}. Choose among {', '.join(TOKENISERS)}.")
     try:
-        return BLEU(
-            lowercase, force=tokenize == "none", tokenize=tokenize, trg_lang=language, references=references
-        )
+        return BLEU(lowercase, force=tokenize == "none", tokenize=tokenize, trg_lang=language, references=references)
     except RuntimeError as error:
         raise InputError(f"{' '.join(str(error).split())} Or choose another --tokenize.") from error
 
 
-def _estimates(
-    metric: Any, systems: Mapping[str, Sequence[Sequence[str]]], samples: int, seed: int
-) -> list[Estimate]:
+def _estimates(metric: Any, systems: Mapping[str, Sequence[Sequence[str]]], samples: int, seed: int) -> list[Estimate]:
     # sacrebleu has no public way to sentence statistics; its own significance tests use these two methods.
     def score(totals: np.ndarray) -> float:
         return metric._compute_score_from_stats(totals.tolist()).score

@@ -37,7 +37,9 @@ def describe(model: Model, options: DecoderOptions) -> str:
     manifest, system = model.manifest, model.system(options.flags)
     kind = "hierarchical" if system.ini.hierarchical else "phrase-based"
     corpus = f", trained on {len(model.index):,} sentence pairs" if model.has("index") else ""
-    sentences = [f"A {kind} system for {model.src_lang}-{model.tgt_lang}{corpus}, decoded with {_DECODERS[options.decoder]}."]
+    sentences = [
+        f"A {kind} system for {model.src_lang}-{model.tgt_lang}{corpus}, decoded with {_DECODERS[options.decoder]}."
+    ]
     if model.language_model:
         mixed = ", interpolated with one of monolingual text" * (manifest.lm_weight is not None)
         sentences.append(f"It has a {model.language_model.order}-gram language model{mixed}.")
@@ -61,7 +63,9 @@ def describe(model: Model, options: DecoderOptions) -> str:
         else f"A {'linear scorer' if scorer == 'linear' else f'small network ({scorer}; Huang et al. 2015)'} {role}."
     )
     if neural := sum(name.startswith("Neural") for name in manifest.tuned.features):
-        sentences.append(f"The scores of {neural} neural translation model(s), trained on the same corpus, are features.")
+        sentences.append(
+            f"The scores of {neural} neural translation model(s), trained on the same corpus, are features."
+        )
     if model.scorer.mbr:
         sentences.append("The output is chosen by minimum Bayes risk.")
     return " ".join([*sentences, f"BLEU on the tokenised development set is {manifest.tuned.dev_bleu:.2f}."])

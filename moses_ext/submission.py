@@ -34,24 +34,18 @@ def write_submission(
     """
     dataset = open_testset(testset)
     if isinstance(dataset, list):
-        raise InputError(
-            f"{testset} is not a WMT test set in SGML, XML or JSONL. For plain text use `translate`."
-        )
+        raise InputError(f"{testset} is not a WMT test set in SGML, XML or JSONL. For plain text use `translate`.")
     if not (team := team.strip()) or not team.isprintable():
         raise InputError(f"{team!r} cannot be a team name. Give one line of printable text.")
     if isinstance(dataset, SgmlSet) and out.suffix.lower() == ".xml":
-        raise InputError(
-            f"{out}: the submission is SGML, which mteval misreads under this name. End it in .sgm."
-        )
+        raise InputError(f"{out}: the submission is SGML, which mteval misreads under this name. End it in .sgm.")
     if not (sources := dataset.to_translate(src_lang, tgt_lang)):
         raise InputError(f"{testset} holds no segments to translate.")
     _check_destination(out, testset)
 
     translations = [one_line(_NOT_IN_XML.sub("", line)) for line in translate(sources)]
     if len(translations) != len(sources):
-        raise MosesExtError(
-            f"Got {len(translations)} translations for the {len(sources)} segments of {testset}."
-        )
+        raise MosesExtError(f"Got {len(translations)} translations for the {len(sources)} segments of {testset}.")
     if empty := sum(bool(source) and not text for source, text in zip(sources, translations, strict=True)):
         log.warning("%d of %d segments have an empty translation", empty, len(sources))
 
@@ -76,9 +70,5 @@ def _check_destination(out: Path, testset: Path) -> None:
 def _check_written(path: Path, translations: list[str], tgt_lang: str, out: Path) -> None:
     written = open_testset(path)
     found = [] if isinstance(written, list) else written.submitted(tgt_lang)
-    if len(found) != len(translations) or any(
-        new and new != old for old, new in zip(found, translations, strict=True)
-    ):
-        raise MosesExtError(
-            f"The submission did not read back as it was translated, so {out} was not written."
-        )
+    if len(found) != len(translations) or any(new and new != old for old, new in zip(found, translations, strict=True)):
+        raise MosesExtError(f"The submission did not read back as it was translated, so {out} was not written.")

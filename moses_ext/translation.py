@@ -117,7 +117,9 @@ def _translate_block(engine: Engine, block: list[tuple[int, str]], choice: Choic
     best = (nbest.hypotheses[choice.best(engine, nbest)] for nbest in lists)
     return [
         (
-            model.detokeniser.restore([word for text in islice(best, len(own)) for word in text.split(" ") if word], source),
+            model.detokeniser.restore(
+                [word for text in islice(best, len(own)) for word in text.split(" ") if word], source
+            ),
             is_training_sentence(model, source.tokens),
         )
         for source, own in zip(sources, pieces, strict=True)

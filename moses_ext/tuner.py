@@ -66,7 +66,9 @@ def tune(
             return list(track(chain.from_iterable(results), description, len(sentences)))
 
         def decode(search: Search) -> list[NbestList]:
-            return gathered(engine.map(decode_block, blocks(sentences, engine.block_size), search, chosen.nbest), "Decoding")
+            return gathered(
+                engine.map(decode_block, blocks(sentences, engine.block_size), search, chosen.nbest), "Decoding"
+            )
 
         def extend(lists: Sequence[NbestList]) -> list[NbestList]:
             pairs = blocks(zip(sentences, lists, strict=True), engine.block_size)
@@ -88,7 +90,9 @@ def tune(
         folder.mkdir()
         result.scorer.save(folder / SCORER_FILE)
         shutil.copyfile(draft.work / "tuning" / "log.json", folder / "log.json")
-        draft.update(tuned=Tuned(result.weights, _kept(flags), chosen.nbest, extra_names, result.dev_bleu, asdict(chosen)))
+        draft.update(
+            tuned=Tuned(result.weights, _kept(flags), chosen.nbest, extra_names, result.dev_bleu, asdict(chosen))
+        )
     return result
 
 
@@ -103,7 +107,9 @@ def _read_dev_set(model: Model, src: StrPath, refs: StrPath | Sequence[StrPath])
         tokens = tuple(model.source_tokeniser.tokenise(line).tokens)
         check_token_lengths(tokens, src, number)
         if len(tokens) > MAX_INPUT_LENGTH:
-            raise InputError(f"{src}, line {number}: {len(tokens)} words, and the limit is {MAX_INPUT_LENGTH}. Split it.")
+            raise InputError(
+                f"{src}, line {number}: {len(tokens)} words, and the limit is {MAX_INPUT_LENGTH}. Split it."
+            )
         if tokens:
             dev.append((tokens, [" ".join(model.target_tokeniser.tokenise(text).tokens) for text in references]))
     if not dev:
@@ -130,4 +136,6 @@ def _fitted_to(engine: Engine, settings: TuningSettings) -> TuningSettings:
 def _kept(flags: Sequence[str]) -> list[str]:
     """The flags that shape the search stay with the model; starting weights and process settings do not."""
     passing = ("weight-overwrite", "threads", "verbose", "minimum-bayes-risk")
-    return [word for name, values in parse_flags(flags).items() if name not in passing for word in (f"-{name}", *values)]
+    return [
+        word for name, values in parse_flags(flags).items() if name not in passing for word in (f"-{name}", *values)
+    ]

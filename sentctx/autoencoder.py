@@ -27,9 +27,7 @@ def _on_grid(x: np.ndarray) -> np.ndarray:
 
 
 def collect_terms(sentences: Sentences, training: Training) -> Vocabulary:
-    return Vocabulary.collect(
-        sentences, training.language, paper=training.paper, cut=PAPER_CUT, most=_MOST_TERMS
-    )
+    return Vocabulary.collect(sentences, training.language, paper=training.paper, cut=PAPER_CUT, most=_MOST_TERMS)
 
 
 @dataclass(frozen=True)
@@ -48,9 +46,7 @@ class Autoencoder:
         vocabulary = collect_terms(sentences, training)
         bags = vocabulary.bags(sentences)
         (first, first_bias, second, second_bias), report = train_network(bags, len(vocabulary), training)
-        encoder = cls(
-            vocabulary, first, first_bias, _on_grid(second), second_bias, np.zeros_like(second_bias)
-        )
+        encoder = cls(vocabulary, first, first_bias, _on_grid(second), second_bias, np.zeros_like(second_bias))
         sample = training.random().permutation(np.flatnonzero(bags.lengths))[:_CENTRE_SAMPLE]
         if len(sample) > 1 and not training.paper:
             codes = encoder._codes(bags.take(sample))

@@ -20,18 +20,14 @@ class Checkpoint:
     path: Path
     fingerprint: str  # of the data and the settings
 
-    def save(
-        self, model: torch.nn.Module, optimiser: torch.optim.Optimizer, losses: list[float | None]
-    ) -> None:
+    def save(self, model: torch.nn.Module, optimiser: torch.optim.Optimizer, losses: list[float | None]) -> None:
         """`losses` has an entry for each finished epoch."""
         tensors = {f"model.{name}": tensor for name, tensor in model.state_dict().items()}
         for parameter, state in optimiser.state_dict()["state"].items():
             tensors |= {f"{parameter}.{name}": tensor for name, tensor in state.items()}
         temporary = temporary_name(self.path)
         try:
-            temporary.write_bytes(
-                save(tensors, {"fingerprint": self.fingerprint, "losses": json.dumps(losses)})
-            )
+            temporary.write_bytes(save(tensors, {"fingerprint": self.fingerprint, "losses": json.dumps(losses)}))
             flush_to_disk(temporary)
             temporary.replace(self.path)
         finally:

@@ -29,9 +29,7 @@ def largest_cosine(similarity_row: np.ndarray, origins: Origins) -> np.ndarray:
     return np.maximum.reduceat(cosines, origins.pair_starts[:-1]).astype(np.float32, copy=False)
 
 
-def weighted_log_probability(
-    similarity_row: np.ndarray, origins: Origins, sharpness: float = 10.0
-) -> np.ndarray:
+def weighted_log_probability(similarity_row: np.ndarray, origins: Origins, sharpness: float = 10.0) -> np.ndarray:
     """float32[P]: log p(e|f), where an occurrence counts `count * exp(sharpness * cosine)`.
 
     With a sharpness of 0, or equal cosines, this is the plain relative frequency.

@@ -29,9 +29,7 @@ class Lsi:
         random = training.random()
         if len(sentences) > _MOST_SENTENCES:
             sentences = [sentences[i] for i in random.choice(len(sentences), _MOST_SENTENCES, replace=False)]
-        vocabulary = Vocabulary.collect(
-            sentences, training.language, paper=training.paper, cut=_CUT, most=_MOST_TERMS
-        )
+        vocabulary = Vocabulary.collect(sentences, training.language, paper=training.paper, cut=_CUT, most=_MOST_TERMS)
         projection = np.zeros((len(vocabulary), DIMENSIONS), np.float32)
         if len(vocabulary):
             bags = vocabulary.bags(sentences)

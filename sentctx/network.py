@@ -46,9 +46,7 @@ class Network(nn.Module):
             nn.init.xavier_uniform_(torch.empty(shape), gain=4, generator=generator)
             for shape in shapes
         )
-        self.biases = nn.ParameterList(
-            [*(torch.zeros(n) for n in (HIDDEN, CODE, HIDDEN)), term_log_odds.clone()]
-        )
+        self.biases = nn.ParameterList([*(torch.zeros(n) for n in (HIDDEN, CODE, HIDDEN)), term_log_odds.clone()])
 
     @torch.no_grad()
     def unroll(self, lower: Rbm, upper: Rbm) -> None:

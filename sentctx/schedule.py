@@ -117,9 +117,7 @@ class _Run:
         rate = self.schedule.lower_rate if is_lower else self.schedule.upper_rate
         for step, (_, batch) in enumerate(self._batches(rbm.BATCH, random, title), 1):
             visible = batch.dense(self.terms)
-            machine.learn(
-                visible if is_lower else self.lower.hidden(visible), rate, generator, sparse=is_lower
-            )
+            machine.learn(visible if is_lower else self.lower.hidden(visible), rate, generator, sparse=is_lower)
             if step % _DECAY_STEPS == 0:
                 machine.weights *= 1 - _DECAY_STEPS * rate * self.schedule.pretraining_decay
 

@@ -129,9 +129,7 @@ class SentenceSpace:
             encode: Any = encoder.encode_corpus if isinstance(encoder, Transformer) else encoder.encode
             DenseVectors.write(folder, map(encode, blocks), size, self._vectors)
         encoder.save(folder)
-        write_json(
-            folder / _MANIFEST, kind=self.kind, size=size, sharpness=self.sharpness, report=self.report
-        )
+        write_json(folder / _MANIFEST, kind=self.kind, size=size, sharpness=self.sharpness, report=self.report)
 
     @classmethod
     def load(cls, folder: str | os.PathLike[str]) -> "SentenceSpace":

@@ -78,9 +78,7 @@ class InvertedIndex:
         return _to_cosines(products)
 
     @staticmethod
-    def write(
-        folder: Path, blocks: Iterable[SparseRows], terms: int, earlier: "InvertedIndex | None"
-    ) -> None:
+    def write(folder: Path, blocks: Iterable[SparseRows], terms: int, earlier: "InvertedIndex | None") -> None:
         """Store the vectors of `earlier`, then `blocks`."""
         parts = [(earlier.common.T, earlier.postings.transposed(earlier.common.shape[1]))] if earlier else []
         dense_terms = len(earlier.common) if earlier else _DENSE_TERMS

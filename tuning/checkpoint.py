@@ -66,8 +66,6 @@ def _unpack(arrays: dict[str, np.ndarray]) -> list[NbestList]:
     for hypotheses, names, sparse in json.loads(arrays["text"].tobytes()):
         rows, columns = len(hypotheses), len(names)
         features = arrays["features"][cell : cell + rows * columns].reshape(rows, columns)
-        lists.append(
-            NbestList(hypotheses, features, arrays["totals"][row : row + rows], names, frozenset(sparse))
-        )
+        lists.append(NbestList(hypotheses, features, arrays["totals"][row : row + rows], names, frozenset(sparse)))
         row, cell = row + rows, cell + rows * columns
     return lists

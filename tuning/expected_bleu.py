@@ -67,9 +67,7 @@ def train_expected_bleu(
         base_scores = torch.from_numpy(lists.centred(lists.inputs @ base).astype(np.float32))
         # What each member last expected of each list; their weighted sum stands for the corpus.
         posterior = lists.posterior(base_scores.numpy())
-        expected = np.tile(
-            np.add.reduceat(posterior[:, None] * lists.statistics, lists.starts), (members, 1, 1)
-        )
+        expected = np.tile(np.add.reduceat(posterior[:, None] * lists.statistics, lists.starts), (members, 1, 1))
         batches = np.stack([_batches(own, steps, rng) for own in shares], axis=1)
         optimiser = Adam(network.parameters(), _DECAY)
         for step, batch in enumerate(track(batches, "Training the scorer")):

@@ -43,9 +43,7 @@ class Split:
         """bool[FOLDS, sentences]: what each member of an ensemble must not train on."""
         if not self.training.all() or len(self.training) < _FEWEST_SENTENCES_TO_SPLIT:
             return np.tile(~self.training, (FOLDS, 1))
-        return (
-            np.random.default_rng(seed).permutation(len(self.training)) % FOLDS == np.arange(FOLDS)[:, None]
-        )
+        return np.random.default_rng(seed).permutation(len(self.training)) % FOLDS == np.arange(FOLDS)[:, None]
 
 
 def fit(
@@ -64,9 +62,7 @@ def fit(
     if not runs:
         raise TuningError("There are no n-best lists to train on.")
     judge = Judge(references)
-    return fit_judged(runs, judge, Split.of(len(references), held_out), settings or TuningSettings(), track)[
-        0
-    ]
+    return fit_judged(runs, judge, Split.of(len(references), held_out), settings or TuningSettings(), track)[0]
 
 
 def fit_judged(
@@ -94,9 +90,7 @@ def fit_judged(
             network, scores = _by_expected_bleu(stacked, totals, inputs, split, settings, track)
         if network is not None and settings.set_length and settings.scorer != "mert":
             network, scores = with_length_set(network, scores, latest, split, visible(inputs, settings))
-        scorer, reached = with_mbr_set(
-            Scorer(inputs, network), scores, runs[-1], latest, split, settings, known
-        )
+        scorer, reached = with_mbr_set(Scorer(inputs, network), scores, runs[-1], latest, split, settings, known)
     first = float(bleu(latest.total(latest.starts[split.judged])))
     log.info("Dev BLEU is %.2f with the scorer, and %.2f for the first entries.", reached, first)
     return scorer, reached

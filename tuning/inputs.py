@@ -77,9 +77,7 @@ class Inputs:
             return features
         lengths = np.array([len(hypothesis.split()) for hypothesis in nbest_list.hypotheses])
         totals = nbest_list.totals - nbest_list.totals.max()
-        consensus = _consensus(
-            pairwise_bleu(nbest_list.hypotheses) if similarity is None else similarity, totals
-        )
+        consensus = _consensus(pairwise_bleu(nbest_list.hypotheses) if similarity is None else similarity, totals)
         means = np.ascontiguousarray(features).mean(axis=0, dtype=np.float64)
         words = lengths.mean() + 1
         context = np.append(np.log(words), means[: len(self.names)] / words)

@@ -62,9 +62,7 @@ def tune(
     settings = settings or TuningSettings()
     names, weights = tuple(initial_weights), np.array(list(initial_weights.values()), float)
     if not np.isfinite(weights).all() or not weights.any():
-        raise TuningError(
-            f"The initial weights must be finite and not all 0, but are {dict(initial_weights)}."
-        )
+        raise TuningError(f"The initial weights must be finite and not all 0, but are {dict(initial_weights)}.")
     if extra_features is None:
         check_names(names, settings)
     judge, split = Judge(references), Split.of(len(references), held_out)

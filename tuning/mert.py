@@ -41,9 +41,7 @@ class Line:
         # each list clear of its neighbours lets one running maximum find those for all lists.
         lift = self._lists.owners * (np.ptp(heights) + 1)
         rising, falling = heights + lift, (heights - lift)[::-1]
-        rows = np.flatnonzero(
-            (np.fmax.accumulate(rising) == rising) | (np.fmax.accumulate(falling) == falling)[::-1]
-        )
+        rows = np.flatnonzero((np.fmax.accumulate(rising) == rising) | (np.fmax.accumulate(falling) == falling)[::-1])
         owners, slopes, heights = self._lists.owners[rows], self._slopes[rows].astype(float), heights[rows]
 
         starts = np.flatnonzero(np.append(True, (owners[1:] != owners[:-1]) | (slopes[1:] != slopes[:-1])))

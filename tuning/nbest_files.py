@@ -125,10 +125,7 @@ def _numbers(path: Path, lines: Sequence[int], columns: Sequence[Sequence[str]])
     except ValueError:
         pass
     line, text = next(
-        (line, column[row])
-        for row, line in enumerate(lines)
-        for column in columns
-        if not _is_number(column[row])
+        (line, column[row]) for row, line in enumerate(lines) for column in columns if not _is_number(column[row])
     )
     raise TuningError(
         f"{path}, line {line}: expected a finite number, found {text.strip()[:40]!r}. "

@@ -61,9 +61,7 @@ class Network(nn.Module):
         nodes, width = mask.shape
         varies = scaling.within > 0
         self.register_buffer("hidden_mask", _tensor(mask))
-        self.register_buffer(
-            "linear_unit", _tensor(linear_mask * varies / np.where(varies, scaling.within, 1))
-        )
+        self.register_buffer("linear_unit", _tensor(linear_mask * varies / np.where(varies, scaling.within, 1)))
         typical = float(np.median(scaling.within[varies])) if varies.any() else 1.0
         self.output_unit = (20 / max(nodes, 20)) ** 0.5 / typical
         fan_in = np.maximum(mask.sum(axis=1, keepdims=True), 1)
@@ -82,9 +80,7 @@ class Network(nn.Module):
         columns = inputs.transpose(1, 2)
         hidden = torch.baddbmm(self.hidden_bias[:, :, None], self.hidden * self.hidden_mask, columns)
         output = (self.output * self.output_unit)[:, None] @ hidden.sigmoid_()
-        return (output + (self.linear * self.linear_unit)[:, None] @ columns)[:, 0] + self.output_bias[
-            :, None
-        ]
+        return (output + (self.linear * self.linear_unit)[:, None] @ columns)[:, 0] + self.output_bias[:, None]
 
     def unscaled(self) -> tuple[Tensor, ...]:
         """Every member's weights on unscaled inputs, in the order of DenseNetwork's fields."""

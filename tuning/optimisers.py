@@ -68,9 +68,7 @@ class Adam:
     def step(self, loss: Tensor, rate: float) -> None:
         gradients = torch.autograd.grad(loss, self._weights, materialize_grads=True)
         self._steps += 1
-        for weights, gradient, mean, square in zip(
-            self._weights, gradients, self._means, self._squares, strict=True
-        ):
+        for weights, gradient, mean, square in zip(self._weights, gradients, self._means, self._squares, strict=True):
             mean.lerp_(gradient, 0.1)
             square.lerp_(gradient.square(), 0.001)
             size = (square / (1 - 0.999**self._steps)).sqrt_().add_(1e-8)

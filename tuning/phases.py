@@ -88,9 +88,7 @@ def network_phase(history: History, pool: Lists, iterations: int, track: Track) 
             if settings.set_length:
                 network, scores = with_length_set(network, scores, pool, everything, allowed)
             # Beams and future costs are made for scores on the scale of the linear weights.
-            network = network.times(
-                (pool.deviation(pool.inputs @ weights) or 1) / (pool.deviation(scores) or 1)
-            )
+            network = network.times((pool.deviation(pool.inputs @ weights) or 1) / (pool.deviation(scores) or 1))
         decoded = history.decode(weights, network)
         pool = merge(pool, decoded.contenders().where(history.split.training))
         pairs = _best_worst(history, decoded.lists, network.score(decoded.lists.inputs))
@@ -127,9 +125,7 @@ def hinge_phase(history: History, weights: np.ndarray, track: Track) -> None:
                 network = trainer.train(lists)
                 scores = network.score(lists.inputs)
                 if settings.set_length:
-                    network, scores = with_length_set(
-                        network, scores, lists, split, visible(inputs, settings)
-                    )
+                    network, scores = with_length_set(network, scores, lists, split, visible(inputs, settings))
             if not settings.in_search:
                 chosen, reranker = lists.best(scores), network
         history.record(decoded, chosen, trainer.accuracy(), len(learner.pool.inputs), trainer.l1, reranker)

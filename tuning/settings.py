@@ -59,9 +59,7 @@ class TuningSettings:
 
     def _check(self) -> None:
         tlayer = re.fullmatch(r"tlayer:([0-9]{1,9})", self.scorer)
-        if not (
-            1 <= int(tlayer[1]) <= MAX_WIDTH if tlayer else self.scorer in ("gn", "tdn", "linear", "mert")
-        ):
+        if not (1 <= int(tlayer[1]) <= MAX_WIDTH if tlayer else self.scorer in ("gn", "tdn", "linear", "mert")):
             raise TuningError(
                 f"There is no scorer {self.scorer!r}. Choose gn, tdn, linear, mert, or tlayer:N with N "
                 f"from 1 to {MAX_WIDTH}."

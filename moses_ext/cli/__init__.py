@@ -7,7 +7,7 @@ from typing import Annotated, NoReturn
 
 import typer
 
-from moses_ext.cli import decode, evaluate, fit, rerank, train, translate, tune
+from moses_ext.cli import decode, evaluate, explain, fit, moses, rerank, run, train, translate, tune
 from moses_ext.errors import MosesExtError
 from moses_ext.progress import ConsoleHandler
 
@@ -23,6 +23,9 @@ for command in (
     evaluate.evaluate,
     fit.fit,
     rerank.rerank,
+    *moses.COMMANDS,
+    *explain.COMMANDS,
+    *run.COMMANDS,
 ):
     app.command()(command)
 app.command(context_settings=decode.MOSES_FLAGS)(decode.decode)

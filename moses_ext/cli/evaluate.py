@@ -22,9 +22,7 @@ def evaluate(
     ] = None,
     tokenize: Annotated[
         str | None,
-        typer.Option(
-            "--tokenize", "-tok", help="BLEU's tokeniser: 13a, none, intl, char, zh.", show_default="13a"
-        ),
+        typer.Option("--tokenize", "-tok", help="BLEU's tokeniser: 13a, none, intl, char, zh.", show_default="13a"),
     ] = None,
     lowercase: Annotated[bool, typer.Option("--lowercase", "-lc", help="Ignore case.")] = False,
     tgt_lang: Annotated[str | None, typer.Option(help="The target language; it picks the tokeniser.")] = None,
@@ -40,9 +38,7 @@ def evaluate(
 
     named: dict[str, list[Path]] = {}
     for number, system in enumerate(systems, 1):
-        files = (
-            [system] if Path(system).exists() else [run.strip() for run in system.split(",") if run.strip()]
-        )
+        files = [system] if Path(system).exists() else [run.strip() for run in system.split(",") if run.strip()]
         named[f"{system} ({number})" if system in named else system] = [Path(file) for file in files]
     with threadpool_limits(threads):
         report = compare_files(

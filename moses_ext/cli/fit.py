@@ -10,17 +10,13 @@ from moses_ext.errors import InputError
 
 ExtraFiles = Annotated[
     list[str] | None,
-    typer.Option(
-        metavar="[NAME=]FILE", help="Further features: a line of numbers per n-best entry. Repeats."
-    ),
+    typer.Option(metavar="[NAME=]FILE", help="Further features: a line of numbers per n-best entry. Repeats."),
 ]
 
 
 def named_file(option: str) -> tuple[str, Path]:
     name, _, file = option.partition("=")
-    return (
-        (name.strip(), Path(file)) if name and file and not Path(option).exists() else ("Extra", Path(option))
-    )
+    return (name.strip(), Path(file)) if name and file and not Path(option).exists() else ("Extra", Path(option))
 
 
 def _extras_by_run(options: list[str], runs: int) -> list[list[tuple[str, Path]]]:
@@ -38,12 +34,8 @@ def _extras_by_run(options: list[str], runs: int) -> list[list[tuple[str, Path]]
 
 
 def fit(
-    nbest: Annotated[
-        list[Path], typer.Option(help="N-best lists in Moses's format; repeat it, oldest run first.")
-    ],
-    ref: Annotated[
-        list[Path], typer.Option(help="A reference, tokenised like the lists; repeat it for several.")
-    ],
+    nbest: Annotated[list[Path], typer.Option(help="N-best lists in Moses's format; repeat it, oldest run first.")],
+    ref: Annotated[list[Path], typer.Option(help="A reference, tokenised like the lists; repeat it for several.")],
     out: Annotated[Path, typer.Option(help="The scorer file to write.")],
     extra: ExtraFiles = None,
     scorer: Annotated[
@@ -64,12 +56,8 @@ def fit(
     group: Annotated[
         list[str] | None, typer.Option(metavar="A,B,...", help="A group of features for gn. Repeats.")
     ] = None,
-    ignore: Annotated[
-        list[str] | None, typer.Option(help="A feature to hide from the network. Repeats.")
-    ] = None,
-    mbr: Annotated[
-        bool | None, typer.Option(help="Choose by minimum Bayes risk.", show_default="if it helps")
-    ] = None,
+    ignore: Annotated[list[str] | None, typer.Option(help="A feature to hide from the network. Repeats.")] = None,
+    mbr: Annotated[bool | None, typer.Option(help="Choose by minimum Bayes risk.", show_default="if it helps")] = None,
     held_out: Annotated[
         int,
         typer.Option(min=0, help="The last N sentences only choose settings.", show_default="cross-validate"),

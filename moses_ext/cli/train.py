@@ -24,7 +24,8 @@ ContextFeature = Annotated[
 ]
 Neural = Annotated[bool | None, typer.Option(help="Train a neural model that rescores translations.")]
 Directions = Annotated[
-    list[str] | None, typer.Option(help="forward, r2l or inverse: a neural model each. Repeats.", show_default="forward")
+    list[str] | None,
+    typer.Option(help="forward, r2l or inverse: a neural model each. Repeats.", show_default="forward"),
 ]
 Minutes = Annotated[float | None, typer.Option(help="A time budget for the neural models together.")]
 Epochs = Annotated[int | None, typer.Option(min=1, help="The most epochs for each neural model.")]

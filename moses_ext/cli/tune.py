@@ -9,11 +9,11 @@ import moses_ext
 from moses_ext.cli.decoding import with_decoder_options
 from moses_ext.cli.options import Mbr, ModelFolder, Preset, Seed, given
 from moses_ext.cli.scorer_options import (
+    L1,
     Criterion,
     EarlierWeight,
     Groups,
     Ignored,
-    L1,
     Optimiser,
     ScorerKind,
     feature_choices,

@@ -48,8 +48,7 @@ class Decoded:
         found: list[list[Step]] = [[] for _ in range(len(self.nbest))]
         for entry, rows in groupby(self._steps.tolist(), key=lambda row: row[0]):
             found[entry] = [
-                Step(a, b, c, d, self._tables[table] if table >= 0 else None, row)
-                for _, a, b, c, d, table, row in rows
+                Step(a, b, c, d, self._tables[table] if table >= 0 else None, row) for _, a, b, c, d, table, row in rows
             ]
         return found
 
@@ -114,7 +113,9 @@ class EmbeddedDecoder:
         pairs = scoring.prune(use(path[0], pairs))
         for feature in path[1:]:
             more = self._lookup(feature, number, table)
-            pairs = pairs.join(scoring.prune(use(feature, more)) if self._ini.argument(feature, "table-limit", 20) else more)
+            pairs = pairs.join(
+                scoring.prune(use(feature, more)) if self._ini.argument(feature, "table-limit", 20) else more
+            )
         return pairs, _core.TableUse(pairs, self._layout.first(path[0]), 0)
 
     def _lookup(self, feature: Feature, number: int, table: SentenceTable) -> _core.Candidates:

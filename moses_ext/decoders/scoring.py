@@ -35,7 +35,9 @@ class FeatureLayout:
             for kind in ("WordPenalty", "PhrasePenalty", "UnknownWordPenalty", "Distortion")
         )
         first_reordering = (columns_of("LexicalReordering") or [-1])[0]
-        columns = _core.Columns(word_penalty, phrase_penalty, unknown, distortion, first_reordering, columns_of("KENLM"))
+        columns = _core.Columns(
+            word_penalty, phrase_penalty, unknown, distortion, first_reordering, columns_of("KENLM")
+        )
         weights = [*{**self._weights, **search.weights}.values(), 0.0]
         network = self._network(search.network, tuple(search.weights), weights) if search.network else None
         return _core.Scoring(language_models, reordering, network, columns, weights)

@@ -44,12 +44,8 @@ class NeuralModel:
         path, place = Path(folder) / MODEL_FILE, find_device(device)
         header, tensors = storage.read(path)
         try:
-            subwords = Subwords(
-                tensors["subwords.model"].numpy().tobytes(), tensors["subwords.order"].numpy()
-            )
-            lexicon = Lexicon(
-                tensors["lexicon.pairs"].numpy(), tensors["lexicon.counts"].numpy(), len(subwords)
-            )
+            subwords = Subwords(tensors["subwords.model"].numpy().tobytes(), tensors["subwords.order"].numpy())
+            lexicon = Lexicon(tensors["lexicon.pairs"].numpy(), tensors["lexicon.counts"].numpy(), len(subwords))
             with torch.random.fork_rng(devices=[]):
                 network = Network(len(subwords), header["width"])
             network.load_state_dict(storage.section("network", tensors))

@@ -82,9 +82,7 @@ class Network(nn.Module):
         """The weights that map one hidden vector to another."""
         outer = ("embeddings", "softmax", "gates", "trace_weights")
         return {
-            name: weight
-            for name, weight in self.named_parameters()
-            if weight.ndim == 2 and not name.startswith(outer)
+            name: weight for name, weight in self.named_parameters() if weight.ndim == 2 and not name.startswith(outer)
         }
 
     def _drop(self, values: Tensor) -> Tensor:
@@ -124,9 +122,7 @@ class Network(nn.Module):
         cues = torch.cat([trace[:, :, :1].clamp(max=1), jumps], dim=2)
         bias = self.trace_weights(states).view(batch, steps, _HEADS, -1) @ cues
         queries = self.queries(states).view(batch, steps, _HEADS, _KEY_WIDTH).transpose(1, 2)
-        attention = (bias + (queries @ memory.keys).transpose(1, 2) + memory.padding[:, None, None]).softmax(
-            3
-        )
+        attention = (bias + (queries @ memory.keys).transpose(1, 2) + memory.padding[:, None, None]).softmax(3)
         context = attention.reshape(batch, steps * _HEADS, length) @ memory.states
         hidden = states + self.context(context.view(batch, steps, -1))
         hidden = self._drop(self.output_norm(hidden + self.feed_forward(hidden)))

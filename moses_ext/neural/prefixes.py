@@ -64,9 +64,7 @@ def groups(sentences: Sequence[Sequence[int]], other_length: int) -> Iterator[li
     return (order[start : start + most] for start in range(0, len(order), most))
 
 
-def _score_trie(
-    network: Network, lexicon: Lexicon, source: Tensor, memory: Memory, trie: Trie
-) -> NDArray[np.float64]:
+def _score_trie(network: Network, lexicon: Lexicon, source: Tensor, memory: Memory, trie: Trie) -> NDArray[np.float64]:
     device, inner = memory.states.device, sum(trie.widths)
     # The evidence and the decoder's input depend on the piece alone, and a list has few distinct pieces.
     distinct, kinds = map(torch.from_numpy, np.unique(trie.pieces, return_inverse=True))

@@ -32,9 +32,7 @@ class NeuralSettings:
 
     def __post_init__(self) -> None:
         if self.direction not in DIRECTIONS:
-            raise InputError(
-                f"'{self.direction}' is not a neural direction: choose from {', '.join(DIRECTIONS)}"
-            )
+            raise InputError(f"'{self.direction}' is not a neural direction: choose from {', '.join(DIRECTIONS)}")
         for name in ("minutes", "epochs", "width", "subwords", "batch_tokens", "learning_rate", "patience"):
             value = getattr(self, name)
             if value is not None and not 0 < value < math.inf:

@@ -27,8 +27,7 @@ def read(path: Path) -> tuple[dict[str, Any], dict[str, Tensor]]:
             header = json.loads(stored.metadata()["moses-ext"])
             if header["format"] > FORMAT:
                 raise ModelError(
-                    f"{path} has format {header['format']}, and this release reads up to {FORMAT}: "
-                    "upgrade moses-ext"
+                    f"{path} has format {header['format']}, and this release reads up to {FORMAT}: upgrade moses-ext"
                 )
             return header, {name: stored.get_tensor(name).clone() for name in stored.keys()}  # noqa: SIM118
     except FileNotFoundError:

@@ -64,9 +64,7 @@ class Trainer:
         settings, at = self.settings, self.position
         started, saved = started - at.seconds, at.seconds
         budget = 60 * settings.minutes if settings.minutes else math.inf
-        tokens = min(
-            settings.batch_tokens, int(self.corpus.target.lengths[rows].sum()) // _FEWEST_BATCHES + 1
-        )
+        tokens = min(settings.batch_tokens, int(self.corpus.target.lengths[rows].sum()) // _FEWEST_BATCHES + 1)
         while not self._finished(budget):
             groups = self.corpus.buckets(rows, tokens, np.random.default_rng([settings.seed, at.epoch]))
             title = f"Neural model ({settings.direction}), epoch {at.epoch + 1}"

@@ -70,13 +70,9 @@ def train_neural(
         checkpoint.unlink(missing_ok=True)
 
 
-def _checked_links(
-    source: Sentences, target: Sentences, alignment: WordAlignment | None
-) -> tuple[Integers, Integers]:
+def _checked_links(source: Sentences, target: Sentences, alignment: WordAlignment | None) -> tuple[Integers, Integers]:
     if len(source) != len(target):
-        raise InputError(
-            f"the corpus has {len(source)} source and {len(target)} target sentences: they must pair up"
-        )
+        raise InputError(f"the corpus has {len(source)} source and {len(target)} target sentences: they must pair up")
     lengths = np.array([(len(given), len(wanted)) for given, wanted in zip(source, target, strict=True)])
     if not len(lengths) or not lengths.all(axis=1).any():
         raise InputError("the corpus has no pair with words on both sides to train a neural model on")

@@ -90,9 +90,7 @@ def _tmx_pairs(path: Path, src_lang: str, tgt_lang: str) -> Pairs:
     accepted = []
     for language in (src_lang, tgt_lang):
         if not (codes := matching_codes(language, offered)):
-            raise InputError(
-                f"{path} has no text in {language}. Its languages are: {', '.join(offered) or 'none'}."
-            )
+            raise InputError(f"{path} has no text in {language}. Its languages are: {', '.join(offered) or 'none'}.")
         if language_tag(language) == normalise_language(language):
             codes = [code for code in offered if same_language(code, language)]
         accepted.append(codes)
@@ -133,9 +131,7 @@ def _gettext_pairs(path: Path, src_lang: str, tgt_lang: str) -> Pairs:
     language = catalogue.metadata.get("Language", "")
     backwards = bool(language_tag(language)) and not same_language(language, tgt_lang)
     if backwards and not same_language(language, src_lang):
-        raise InputError(
-            f"{path} holds translations into {language}, which is neither {src_lang} nor {tgt_lang}."
-        )
+        raise InputError(f"{path} holds translations into {language}, which is neither {src_lang} nor {tgt_lang}.")
     singular, plural = _plural_indices(catalogue.metadata.get("Plural-Forms", ""))
     for entry in catalogue:
         if entry.obsolete or "fuzzy" in entry.flags:

@@ -9,9 +9,7 @@ def parse_xml(data: bytes, name: object) -> Any:
     """The root element. No entity or DTD is ever fetched from outside the file."""
     from lxml import etree
 
-    parser = etree.XMLParser(
-        resolve_entities="internal", no_network=True, remove_comments=True, remove_pis=True
-    )
+    parser = etree.XMLParser(resolve_entities="internal", no_network=True, remove_comments=True, remove_pis=True)
     # Blank lines before the declaration are an error in XML, but a harmless one.
     body = data.removeprefix(b"\xef\xbb\xbf").lstrip()
     try:

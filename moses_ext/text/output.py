@@ -79,9 +79,7 @@ class Detokeniser:
             return True
         if original.islower():
             return self.language in _CAPITALISING_NOUNS
-        return original == original.capitalize() and (
-            began_sentence or source_language in _CAPITALISING_NOUNS
-        )
+        return original == original.capitalize() and (began_sentence or source_language in _CAPITALISING_NOUNS)
 
 
 def _first_letter(tokens: Sequence[str], starts: set[int]) -> str:

@@ -86,8 +86,7 @@ def check_counts(counts: Mapping[str, int]) -> None:
     if len(set(counts.values())) > 1:
         listed = ", ".join(f"{name} has {count}" for name, count in counts.items())
         raise InputError(
-            f"The numbers of lines differ: {listed}. "
-            "The files must correspond line for line; empty lines count too."
+            f"The numbers of lines differ: {listed}. The files must correspond line for line; empty lines count too."
         )
 
 

@@ -37,9 +37,7 @@ class Recaser:
     def updated(self, sentences: Iterable[Sequence[str]]) -> "Recaser":
         """A new recaser with the counts of `sentences` added."""
         informative = [sentence for sentence in sentences if not _is_heading(sentence)]
-        words = Counter(
-            sentence[i] for sentence in informative for i in _telling_positions(sentence, with_starts=True)
-        )
+        words = Counter(sentence[i] for sentence in informative for i in _telling_positions(sentence, with_starts=True))
         spellings = _added(self._spellings, (((word.lower(), word), n) for word, n in words.items()))
         varying = {form for forms in spellings.values() if len(forms) > 1 for form in forms}
         neighbours = Counter(
@@ -51,9 +49,7 @@ class Recaser:
         )
         usual = {max(forms, key=forms.__getitem__) for forms in spellings.values()}
         contexts = _added(self._contexts, neighbours.items())
-        return Recaser(
-            spellings, {key: forms for key, forms in contexts.items() if not usual >= forms.keys()}
-        )
+        return Recaser(spellings, {key: forms for key, forms in contexts.items() if not usual >= forms.keys()})
 
     def spelling(self, tokens: Sequence[str], position: int) -> str | None:
         """How `tokens[position]` is spelled inside a sentence, or None if the word was never seen there."""

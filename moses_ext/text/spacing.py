@@ -47,9 +47,7 @@ def spaces_before(
         return spaces
 
     def borrowable(word: str) -> bool:
-        return not (
-            word in _SPACED_IN_FRENCH and "fr" in (language, source_language) and language != source_language
-        )
+        return not (word in _SPACED_IN_FRENCH and "fr" in (language, source_language) and language != source_language)
 
     def beside(position: int, gap: int, symbol: str) -> bool | None:
         if not 0 <= position < len(source) or _is_wide(source[position][0]):

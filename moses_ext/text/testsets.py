@@ -35,9 +35,7 @@ def open_testset(path: Path | str) -> Wrappable | list[str]:
     return list(lines)
 
 
-def read_sources(
-    path: Path | str, language: str | None = None, target_language: str | None = None
-) -> list[str]:
+def read_sources(path: Path | str, language: str | None = None, target_language: str | None = None) -> list[str]:
     """The languages are checked against those that the file states, and pick one pair out of several."""
     testset = open_testset(path)
     return testset if isinstance(testset, list) else testset.sources(language, target_language)
@@ -51,9 +49,7 @@ def read_references(paths: Iterable[Path | str], language: str | None = None) ->
         testset = open_testset(path)
         found = [testset] if isinstance(testset, list) else testset.references(language)
         references += found
-        counts |= {
-            f"{path}" + f" (reference {n})" * (len(found) > 1): len(ref) for n, ref in enumerate(found, 1)
-        }
+        counts |= {f"{path}" + f" (reference {n})" * (len(found) > 1): len(ref) for n, ref in enumerate(found, 1)}
     check_counts(counts)
     return references
 

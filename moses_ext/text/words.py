@@ -74,9 +74,7 @@ class _Mended(_Moses):
             whole.append(match[0].replace(" ", INNER_SPACE))
             return f" {_STAND_IN} "
 
-        chunks = self._segmented(
-            _UNCUT.sub(set_aside, line) if _MAY_HOLD_UNCUT.search(line) else line
-        ).split()
+        chunks = self._segmented(_UNCUT.sub(set_aside, line) if _MAY_HOLD_UNCUT.search(line) else line).split()
         words: list[str] = []
         for chunk, following in pairwise([*chunks, " "]):
             if chunk == _STAND_IN:

@@ -24,9 +24,7 @@ def worker_processes(count: int) -> Iterator[Executor]:
     try:
         yield pool
     except BrokenExecutor:
-        raise MosesExtError(
-            "A worker process was killed, perhaps for lack of memory. Try fewer --threads."
-        ) from None
+        raise MosesExtError("A worker process was killed, perhaps for lack of memory. Try fewer --threads.") from None
     finally:
         pool.shutdown(kill_workers=True)
 

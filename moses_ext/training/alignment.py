@@ -84,9 +84,7 @@ def align(
     _check_lengths(max((len(sentence) for side in (source, target) for sentence in side), default=0))
     rows = [row for row in range(len(source)) if source[row] and target[row]]
     counts, links = np.zeros(len(source), np.int64), bytearray()
-    found = symmetrised_links(
-        [source[row] for row in rows], [target[row] for row in rows], method, threads, seed
-    )
+    found = symmetrised_links([source[row] for row in rows], [target[row] for row in rows], method, threads, seed)
     for row, pair_links in zip(rows, found, strict=True):
         counts[row] = len(pair_links)
         links += pair_links.astype(np.uint8).tobytes()
@@ -99,9 +97,7 @@ def _read_block(
     """The kept lines' links, and their number for each."""
     for number, line in enumerate(lines, first_line):
         if not _LINKS.fullmatch(line):
-            raise InputError(
-                f"{path}, line {number}: {line[:40]!r} is not a list of word links such as '0-0 1-2'."
-            )
+            raise InputError(f"{path}, line {number}: {line[:40]!r} is not a list of word links such as '0-0 1-2'.")
     rows = np.repeat(np.arange(len(lines)), [line.count("-") for line in lines])
     links = np.fromstring(" ".join(lines).replace("-", " ").strip(), np.int64, sep=" ").reshape(-1, 2)
     if len(outside := np.flatnonzero((links >= lengths[rows]).any(axis=1))):
@@ -119,8 +115,7 @@ def _read_block(
 def _check_lengths(longest: int) -> None:
     if longest > MAX_ALIGNED_TOKENS:
         raise InputError(
-            f"A sentence has {longest} words, and an aligned one may have {MAX_ALIGNED_TOKENS}. "
-            "Clean the corpus first."
+            f"A sentence has {longest} words, and an aligned one may have {MAX_ALIGNED_TOKENS}. Clean the corpus first."
         )
 
 

@@ -74,7 +74,10 @@ def _align_beside(index: CorpusIndex, new: PreparedCorpus, seed: int, threads: i
         nth = np.arange(len(positions)) - np.searchsorted(text.tokens[positions], text.tokens[positions])
         rows.append(np.searchsorted(text.starts, positions[nth < _OLD_PAIRS_PER_WORD], "right") - 1)
     old = np.unique(np.concatenate([*rows, random.permutation(len(index))[:_FEWEST_OLD_PAIRS]])).tolist()
-    source, target = [*new.source, *map(index.source.__getitem__, old)], [*new.target, *map(index.target.__getitem__, old)]
+    source, target = (
+        [*new.source, *map(index.source.__getitem__, old)],
+        [*new.target, *map(index.target.__getitem__, old)],
+    )
     return align(source, target, threads=threads, seed=seed).select(np.arange(len(new.source)))
 
 

@@ -45,6 +45,8 @@ def build_neural(
         from moses_ext.neural import train_neural
 
         folder = draft.new_part(f"neural-{neural.direction}")
-        train_neural(source, target, folder, neural, alignment=alignment, checkpoints=draft.work / "neural", threads=threads)
+        train_neural(
+            source, target, folder, neural, alignment=alignment, checkpoints=draft.work / "neural", threads=threads
+        )
         # Each takes long, so a kill during the next must not lose it.
         draft.commit()

@@ -26,8 +26,6 @@ def toy():
 @pytest.fixture(scope="session", params=["forward", "r2l", "inverse"])
 def model(request, toy, tmp_path_factory):
     folder = tmp_path_factory.mktemp("my model")
-    settings = NeuralSettings(
-        request.param, epochs=4, width=24, learning_rate=0.02, dropout=0.0, device="cpu"
-    )
+    settings = NeuralSettings(request.param, epochs=4, width=24, learning_rate=0.02, dropout=0.0, device="cpu")
     train_neural(toy.source, toy.target, folder, settings, alignment=toy, threads=1)
     return NeuralModel.load(folder)

@@ -109,9 +109,7 @@ def test_unusable_files_are_refused_by_name(toy, tmp_path, monkeypatch):
 @pytest.mark.skipif(not torch.cuda.is_available(), reason="torch finds no GPU")
 def test_a_gpu_trains_and_scores_like_the_cpu(toy, tmp_path):
     train(toy, tmp_path, replace(TINY, device="cuda"))
-    on_cpu, on_gpu = (
-        NeuralModel.load(tmp_path, name).score(["cow"], ["गाय", ""]) for name in ("cpu", "cuda")
-    )
+    on_cpu, on_gpu = (NeuralModel.load(tmp_path, name).score(["cow"], ["गाय", ""]) for name in ("cpu", "cuda"))
     np.testing.assert_allclose(on_gpu, on_cpu, atol=1e-2)
 
 

@@ -34,9 +34,7 @@ def test_similarities_are_the_cosines_of_the_encoders_vectors(space, corpus):
 
 
 def test_neighbours_share_the_topic(space):
-    queries = lines(
-        "the author is reading a novel", "a flight ticket to the airport", "the nurse has a fever cough"
-    )
+    queries = lines("the author is reading a novel", "a flight ticket to the airport", "the nurse has a fever cough")
     for topic, (ids, found) in enumerate(space.nearest(queries, 5)):
         assert (ids % 3).tolist() == [topic] * 5
         assert found.tolist() == sorted(found, reverse=True)
@@ -63,9 +61,7 @@ def test_extending_keeps_the_old_scores_and_the_old_folder(space, stored, corpus
     assert (len(larger), len(SentenceSpace.load(stored))) == (243, 240)
     assert np.array_equal(larger.similarities(corpus)[:, :240], space.similarities(corpus))
     assert [ids[0] for ids, _ in larger.nearest(added[::2], 1)] == [240, 242]
-    assert np.array_equal(
-        space.extended([], tmp_path / "same").similarities(added), space.similarities(added)
-    )
+    assert np.array_equal(space.extended([], tmp_path / "same").similarities(added), space.similarities(added))
 
 
 def test_tfidf_learns_the_words_of_added_sentences(corpus, tmp_path):

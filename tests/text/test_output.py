@@ -20,9 +20,7 @@ def recaser():
 
 def restored(languages, source, tokens, recaser=None):
     src_lang, tgt_lang = languages.split("-")
-    return Detokeniser(tgt_lang, recaser=recaser).restore(
-        tokens.split(), Tokeniser(src_lang).tokenise(source)
-    )
+    return Detokeniser(tgt_lang, recaser=recaser).restore(tokens.split(), Tokeniser(src_lang).tokenise(source))
 
 
 @pytest.mark.parametrize(
@@ -88,9 +86,7 @@ def test_a_saved_and_an_updated_recaser(recaser, tmp_path):
     assert [updated.spelling([word], 0) for word in ["bonn", "berlin"]] == ["Bonn", "Berlin"]
 
 
-@pytest.mark.parametrize(
-    ("content", "message"), [('{"format": 1, "sp', "damaged"), ('{"format": 99}', "later")]
-)
+@pytest.mark.parametrize(("content", "message"), [('{"format": 1, "sp', "damaged"), ('{"format": 99}', "later")])
 def test_a_damaged_or_newer_recaser_is_refused_by_name(tmp_path, content, message):
     (tmp_path / "recaser.json").write_text(content)
     with pytest.raises(ModelError, match=f"recaser.json .*{message}"):

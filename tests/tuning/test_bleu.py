@@ -43,8 +43,7 @@ def plain_bleu(hypothesis, reference):
         return Counter(tuple(words[start : start + n]) for start in range(len(words) - n + 1))
 
     counts = [
-        ((ngrams(hypothesis, n) & ngrams(reference, n)).total(), ngrams(hypothesis, n).total())
-        for n in (1, 2, 3, 4)
+        ((ngrams(hypothesis, n) & ngrams(reference, n)).total(), ngrams(hypothesis, n).total()) for n in (1, 2, 3, 4)
     ]
     if not counts[0][0]:
         return 0.0
@@ -54,9 +53,7 @@ def plain_bleu(hypothesis, reference):
 
 @given(st.lists(sentences, min_size=1, max_size=7), st.integers(1, 7))
 def test_pairwise_bleu_equals_the_plain_definition(texts, size):
-    expected = [
-        [1 if i == j else plain_bleu(h, r) for j, r in enumerate(texts[:size])] for i, h in enumerate(texts)
-    ]
+    expected = [[1 if i == j else plain_bleu(h, r) for j, r in enumerate(texts[:size])] for i, h in enumerate(texts)]
     assert pairwise_bleu(texts, size) == pytest.approx(np.array(expected), abs=1e-6)
 
 
@@ -82,7 +79,5 @@ def test_mbr_reproduces_moses(shared, moses_bin, tmp_path):
         "distinct",
     ]
     subprocess.run([*command, "-i", "input.en"], cwd=folder, check=True, capture_output=True)
-    chosen = [
-        own.hypotheses[mbr_choice(own.hypotheses, own.totals)] for own in read_nbest(tmp_path / "nbest")
-    ]
+    chosen = [own.hypotheses[mbr_choice(own.hypotheses, own.totals)] for own in read_nbest(tmp_path / "nbest")]
     assert chosen == [line.strip() for line in (folder / "phrase/mbr").read_text().splitlines()]

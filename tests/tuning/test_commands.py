@@ -13,9 +13,7 @@ from moses_ext.cli.rerank import rerank
 def run(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     (tmp_path / "nbest").write_text(
-        "".join(
-            f"{id} ||| x y z w ||| LM0= -1 ||| -1\n{id} ||| a b c é ||| LM0= -2 ||| -2\n" for id in range(10)
-        )
+        "".join(f"{id} ||| x y z w ||| LM0= -1 ||| -1\n{id} ||| a b c é ||| LM0= -2 ||| -2\n" for id in range(10))
     )
     (tmp_path / "ref").write_text("a b c é\n" * 10)
     (tmp_path / "nmt").write_text("-9\n-1\n" * 10)
@@ -26,9 +24,7 @@ def run(tmp_path, monkeypatch):
 
 
 def test_fit_rerank_evaluate(run, tmp_path):
-    fitted = run(
-        "fit --nbest nbest --nbest nbest --extra NMT=nmt --extra NMT=nmt --ref ref --out s --scorer Linear"
-    )
+    fitted = run("fit --nbest nbest --nbest nbest --extra NMT=nmt --extra NMT=nmt --ref ref --out s --scorer Linear")
     assert fitted.exit_code == 0
     best = run("rerank --nbest nbest --extra NMT=nmt --scorer s").stdout
     assert best == "a b c é\n" * 10

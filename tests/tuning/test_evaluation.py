@@ -34,9 +34,7 @@ def test_an_identical_system_is_not_significant_and_a_better_one_is():
 
 def test_randomisation_equals_the_exact_sign_test():
     # One system wins all three sentences, as 2 of the 8 deals do.
-    assert randomisation_p(np.ones((1, 3, 1)), np.zeros((1, 3, 1)), total, 4000, 1) == pytest.approx(
-        0.25, abs=0.02
-    )
+    assert randomisation_p(np.ones((1, 3, 1)), np.zeros((1, 3, 1)), total, 4000, 1) == pytest.approx(0.25, abs=0.02)
 
 
 def test_the_bootstrap_has_the_standard_error_of_the_runs():

@@ -68,9 +68,7 @@ def test_gn_is_bounded_and_never_joins_two_of_a_group(names):
 
 
 def test_an_ignored_feature_reaches_no_node():
-    mask = connection_mask(
-        Inputs(("a", "b"), relative=True), TuningSettings(scorer="tlayer:2", ignored=["a"])
-    )
+    mask = connection_mask(Inputs(("a", "b"), relative=True), TuningSettings(scorer="tlayer:2", ignored=["a"]))
     assert np.flatnonzero(~mask.any(axis=0)).tolist() == [0, mask.shape[1] - 2]
 
 
@@ -140,9 +138,7 @@ def test_pairs_of_each_criterion():
 
 @pytest.mark.parametrize(("earlier", "expected"), [(0.1, [1 / 11, 1 / 11, 9 / 11]), (0, [1])])
 def test_earlier_pairs_weigh_less(earlier, expected):
-    trainer = HingeTrainer(
-        Inputs(("a",)), TuningSettings(earlier_weight=earlier), np.array([False]), refit=True
-    )
+    trainer = HingeTrainer(Inputs(("a",)), TuningSettings(earlier_weight=earlier), np.array([False]), refit=True)
     for run in range(3):
         trainer.add(Lists.stack([np.array([[-run], [run]])], [References(["a"]).statistics(["b", "a"])]))
     inputs, rows, weights = trainer.weighted_pairs(np.array([True]))

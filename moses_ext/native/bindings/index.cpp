@@ -7,12 +7,18 @@ void bind_index(nb::module_& module) {
   nb::class_<Corpus>(module, "Corpus")
       .def(
           "__init__",
-          [](Corpus* self, nb::dict arrays, std::shared_ptr<Vocabulary> source_words, std::shared_ptr<Vocabulary> target_words,
-             bool hierarchical, bool empty_targets) {
-            new (self) Corpus{to_column<int32_t>(arrays["source"]), to_column<int32_t>(arrays["target"]),
-                              to_column<int64_t>(arrays["source_starts"]), to_column<int64_t>(arrays["target_starts"]),
-                              to_column<int64_t>(arrays["link_starts"]), to_column<Link, uint8_t>(arrays["links"]),
-                              source_words, target_words, hierarchical, empty_targets};
+          [](Corpus* self, nb::dict arrays, std::shared_ptr<Vocabulary> source_words,
+             std::shared_ptr<Vocabulary> target_words, bool hierarchical, bool empty_targets) {
+            new (self) Corpus{to_column<int32_t>(arrays["source"]),
+                              to_column<int32_t>(arrays["target"]),
+                              to_column<int64_t>(arrays["source_starts"]),
+                              to_column<int64_t>(arrays["target_starts"]),
+                              to_column<int64_t>(arrays["link_starts"]),
+                              to_column<Link, uint8_t>(arrays["links"]),
+                              source_words,
+                              target_words,
+                              hierarchical,
+                              empty_targets};
           },
           "arrays"_a, "source_words"_a, "target_words"_a, "hierarchical"_a, "empty_targets"_a)
       .def("phrase_masks", [](const Corpus& self) { return to_numpy(without_gil([&] { return phrase_masks(self); })); })
@@ -25,21 +31,26 @@ void bind_index(nb::module_& module) {
   nb::class_<PairScorer>(module, "PairScorer")
       .def("__init__",
            [](PairScorer* self, std::shared_ptr<Corpus> corpus, nb::dict arrays, std::vector<double> discounts) {
-             new (self) PairScorer{corpus,
-                                   {to_column<int64_t>(arrays["lexicon_starts"]), to_column<int32_t>(arrays["lexicon_targets"]),
-                                    to_column<float>(arrays["target_given_source"]), to_column<float>(arrays["source_given_target"])},
-                                   to_column<Hash>(arrays["target_hashes"]), to_column<float>(arrays["target_counts"]),
-                                   std::move(discounts)};
+             new (self) PairScorer{
+                 corpus,
+                 {to_column<int64_t>(arrays["lexicon_starts"]), to_column<int32_t>(arrays["lexicon_targets"]),
+                  to_column<float>(arrays["target_given_source"]), to_column<float>(arrays["source_given_target"])},
+                 to_column<Hash>(arrays["target_hashes"]),
+                 to_column<float>(arrays["target_counts"]),
+                 std::move(discounts)};
            })
-      .def("summarise_sources", [](const PairScorer& self, size_t part, size_t parts, size_t min_instances, size_t limit) {
+      .def("summarise_sources", [](const PairScorer& self, size_t part, size_t parts, size_t min_instances,
+                                   size_t limit) {
         SourceSummary summary = without_gil([&] { return summarise_sources(self, part, parts, min_instances, limit); });
-        return nb::make_tuple(summary.table, to_numpy(std::move(summary.classes)), to_numpy(std::move(summary.pairs_by_class)));
+        return nb::make_tuple(summary.table, to_numpy(std::move(summary.classes)),
+                              to_numpy(std::move(summary.pairs_by_class)));
       });
 
   nb::class_<Index>(module, "Index")
       .def("__init__",
            [](Index* self, std::shared_ptr<PairScorer> scorer, std::shared_ptr<PairTable> stored, nb::dict arrays) {
-             new (self) Index{scorer, stored, to_column<uint32_t>(arrays["suffixes"]), to_column<uint16_t>(arrays["phrase_masks"])};
+             new (self) Index{scorer, stored, to_column<uint32_t>(arrays["suffixes"]),
+                              to_column<uint16_t>(arrays["phrase_masks"])};
            })
       .def("lookup", &Index::lookup, "tokens"_a, "max_span"_a, ReleaseGil());
 }

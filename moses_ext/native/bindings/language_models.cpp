@@ -20,7 +20,9 @@ void bind_language_models(nb::module_& module) {
              return arrays;
            })
       .def("sentence_scores",
-           [](const LanguageModel& self, const std::vector<std::string>& words) { return to_numpy(self.sentence_scores(words)); })
+           [](const LanguageModel& self, const std::vector<std::string>& words) {
+             return to_numpy(self.sentence_scores(words));
+           })
       .def("row_scores",
            [](const LanguageModel& self, Array<int32_t> words) {
              return to_numpy(without_gil([&] { return self.row_scores(view(words), words.shape(1)); }));
@@ -37,7 +39,8 @@ void bind_language_models(nb::module_& module) {
       .def("add",
            [](NgramCollector& self, Array<int32_t> words, Array<float> log_probabilities, Array<float> backoffs) {
              size_t rows = words.shape(0), order = words.shape(1);
-             if (log_probabilities.size() != rows || backoffs.size() != rows) throw std::invalid_argument("expected one score per row");
+             if (log_probabilities.size() != rows || backoffs.size() != rows)
+               throw std::invalid_argument("expected one score per row");
              without_gil([&] {
                for (size_t row = 0; row < rows; ++row)
                  self.add(view(words).subspan(row * order, order), log_probabilities.data()[row], backoffs.data()[row]);
@@ -45,9 +48,13 @@ void bind_language_models(nb::module_& module) {
            })
       .def("compile", &NgramCollector::compile, ReleaseGil());
 
-  nb::class_<ArpaReader, LineReader>(module, "ArpaReader").def(nb::init<>()).def("finish", &ArpaReader::finish, ReleaseGil());
+  nb::class_<ArpaReader, LineReader>(module, "ArpaReader")
+      .def(nb::init<>())
+      .def("finish", &ArpaReader::finish, ReleaseGil());
 
-  module.def("format_arpa", [](const Vocabulary& vocabulary, Array<int32_t> words, Array<float> log_probabilities, Array<float> backoffs) {
-    return to_bytes(without_gil([&] { return format_arpa(vocabulary, view(words), words.shape(1), view(log_probabilities), view(backoffs)); }));
+  module.def("format_arpa", [](const Vocabulary& vocabulary, Array<int32_t> words, Array<float> log_probabilities,
+                               Array<float> backoffs) {
+    return to_bytes(without_gil(
+        [&] { return format_arpa(vocabulary, view(words), words.shape(1), view(log_probabilities), view(backoffs)); }));
   });
 }

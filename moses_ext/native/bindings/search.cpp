@@ -9,10 +9,13 @@ void check_table(const Scoring& scoring, const TableUse& use) {
     throw std::invalid_argument("a table has more scores than there are weights for");
 }
 
-nb::tuple search(const Scoring& scoring, const SearchSettings& settings, const std::vector<TableUse>& tables, const Glue* glue) {
+nb::tuple search(const Scoring& scoring, const SearchSettings& settings, const std::vector<TableUse>& tables,
+                 const Glue* glue) {
   if (tables.at(0).candidates->sentence.size() > kMaxInputLength) throw std::length_error("the sentence is too long");
   for (const TableUse& use : tables) check_table(scoring, use);
-  Nbest nbest = without_gil([&] { return glue ? search_chart(scoring, settings, tables, *glue) : search_phrases(scoring, settings, tables); });
+  Nbest nbest = without_gil([&] {
+    return glue ? search_chart(scoring, settings, tables, *glue) : search_phrases(scoring, settings, tables);
+  });
   return nb::make_tuple(nbest.texts, to_numpy(std::move(nbest.features)), to_numpy(std::move(nbest.totals)),
                         to_numpy<Step, int32_t>(std::move(nbest.steps)));
 }
@@ -35,18 +38,21 @@ void bind_search(nb::module_& module) {
   nb::class_<Network>(module, "Network").def(nb::init<Values, Values, Values, double, Values>());
   nb::class_<LanguageModels>(module, "LanguageModels").def(nb::init<std::vector<std::shared_ptr<LanguageModel>>>());
   nb::class_<Columns>(module, "Columns")
-      .def(nb::init<int, int, int, int, int, std::vector<int>>(), "word_penalty"_a, "phrase_penalty"_a, "unknown"_a, "distortion"_a,
-           "reordering"_a, "language_models"_a);
+      .def(nb::init<int, int, int, int, int, std::vector<int>>(), "word_penalty"_a, "phrase_penalty"_a, "unknown"_a,
+           "distortion"_a, "reordering"_a, "language_models"_a);
   nb::class_<SearchSettings>(module, "SearchSettings")
-      .def(nb::init<size_t, size_t, size_t, size_t, float, int, int, bool, bool>(), "pop_limit"_a, "stack_size"_a, "span_options"_a,
-           "nbest"_a, "beam"_a, "distortion_limit"_a, "max_span"_a, "distinct"_a, "drop_unknown"_a);
+      .def(nb::init<size_t, size_t, size_t, size_t, float, int, int, bool, bool>(), "pop_limit"_a, "stack_size"_a,
+           "span_options"_a, "nbest"_a, "beam"_a, "distortion_limit"_a, "max_span"_a, "distinct"_a, "drop_unknown"_a);
   nb::class_<TableUse>(module, "TableUse")
-      .def(nb::init<std::shared_ptr<Candidates>, int, size_t, bool>(), "candidates"_a, "column"_a, "limit"_a, "in_file_order"_a = false);
+      .def(nb::init<std::shared_ptr<Candidates>, int, size_t, bool>(), "candidates"_a, "column"_a, "limit"_a,
+           "in_file_order"_a = false);
   nb::class_<Glue>(module, "Glue")
-      .def(nb::init<int, std::vector<float>, std::vector<float>, std::vector<float>>(), "column"_a, "start"_a, "end"_a, "join"_a);
+      .def(nb::init<int, std::vector<float>, std::vector<float>, std::vector<float>>(), "column"_a, "start"_a, "end"_a,
+           "join"_a);
 
   nb::class_<Scoring>(module, "Scoring")
-      .def(nb::init<std::shared_ptr<LanguageModels>, std::shared_ptr<ReorderingTable>, std::shared_ptr<Network>, Columns, std::vector<float>>(),
+      .def(nb::init<std::shared_ptr<LanguageModels>, std::shared_ptr<ReorderingTable>, std::shared_ptr<Network>,
+                    Columns, std::vector<float>>(),
            "lms"_a, "reordering"_a.none(), "network"_a.none(), "columns"_a, "weights"_a)
       .def("prune", prune, ReleaseGil())
       .def("search", search, "settings"_a, "tables"_a, "glue"_a.none());

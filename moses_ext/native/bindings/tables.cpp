@@ -22,7 +22,8 @@ void each_column(PairTable& table, Visit visit) {
 
 std::vector<std::string> spell(std::span<const int32_t> symbols, const Vocabulary& words) {
   std::vector<std::string> text;
-  for (int32_t symbol : symbols) text.push_back(is_gap(symbol) ? "[X" + std::to_string(-symbol) + "]" : words.word(symbol));
+  for (int32_t symbol : symbols)
+    text.push_back(is_gap(symbol) ? "[X" + std::to_string(-symbol) + "]" : words.word(symbol));
   return text;
 }
 
@@ -39,8 +40,8 @@ nb::tuple describe_pair(const Candidates& self, size_t row) {
   for (float score : self.extra_of(row)) scores.push_back(score);
   std::vector<std::pair<int, int>> links;
   for (Link link : table.links_of(pair)) links.emplace_back(link.source, link.target);
-  return nb::make_tuple(spell(group.pattern, *self.sentence.vocabulary), spell(table.target(pair), *table.vocabulary), scores,
-                        copy(table.reordering_of(pair)), links);
+  return nb::make_tuple(spell(group.pattern, *self.sentence.vocabulary), spell(table.target(pair), *table.vocabulary),
+                        scores, copy(table.reordering_of(pair)), links);
 }
 
 // 0 for a phrase pair, 1 for a rule with gaps, 2 for a pair with an empty target.
@@ -48,7 +49,8 @@ std::vector<uint8_t> rule_types(const Candidates& self) {
   std::vector<uint8_t> types;
   for (const Group& group : self.groups) {
     bool has_gaps = std::ranges::any_of(group.pattern, is_gap);
-    for (size_t i = 0; i < group.count; ++i) types.push_back(has_gaps ? 1 : 2 * group.table->target(group.first + i).empty());
+    for (size_t i = 0; i < group.count; ++i)
+      types.push_back(has_gaps ? 1 : 2 * group.table->target(group.first + i).empty());
   }
   return types;
 }
@@ -59,14 +61,17 @@ void bind_tables(nb::module_& module) {
   nb::class_<PairTable>(module, "PairTable")
       .def("__init__",
            [](PairTable* self, std::shared_ptr<Vocabulary> vocabulary, size_t width, nb::dict arrays) {
-             each_column(*new (self) PairTable(vocabulary, width), [&]<class T, class Scalar>(const char* name, Column<T>& column, Scalar) {
-               column = to_column<T, Scalar>(arrays[name]);
-             });
+             each_column(*new (self) PairTable(vocabulary, width),
+                         [&]<class T, class Scalar>(const char* name, Column<T>& column, Scalar) {
+                           column = to_column<T, Scalar>(arrays[name]);
+                         });
            })
       .def_prop_ro("sources", [](const PairTable& self) { return self.source_hashes.size(); })
       .def("arrays", [](std::shared_ptr<PairTable> self) {
         nb::dict arrays;
-        each_column(*self, [&]<class Scalar>(const char* name, auto& column, Scalar) { arrays[name] = lend<Scalar>(column, self); });
+        each_column(*self, [&]<class Scalar>(const char* name, auto& column, Scalar) {
+          arrays[name] = lend<Scalar>(column, self);
+        });
         return arrays;
       });
 
@@ -75,7 +80,8 @@ void bind_tables(nb::module_& module) {
                               size_t last) { return Candidates::whole(table, source_words, first, last); })
       .def("__len__", &Candidates::size)
       .def_prop_ro("width", &Candidates::width)
-      .def_prop_ro("tokens", [](const Candidates& self) { return spell(self.sentence.words, *self.sentence.vocabulary); })
+      .def_prop_ro("tokens",
+                   [](const Candidates& self) { return spell(self.sentence.words, *self.sentence.vocabulary); })
       .def("pair", describe_pair)
       .def("rule_types", [](const Candidates& self) { return to_numpy(rule_types(self)); })
       .def("origins",
@@ -86,9 +92,12 @@ void bind_tables(nb::module_& module) {
            })
       .def(
           "with_columns",
-          [](const Candidates& self, Array<float> values, bool keep) { return self.with_columns(copy(view(values)), values.shape(1), keep); },
+          [](const Candidates& self, Array<float> values, bool keep) {
+            return self.with_columns(copy(view(values)), values.shape(1), keep);
+          },
           "values"_a, "keep_table_scores"_a = true)
-      .def("select", [](const Candidates& self, Array<int64_t> rows) { return without_gil([&] { return self.select(view(rows)); }); })
+      .def("select", [](const Candidates& self,
+                        Array<int64_t> rows) { return without_gil([&] { return self.select(view(rows)); }); })
       .def("join", &Candidates::join, "other"_a, "fill"_a = std::vector<float>(), ReleaseGil())
       .def(
           "format",
@@ -104,5 +113,6 @@ void bind_tables(nb::module_& module) {
   nb::class_<ReorderingTable, LineReader>(module, "ReorderingTable").def(nb::init<>());
   nb::class_<ReorderingWriter>(module, "ReorderingWriter")
       .def(nb::init<>())
-      .def("format", [](ReorderingWriter& self, const Candidates& candidates) { return to_bytes(self.format(candidates)); });
+      .def("format",
+           [](ReorderingWriter& self, const Candidates& candidates) { return to_bytes(self.format(candidates)); });
 }

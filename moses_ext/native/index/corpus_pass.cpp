@@ -29,7 +29,8 @@ std::vector<uint16_t> phrase_masks(const Corpus& corpus) {
   for (size_t number = 0; number < corpus.sentences(); ++number) {
     SentencePair sentence(corpus, number);
     each_span(sentence, [&](int start, int end) {
-      if (Box box; sentence.smallest_box(start, end, box)) masks[corpus.source_starts[number] + start] |= 1 << (end - start - 1);
+      if (Box box; sentence.smallest_box(start, end, box))
+        masks[corpus.source_starts[number] + start] |= 1 << (end - start - 1);
     });
   }
   return masks;
@@ -61,7 +62,8 @@ TargetCounts count_targets(const Corpus& corpus, size_t part, size_t parts) {
   return result;
 }
 
-SourceSummary summarise_sources(const PairScorer& scorer, size_t part, size_t parts, size_t min_instances, size_t limit) {
+SourceSummary summarise_sources(const PairScorer& scorer, size_t part, size_t parts, size_t min_instances,
+                                size_t limit) {
   std::vector<Instance> instances;
   instances.reserve(1.1 * estimate_instances(*scorer.corpus) / parts);
   each_instance(*scorer.corpus, 1, [&](const SentencePair& sentence, Instance& instance) {
@@ -72,7 +74,8 @@ SourceSummary summarise_sources(const PairScorer& scorer, size_t part, size_t pa
   });
   PairScorer::sort(instances);
 
-  SourceSummary summary{std::make_shared<PairTable>(scorer.corpus->target_vocabulary, kTranslationScores), {},
+  SourceSummary summary{std::make_shared<PairTable>(scorer.corpus->target_vocabulary, kTranslationScores),
+                        {},
                         std::vector<int64_t>(kCountClasses)};
   each_run(instances, &Instance::source, [&](auto source) {
     each_run(source, &Instance::target, [&](auto pair) {

@@ -20,4 +20,5 @@ struct SourceSummary {
   std::vector<uint8_t> classes;         // the count class of each pair in `table`
   std::vector<int64_t> pairs_by_class;  // over all pairs, for Good-Turing
 };
-SourceSummary summarise_sources(const PairScorer& scorer, size_t part, size_t parts, size_t min_instances, size_t limit);
+SourceSummary summarise_sources(const PairScorer& scorer, size_t part, size_t parts, size_t min_instances,
+                                size_t limit);

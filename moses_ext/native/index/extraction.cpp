@@ -78,7 +78,8 @@ void SentencePair::extract_rules(Box box, std::vector<Instance>& out) const {
     if (symbols <= kMaxRuleSymbols) out.push_back({0, 0, number_, 0, box, {left->box, {}}});
     for (auto right = holes.rbegin(); right->box.source_start > left->box.source_end; ++right) {
       bool apart = right->box.target_start >= left->box.target_end || right->box.target_end <= left->box.target_start;
-      if (apart && symbols - right->box.source_length() + 1 <= kMaxRuleSymbols && aligned & ~(left->words | right->words))
+      if (apart && symbols - right->box.source_length() + 1 <= kMaxRuleSymbols &&
+          aligned & ~(left->words | right->words))
         out.push_back({0, 0, number_, 0, box, {left->box, right->box}});
     }
   }
@@ -87,14 +88,17 @@ void SentencePair::extract_rules(Box box, std::vector<Instance>& out) const {
 
 Hash SentencePair::source_hash(const Instance& pair) const {
   Hash hash = kEmptyPhrase;
-  each_source(pair, [&](int32_t word, int) { hash = extend(hash, is_gap(word) ? kGap : corpus_.source_vocabulary->hash(word)); });
+  each_source(pair, [&](int32_t word, int) {
+    hash = extend(hash, is_gap(word) ? kGap : corpus_.source_vocabulary->hash(word));
+  });
   return hash;
 }
 
 Hash SentencePair::target_hash(const Instance& pair, bool with_gap_order) const {
   Hash hash = kEmptyPhrase;
   each_target(pair, [&](int32_t word, int) {
-    hash = extend(hash, is_gap(word) ? kGap + (with_gap_order ? gap_number(word) : 0) : corpus_.target_vocabulary->hash(word));
+    hash = extend(
+        hash, is_gap(word) ? kGap + (with_gap_order ? gap_number(word) : 0) : corpus_.target_vocabulary->hash(word));
   });
   return hash;
 }

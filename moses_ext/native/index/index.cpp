@@ -16,9 +16,13 @@ struct Span {
 class Lookup {
  public:
   Lookup(const Index& index, const std::vector<std::string>& tokens, int max_span)
-      : index_(index), corpus_(*index.scorer->corpus), found_(Sentence(tokens), kTranslationScores), max_span_(max_span) {
+      : index_(index),
+        corpus_(*index.scorer->corpus),
+        found_(Sentence(tokens), kTranslationScores),
+        max_span_(max_span) {
     const Vocabulary& words = *input().vocabulary;
-    for (size_t word = 0; word < words.size(); ++word) corpus_ids_.push_back(corpus_.source_vocabulary->find(words.hash(word)));
+    for (size_t word = 0; word < words.size(); ++word)
+      corpus_ids_.push_back(corpus_.source_vocabulary->find(words.hash(word)));
   }
 
   Candidates run() {
@@ -35,7 +39,8 @@ class Lookup {
   // The suffixes that go on with `word` after `depth` words.
   std::span<const uint32_t> narrow(std::span<const uint32_t> suffixes, int depth, int32_t word) const {
     if (corpus_ids_[word] <= 0) return {};
-    return std::ranges::equal_range(suffixes, corpus_ids_[word], {}, [&](uint32_t at) { return corpus_.source[at + depth]; });
+    return std::ranges::equal_range(suffixes, corpus_ids_[word], {},
+                                    [&](uint32_t at) { return corpus_.source[at + depth]; });
   }
   std::span<const uint32_t> all_suffixes() const { return index_.suffixes.slice(0, index_.suffixes.size()); }
 
@@ -95,7 +100,8 @@ class Lookup {
     bool may_gap = gaps < kMaxGaps && core.size() + 2 <= kMaxRuleSymbols;
     std::vector<std::vector<Span>> child_matches(2 * corpus_ids_.size()), child_occurrences(child_matches.size());
     for (Span match : matches) {
-      uint32_t limit = std::min<uint32_t>({may_gap ? ~0u : match.end + 1, match.start + max_span_, uint32_t(input().size())});
+      uint32_t limit =
+          std::min<uint32_t>({may_gap ? ~0u : match.end + 1, match.start + max_span_, uint32_t(input().size())});
       for (uint32_t next = match.end; next < limit; ++next)
         child_matches[2 * input().words[next] + (next > match.end)].push_back({match.start, next + 1});
     }
@@ -122,7 +128,8 @@ class Lookup {
   void add_edge_gaps(Pattern pattern, uint32_t leading, uint32_t trailing, const std::vector<Span>& matches,
                      const std::vector<Span>& occurrences) {
     if (std::ranges::none_of(matches, [&](Span m) {
-          return m.start >= leading && m.end + trailing <= input().words.size() && m.end - m.start + leading + trailing <= max_span_;
+          return m.start >= leading && m.end + trailing <= input().words.size() &&
+                 m.end - m.start + leading + trailing <= max_span_;
         }))
       return;
     if (leading) pattern.insert(pattern.begin(), -1);

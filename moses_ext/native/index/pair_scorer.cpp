@@ -49,7 +49,7 @@ bool comes_before(const LinkSets& a, const LinkSets& b) {
   return false;
 }
 
-const InnerAlignment& most_frequent(const std::vector<InnerAlignment>& seen, LinkSets InnerAlignment::*side) {
+const InnerAlignment& most_frequent(const std::vector<InnerAlignment>& seen, LinkSets InnerAlignment::* side) {
   return *std::max_element(seen.begin(), seen.end(), [&](const InnerAlignment& a, const InnerAlignment& b) {
     return std::abs(a.count - b.count) > kTiedCounts ? a.count < b.count : comes_before(a.*side, b.*side);
   });
@@ -117,7 +117,8 @@ void PairScorer::add_pair(std::span<const Instance> instances, double source_cou
       const Instance& pair = instances[i];
       sentence_count += pair.count;
       InnerAlignment inner = inner_alignment(sentence, pair);
-      auto same = std::find_if(alignments.begin(), alignments.end(), [&](auto& a) { return a.by_target == inner.by_target; });
+      auto same =
+          std::find_if(alignments.begin(), alignments.end(), [&](auto& a) { return a.by_target == inner.by_target; });
       (same == alignments.end() ? alignments.emplace_back(inner) : *same).count += pair.count;
       if (corpus->hierarchical) continue;
       int before = pair.box.source_start - 1, after = pair.box.source_end;

@@ -12,7 +12,8 @@ struct Lexicon {
   Column<float> target_given_source, source_given_target;
 
   size_t find(int32_t source, int32_t target) const {
-    return std::lower_bound(targets.data() + starts[source], targets.data() + starts[source + 1], target) - targets.data();
+    return std::lower_bound(targets.data() + starts[source], targets.data() + starts[source + 1], target) -
+           targets.data();
   }
 };
 
@@ -30,7 +31,8 @@ struct PairScorer {
   static void sort(std::vector<Instance>& instances);
   // Appends one source side, given all its sorted instances; with a `limit`, only that many of its most frequent pairs.
   // Each pair's count class goes to `classes`, if given.
-  void add_source(std::span<const Instance> instances, size_t limit, PairTable& table, std::vector<uint8_t>* classes) const;
+  void add_source(std::span<const Instance> instances, size_t limit, PairTable& table,
+                  std::vector<uint8_t>* classes) const;
 
  private:
   void add_pair(std::span<const Instance> instances, double source_count, PairTable& table) const;
@@ -38,7 +40,7 @@ struct PairScorer {
 
 // Calls `visit` with each run of instances that agree in `key`.
 template <class Visit>
-void each_run(std::span<const Instance> instances, Hash Instance::*key, Visit visit) {
+void each_run(std::span<const Instance> instances, Hash Instance::* key, Visit visit) {
   for (size_t first = 0, last = 0; first < instances.size(); first = last) {
     while (last < instances.size() && instances[last].*key == instances[first].*key) ++last;
     visit(instances.subspan(first, last - first));

@@ -25,7 +25,10 @@ class Beam {
  public:
   using Item = Hypothesis<State>;
   Beam(const Scoring& scoring, const SearchSettings& settings, Forest& forest)
-      : settings_(settings), forest_(forest), width_(scoring.network ? scoring.width() : 0), optimism_(scoring.optimism()) {}
+      : settings_(settings),
+        forest_(forest),
+        width_(scoring.network ? scoring.width() : 0),
+        optimism_(scoring.optimism()) {}
 
   const float* features(const Item& item) const { return kept_features_.data() + item.features; }
   uint32_t store_features(const float* values) {
@@ -47,7 +50,8 @@ class Beam {
 
   // Joins finished hypotheses under one node.
   void end_search(const std::vector<Item>& finished) {
-    for (const Item& item : finished) forest_.edges.push_back({nullptr, {item.node, kNoNode}, 0, 0, finished[0].rank - item.rank});
+    for (const Item& item : finished)
+      forest_.edges.push_back({nullptr, {item.node, kNoNode}, 0, 0, finished[0].rank - item.rank});
     forest_.end_node();
   }
 
@@ -101,7 +105,10 @@ class Beam {
         Corner next = corner;
         if (++next[axis] == extent[axis]) continue;
         bool on_axis = next[0] + next[1] + next[2] == next[axis];  // then there is no other way here
-        if (on_axis || visited_.insert(extend(extend(kEmptyPhrase, uint64_t{cube} << 32 | next[0]), uint64_t{next[1]} << 32 | next[2])).second)
+        if (on_axis ||
+            visited_
+                .insert(extend(extend(kEmptyPhrase, uint64_t{cube} << 32 | next[0]), uint64_t{next[1]} << 32 | next[2]))
+                .second)
           push(cube, next);
       }
     }

@@ -19,8 +19,13 @@ struct Cube {
 class ChartSearch {
  public:
   ChartSearch(const Scoring& scoring, const SearchSettings& settings, const Sentence& sentence)
-      : scoring_(scoring), settings_(settings), sentence_(sentence), length_(sentence.size()),
-        max_span_(std::min(settings.max_span, length_)), cells_(at(length_, length_) + 1), matches_(cells_.size()),
+      : scoring_(scoring),
+        settings_(settings),
+        sentence_(sentence),
+        length_(sentence.size()),
+        max_span_(std::min(settings.max_span, length_)),
+        cells_(at(length_, length_) + 1),
+        matches_(cells_.size()),
         prefixes_(length_ + 1) {}
 
   Nbest run(const std::vector<TableUse>& tables, const Glue& glue) {
@@ -28,7 +33,8 @@ class ChartSearch {
       for (const Group& group : tables[table].candidates->groups) add_group(tables[table], table, group);
     for (int word = 0; word < length_; ++word)
       if (auto& cubes = matches_[at(word, word + 1)]; cubes.empty())
-        cubes.push_back({only(options_.unknown(sentence_.vocabulary->word(sentence_.words[word]), settings_.drop_unknown)), {}});
+        cubes.push_back(
+            {only(options_.unknown(sentence_.vocabulary->word(sentence_.words[word]), settings_.drop_unknown)), {}});
 
     const Rules* join = only(options_.glue(2, 0, glue.column, glue.join));
     at_sentence_start_ = true;
@@ -50,7 +56,8 @@ class ChartSearch {
   size_t size() const { return cubes_.size(); }
   Corner extent(uint32_t number) const {
     const Cube& cube = cubes_[number];
-    return {uint32_t(cube.rules->size()), cube.gaps[0] ? uint32_t(cube.gaps[0]->size()) : 1, cube.gaps[1] ? uint32_t(cube.gaps[1]->size()) : 1};
+    return {uint32_t(cube.rules->size()), cube.gaps[0] ? uint32_t(cube.gaps[0]->size()) : 1,
+            cube.gaps[1] ? uint32_t(cube.gaps[1]->size()) : 1};
   }
   float promise(uint32_t number) const {
     float score = cubes_[number].rules->front()->estimate;
@@ -122,7 +129,9 @@ class ChartSearch {
   }
 
   Cell fill(int start, int end, std::vector<Cube> cubes) {
-    std::erase_if(cubes, [](const Cube& cube) { return std::ranges::any_of(cube.gaps, [](const Cell* gap) { return gap && gap->empty(); }); });
+    std::erase_if(cubes, [](const Cube& cube) {
+      return std::ranges::any_of(cube.gaps, [](const Cell* gap) { return gap && gap->empty(); });
+    });
     cubes_ = std::move(cubes);
     start_ = start;
     end_ = end;
@@ -149,6 +158,7 @@ class ChartSearch {
 
 }  // namespace
 
-Nbest search_chart(const Scoring& scoring, const SearchSettings& settings, const std::vector<TableUse>& tables, const Glue& glue) {
+Nbest search_chart(const Scoring& scoring, const SearchSettings& settings, const std::vector<TableUse>& tables,
+                   const Glue& glue) {
   return ChartSearch(scoring, settings, tables[0].candidates->sentence).run(tables, glue);
 }

@@ -18,12 +18,15 @@ struct Derivation {
   uint32_t edge;
   std::array<uint32_t, 2> ranks;
   Yield yield;
-  bool operator<(const Derivation& other) const { return std::tie(loss, edge, ranks) > std::tie(other.loss, other.edge, other.ranks); }
+  bool operator<(const Derivation& other) const {
+    return std::tie(loss, edge, ranks) > std::tie(other.loss, other.edge, other.ranks);
+  }
 };
 
 class Derivations {
  public:
-  Derivations(const Forest& forest, bool distinct) : forest_(forest), distinct_(distinct), lists_(forest.edge_starts.size()) {}
+  Derivations(const Forest& forest, bool distinct)
+      : forest_(forest), distinct_(distinct), lists_(forest.edge_starts.size()) {}
 
   // The node's derivation of that rank, or null. It stays valid until the node is asked again.
   const Derivation* get(uint32_t node, uint32_t rank) {
@@ -41,16 +44,19 @@ class Derivations {
       std::pop_heap(list.queue.begin(), list.queue.end());
       Derivation next = list.queue.back();
       list.queue.pop_back();
-      each_part(next, [&](uint32_t tail, uint32_t tail_rank) { next.yield.append(get(tail, tail_rank)->yield); },
-                [&](const Word& word) { next.yield.append(word.hash); });
-      if (!distinct_ || list.yields.insert(extend(next.yield.hash, next.yield.power)).second) list.found.push_back(next);
+      each_part(
+          next, [&](uint32_t tail, uint32_t tail_rank) { next.yield.append(get(tail, tail_rank)->yield); },
+          [&](const Word& word) { next.yield.append(word.hash); });
+      if (!distinct_ || list.yields.insert(extend(next.yield.hash, next.yield.power)).second)
+        list.found.push_back(next);
       list.last = next;
     }
     return &list.found[rank];
   }
 
   // Appends the derivation's words, and its edges with their target spans, children first.
-  void unfold(uint32_t node, uint32_t rank, std::vector<const Word*>& words, std::vector<std::pair<const Edge*, Step>>& steps) {
+  void unfold(uint32_t node, uint32_t rank, std::vector<const Word*>& words,
+              std::vector<std::pair<const Edge*, Step>>& steps) {
     Derivation derivation = *get(node, rank);
     int32_t start = words.size();
     each_part(
@@ -62,7 +68,8 @@ class Derivations {
         [&](const Word& word) { words.push_back(&word); });
     const Edge& edge = forest_.edges[derivation.edge];
     if (edge.option)
-      steps.push_back({&edge, {0, edge.start, edge.end, start, int32_t(words.size()), edge.option->table, edge.option->row}});
+      steps.push_back(
+          {&edge, {0, edge.start, edge.end, start, int32_t(words.size()), edge.option->table, edge.option->row}});
   }
 
  private:
@@ -101,7 +108,8 @@ class Derivations {
   std::vector<std::unique_ptr<List>> lists_;
 };
 
-void add_order_features(const Scoring& scoring, const std::vector<std::pair<const Edge*, Step>>& steps, double* features) {
+void add_order_features(const Scoring& scoring, const std::vector<std::pair<const Edge*, Step>>& steps,
+                        double* features) {
   const Edge* previous = nullptr;
   for (auto [edge, step] : steps) {
     int previous_end = previous ? previous->end : 0;

@@ -25,7 +25,8 @@ inline float sigmoid(float x) {
   return 1 / (1 + std::bit_cast<float>(std::bit_cast<uint32_t>(fraction) + (std::bit_cast<uint32_t>(rounded) << 23)));
 }
 
-WIDEST_VECTORS float hidden_layer(const float* block, const float* end, const float* features, const size_t* inputs, size_t count) {
+WIDEST_VECTORS float hidden_layer(const float* block, const float* end, const float* features, const size_t* inputs,
+                                  size_t count) {
   float sums[kBlock] = {};
   for (; block != end; block += kBlock) {
     float nodes[kBlock];
@@ -45,8 +46,8 @@ WIDEST_VECTORS float hidden_layer(const float* block, const float* end, const fl
 
 }  // namespace
 
-Network::Network(std::vector<double> hidden_weights, std::vector<double> hidden_bias, std::vector<double> output_weights,
-                 double output_bias, std::vector<double> linear_weights)
+Network::Network(std::vector<double> hidden_weights, std::vector<double> hidden_bias,
+                 std::vector<double> output_weights, double output_bias, std::vector<double> linear_weights)
     : hidden_weights_(std::move(hidden_weights)),
       hidden_bias_(std::move(hidden_bias)),
       output_weights_(std::move(output_weights)),

@@ -39,8 +39,14 @@ struct Cube {
 class PhraseSearch {
  public:
   PhraseSearch(const Scoring& scoring, const SearchSettings& settings, const Sentence& sentence)
-      : scoring_(scoring), settings_(settings), sentence_(sentence), length_(sentence.size()),
-        spans_((length_ + 1) * (length_ + 1)), waiting_(length_ + 1), stacks_(length_ + 1), totals_(scoring.width()) {}
+      : scoring_(scoring),
+        settings_(settings),
+        sentence_(sentence),
+        length_(sentence.size()),
+        spans_((length_ + 1) * (length_ + 1)),
+        waiting_(length_ + 1),
+        stacks_(length_ + 1),
+        totals_(scoring.width()) {}
 
   Nbest run(const std::vector<TableUse>& tables) {
     collect_options(tables);
@@ -65,7 +71,9 @@ class PhraseSearch {
   }
 
   size_t size() const { return cubes_.size(); }
-  Corner extent(uint32_t cube) const { return {uint32_t(cubes_[cube].span->options.size()), uint32_t(cubes_[cube].front->items.size()), 1}; }
+  Corner extent(uint32_t cube) const {
+    return {uint32_t(cubes_[cube].span->options.size()), uint32_t(cubes_[cube].front->items.size()), 1};
+  }
   float promise(uint32_t cube) const { return cubes_[cube].promise; }
 
   void build(uint32_t number, Corner corner, Item& item, float* features) {
@@ -89,7 +97,8 @@ class PhraseSearch {
     item.signature = extend(signature, 0);
     item.state.cube = number;
     item.edge = {&option, {previous.node, kNoNode}, cube.start, cube.end, 0};
-    item.score = previous.score + option.score + scoring_.weigh(lm_scores) + order_score(previous, option, cube.start, cube.end);
+    item.score =
+        previous.score + option.score + scoring_.weigh(lm_scores) + order_score(previous, option, cube.start, cube.end);
     item.rank = item.score + cube.future;
     if (!scoring_.network) return;
 
@@ -97,7 +106,8 @@ class PhraseSearch {
     const float *before = beam_.features(previous), *future = future_features_.data() + cube.future_features;
     for (size_t f = 0; f < totals_.size(); ++f) features[f] = before[f] + option.features[f];
     scoring_.add(lm_scores, features);
-    each_order_feature(previous, option, cube.start, cube.end, [&](int column, float value) { features[column] += value; });
+    each_order_feature(previous, option, cube.start, cube.end,
+                       [&](int column, float value) { features[column] += value; });
     for (size_t f = 0; f < totals_.size(); ++f) totals_[f] = features[f] + future[f];
     item.rank = scoring_.network->quick_score(totals_.data());
   }
@@ -118,7 +128,8 @@ class PhraseSearch {
   }
   float order_score(const Item& previous, const Option& option, int start, int end) const {
     float score = 0;
-    each_order_feature(previous, option, start, end, [&](int column, float value) { score += scoring_.weights[column] * value; });
+    each_order_feature(previous, option, start, end,
+                       [&](int column, float value) { score += scoring_.weights[column] * value; });
     return score;
   }
 
@@ -158,8 +169,9 @@ class PhraseSearch {
           if (future > span.future) std::tie(span.future, best_split) = std::pair(future, split);
         }
         for (size_t f = 0; f < width; ++f)
-          span_features(start, end)[f] =
-              best_split ? span_features(start, best_split)[f] + span_features(best_split, end)[f] : span.options[0]->features[f];
+          span_features(start, end)[f] = best_split
+                                             ? span_features(start, best_split)[f] + span_features(best_split, end)[f]
+                                             : span.options[0]->features[f];
         if (width && !best_split) scoring_.add(span.options[0]->lm_estimates, span_features(start, end));
       }
     }
@@ -167,7 +179,9 @@ class PhraseSearch {
 
   void form_fronts() {
     std::vector<Item>& stack = stacks_[covered_];
-    auto coverage = [&](const Item& item) { return cubes_[item.state.cube].front->coverage ^ cubes_[item.state.cube].span->coverage; };
+    auto coverage = [&](const Item& item) {
+      return cubes_[item.state.cube].front->coverage ^ cubes_[item.state.cube].span->coverage;
+    };
     std::vector<std::pair<Hash, uint32_t>> order;
     for (const Item& item : stack) order.emplace_back(coverage(item) + item.edge.end, order.size());
     std::sort(order.begin(), order.end());
@@ -204,9 +218,11 @@ class PhraseSearch {
         for (int end = start + 1; end <= last_end; ++end) {
           const SpanOptions& span = spans_[at(start, end)];
           if (span.options.empty()) continue;
-          float rest = future - spans_[at(left, right)].future + spans_[at(left, start)].future + spans_[at(end, right)].future;
+          float rest =
+              future - spans_[at(left, right)].future + spans_[at(left, start)].future + spans_[at(end, right)].future;
           const Item& best = front.items[0];
-          float promise = best.score + span.options[0]->estimate + order_score(best, *span.options[0], start, end) + rest;
+          float promise =
+              best.score + span.options[0]->estimate + order_score(best, *span.options[0], start, end) + rest;
           waiting_[covered + end - start].push_back(
               {&front, &span, uint16_t(start), uint16_t(end), rest, promise, uint32_t(future_features_.size())});
           if (scoring_.network) append_future_features(left, start, end, right);
@@ -218,7 +234,8 @@ class PhraseSearch {
   void append_future_features(int left, int start, int end, int right) {
     future_features_.resize(future_features_.size() + totals_.size());
     auto add = [&](int from, int to) {
-      for (size_t f = 0; f < totals_.size(); ++f) future_features_.end()[f - totals_.size()] += span_features(from, to)[f];
+      for (size_t f = 0; f < totals_.size(); ++f)
+        future_features_.end()[f - totals_.size()] += span_features(from, to)[f];
     };
     add(left, start);
     add(end, right);

@@ -19,7 +19,8 @@ LmScores isolated_scores(const Scoring& scoring, const PairTable& table, size_t 
     const LanguageModel& lm = scoring.lm(i);
     LanguageModel::State state = LanguageModel::kNoHistory;
     for (int32_t word : table.target(pair))
-      state = is_gap(word) ? LanguageModel::kNoHistory : lm.advance(state, lm.id(table.vocabulary->hash(word)), scores[i]);
+      state =
+          is_gap(word) ? LanguageModel::kNoHistory : lm.advance(state, lm.id(table.vocabulary->hash(word)), scores[i]);
     known.store(scores[i], std::memory_order_relaxed);
   }
   return scores;
@@ -52,9 +53,10 @@ std::vector<uint32_t> best_pairs(const Scoring& scoring, const TableUse& use, co
   costs.clear();
   for (uint32_t i = 0; i < (use.in_file_order ? kept : group.count); ++i) {
     auto target = table.target(group.first + i);
-    float score = dot(table.scores_of(group.first + i).first(candidates.table_width), weights) +
-                  dot(candidates.extra_of(group.row + i), weights + candidates.table_width) -
-                  scoring.weights[scoring.columns.word_penalty] * (target.size() - std::ranges::count_if(target, is_gap));
+    float score =
+        dot(table.scores_of(group.first + i).first(candidates.table_width), weights) +
+        dot(candidates.extra_of(group.row + i), weights + candidates.table_width) -
+        scoring.weights[scoring.columns.word_penalty] * (target.size() - std::ranges::count_if(target, is_gap));
     costs.emplace_back(-score - scoring.weigh(isolated_scores(scoring, table, group.first + i)), i);
   }
   std::partial_sort(costs.begin(), costs.begin() + kept, costs.end());
@@ -88,14 +90,17 @@ void Options::append_group(const TableUse& use, int table_number, const Group& g
     size_t pair = group.first + i;
     auto words = words_.take(table.target(pair).size());
     std::ranges::transform(table.target(pair), words.begin(), [&](int32_t id) {
-      return is_gap(id) ? Word{nullptr, 0, gap_number(id), {}} : word(table.vocabulary->word(id), table.vocabulary->hash(id));
+      return is_gap(id) ? Word{nullptr, 0, gap_number(id), {}}
+                        : word(table.vocabulary->word(id), table.vocabulary->hash(id));
     });
     Option& option = begin(words);
-    float* next = std::ranges::copy(table.scores_of(pair).first(use.candidates->table_width), option.features + use.column).out;
+    float* next =
+        std::ranges::copy(table.scores_of(pair).first(use.candidates->table_width), option.features + use.column).out;
     std::ranges::copy(use.candidates->extra_of(group.row + i), next);
     option.lm_estimates = isolated_scores(scoring_, table, pair);
     if (scoring_.reordering) {
-      if (auto* scores = scoring_.reordering->find(group.source, table.target_hash(pair))) option.reordering = scores->data();
+      if (auto* scores = scoring_.reordering->find(group.source, table.target_hash(pair)))
+        option.reordering = scores->data();
     } else if (scoring_.columns.reordering >= 0) {
       option.reordering = table.reordering_of(pair).data();
     }

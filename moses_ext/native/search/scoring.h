@@ -51,7 +51,8 @@ struct Scoring {
   void add(const LmScores& scores, float* features) const {
     for (size_t i = 0; i < lm_count(); ++i) features[columns.language_models[i]] += scores[i];
   }
-  // Cube pruning leaves a cube untouched until its first corner, with this bonus for a good fit between its parts, could win.
+  // Cube pruning leaves a cube untouched until its first corner, with this bonus for a good fit between its parts,
+  // could win.
   float optimism() const;
 };
 

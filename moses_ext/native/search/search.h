@@ -12,4 +12,5 @@ struct Glue {
 };
 
 Nbest search_phrases(const Scoring& scoring, const SearchSettings& settings, const std::vector<TableUse>& tables);
-Nbest search_chart(const Scoring& scoring, const SearchSettings& settings, const std::vector<TableUse>& tables, const Glue& glue);
+Nbest search_chart(const Scoring& scoring, const SearchSettings& settings, const std::vector<TableUse>& tables,
+                   const Glue& glue);

@@ -45,7 +45,8 @@ Candidates Candidates::select(std::span<const int64_t> rows) const {
   const Group* previous = nullptr;
   for (int64_t row : rows) {
     const Group& group = group_of(row);
-    if (&group != previous) result.groups.push_back({table, table->pairs(), 0, table->pairs(), group.pattern, group.source});
+    if (&group != previous)
+      result.groups.push_back({table, table->pairs(), 0, table->pairs(), group.pattern, group.source});
     previous = &group;
     table->copy_pair(*group.table, group.first + row - group.row);
     result.extra.append(extra_of(row));

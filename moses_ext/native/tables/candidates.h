@@ -47,7 +47,8 @@ class Candidates {
   Candidates with_columns(Column<float> values, size_t columns, bool keep_table_scores) const;
   // A copy of the given rows; those of one group must be adjacent.
   Candidates select(std::span<const int64_t> rows) const;
-  // Our pairs with `other`'s scores after their own. A pair that `other` lacks gets `fill`, or is dropped if that is empty.
+  // Our pairs with `other`'s scores after their own. A pair that `other` lacks gets `fill`, or is dropped if that is
+  // empty.
   Candidates join(const Candidates& other, const std::vector<float>& fill) const;
   Origins origins() const;
 

@@ -51,7 +51,8 @@ struct PairTable {
   }
   Hash target_hash(size_t pair) const {
     Hash hash = kEmptyPhrase;
-    for (int32_t word : target(pair)) hash = extend(hash, is_gap(word) ? kGap + gap_number(word) : vocabulary->hash(word));
+    for (int32_t word : target(pair))
+      hash = extend(hash, is_gap(word) ? kGap + gap_number(word) : vocabulary->hash(word));
     return hash;
   }
   // The number of the source side with this hash, or -1.

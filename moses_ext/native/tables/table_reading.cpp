@@ -50,7 +50,8 @@ Words without_label(Words side) {
 
 bool names_gap(std::string_view word) {
   if (word.size() < 3 || word.front() != '[' || word.back() != ']') return false;
-  if (word != "[X][X]") throw std::invalid_argument("only [X][X] gaps are supported; for other labels, decode with Moses");
+  if (word != "[X][X]")
+    throw std::invalid_argument("only [X][X] gaps are supported; for other labels, decode with Moses");
   return true;
 }
 

@@ -40,10 +40,7 @@ class _Document:
         found = self.fields.get("refs") or {}
         if not isinstance(found, dict):
             raise InputError(f'{self.place}: refs must look like {{"refA": {{"ref": "text"}}}}.')
-        return {
-            key: self.checked(ref.get("ref") if isinstance(ref, dict) else ref, key)
-            for key, ref in found.items()
-        }
+        return {key: self.checked(ref.get("ref") if isinstance(ref, dict) else ref, key) for key, ref in found.items()}
 
 
 class JsonlSet:
@@ -60,9 +57,7 @@ class JsonlSet:
                 fields = json.loads(line)
             except (ValueError, RecursionError) as error:
                 cause = getattr(error, "msg", "nested too deeply")
-                raise InputError(
-                    f"{place}: not valid JSON ({cause}). Each line must be one whole object."
-                ) from None
+                raise InputError(f"{place}: not valid JSON ({cause}). Each line must be one whole object.") from None
             if not isinstance(fields, dict) or not isinstance(fields.get("doc_id"), str | int):
                 raise InputError(f"{place}: expected an object with a doc_id.")
             self._documents.append(_Document(fields, place))
@@ -92,8 +87,7 @@ class JsonlSet:
         for document in self._pair(src_lang, tgt_lang):
             # An empty translation would add a paragraph break, so its source stands in for it.
             text = "\n".join(
-                (next(remaining) or one_line(line)) if line.strip() else line
-                for line in document.source().split("\n")
+                (next(remaining) or one_line(line)) if line.strip() else line for line in document.source().split("\n")
             )
             fields: dict[str, Any] = {
                 key: document.fields[key] for key in ("doc_id", "dataset_id") if key in document.fields
@@ -110,9 +104,7 @@ class JsonlSet:
         documents = self._documents
         for side, wanted in [(1, tgt_lang), (0, src_lang)]:
             if side and src_lang:
-                documents = [
-                    doc for doc in documents if same_language(doc.language(0), src_lang)
-                ] or documents
+                documents = [doc for doc in documents if same_language(doc.language(0), src_lang)] or documents
             if offered := [document.language(side) for document in documents if document.language(side)]:
                 code = choose_code(wanted, offered, f"The {('sources', 'targets')[side]} of {self._name}")
                 documents = [document for document in documents if document.language(side) in ("", code)]

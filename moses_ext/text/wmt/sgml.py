@@ -56,13 +56,9 @@ class SgmlSet:
 
     def wrap(self, translations: Sequence[str], team: str, src_lang: str, tgt_lang: str) -> bytes:
         source, remaining = self._sets[0], iter(translations)
-        edits = [
-            (source.span, _start_tag("tstset", {"trglang": normalise_language(tgt_lang)} | source.attributes))
-        ]
+        edits = [(source.span, _start_tag("tstset", {"trglang": normalise_language(tgt_lang)} | source.attributes))]
         for document in source.children:
-            edits.append(
-                (document.span, _start_tag("doc", {"sysid": ""} | document.attributes | {"sysid": team}))
-            )
+            edits.append((document.span, _start_tag("doc", {"sysid": ""} | document.attributes | {"sysid": team})))
             for segment in document.children:
                 text = html.escape(next(remaining), quote=False)
                 edits.append((segment.span, f"{_start_tag('seg', segment.attributes)}{text}</seg>"))
@@ -88,13 +84,9 @@ class SgmlSet:
                 unclosed.pop().end_tag = tag.span()
                 continue
             if len(unclosed) != {"doc": 2, "seg": 3}.get(name, 1):
-                self._fail(
-                    tag.start(), f"<{name}> is out of place: a set holds <doc>, and a <doc> holds <seg>"
-                )
+                self._fail(tag.start(), f"<{name}> is out of place: a set holds <doc>, and a <doc> holds <seg>")
             found = _ATTRIBUTE.findall(tag[3] or "")
-            element = _Element(
-                name, {key.lower(): _decoded("".join(value)) for key, *value in found}, tag.span()
-            )
+            element = _Element(name, {key.lower(): _decoded("".join(value)) for key, *value in found}, tag.span())
             unclosed[-1].children.append(element)
             if name != "seg":
                 unclosed.append(element)
@@ -104,9 +96,7 @@ class SgmlSet:
             else:
                 self._fail(tag.start(), "this <seg> is never closed")
         if len(unclosed) > 1:
-            self._fail(
-                unclosed[-1].span[0], f"this <{unclosed[-1].name}> is never closed; is the file cut short?"
-            )
+            self._fail(unclosed[-1].span[0], f"this <{unclosed[-1].name}> is never closed; is the file cut short?")
         return root.children
 
     def _texts(self, kinds: list[str], language_key: str, language: str | None) -> dict[str, list[str]]:
@@ -132,9 +122,7 @@ class SgmlSet:
                     raise InputError(
                         f"{self._name}: {first_name!r} and {system!r} differ in the segments of {docid!r}."
                     )
-        return {
-            system: [text for docid in first for text in found[docid]] for system, found in systems.items()
-        }
+        return {system: [text for docid in first for text in found[docid]] for system, found in systems.items()}
 
     def _segments(self, document: _Element) -> list[str]:
         self._require(document, "docid")
@@ -144,9 +132,7 @@ class SgmlSet:
         for segment in document.children:
             self._require(segment, "id")
             if segment.attributes["id"] in texts:
-                self._fail(
-                    segment.span[0], f"the segment id {segment.attributes['id']} occurs twice in its <doc>"
-                )
+                self._fail(segment.span[0], f"the segment id {segment.attributes['id']} occurs twice in its <doc>")
             texts[segment.attributes["id"]] = segment.text
         return list(texts.values())
 
@@ -179,6 +165,4 @@ def _decoded(text: str) -> str:
 
 def _start_tag(name: str, attributes: dict[str, str]) -> str:
     quoted = (html.escape(value, quote=False).replace('"', "&quot;") for value in attributes.values())
-    return "".join(
-        [f"<{name}", *(f' {key}="{value}"' for key, value in zip(attributes, quoted, strict=True)), ">"]
-    )
+    return "".join([f"<{name}", *(f' {key}="{value}"' for key, value in zip(attributes, quoted, strict=True)), ">"])

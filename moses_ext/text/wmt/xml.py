@@ -43,9 +43,7 @@ class XmlSet:
                 if element.get(key) is None:
                     self._fail(element, f"this <{element.tag}> has no {key}")
         for segment in self._root.iterfind(".//src//seg"):
-            if segment.getparent().tag != "p" or not re.fullmatch(
-                "0*[1-9][0-9]*", segment.get("id", "").strip()
-            ):
+            if segment.getparent().tag != "p" or not re.fullmatch("0*[1-9][0-9]*", segment.get("id", "").strip()):
                 self._fail(segment, "a <seg> must stand in a <p>, with a positive whole number as its id")
         return self._sources(self._documents, src_lang)
 
@@ -78,14 +76,10 @@ class XmlSet:
     def _only_system(self, documents: list[Any], language: str | None) -> list[str]:
         systems = self._translations(documents, "hyp", "system", language)
         if len(systems) > 1:
-            raise InputError(
-                f"{self._name} holds several systems: {', '.join(systems)}. Give a file with one."
-            )
+            raise InputError(f"{self._name} holds several systems: {', '.join(systems)}. Give a file with one.")
         return next(iter(systems.values()))
 
-    def _translations(
-        self, documents: list[Any], tag: str, key: str, language: str | None
-    ) -> dict[str, list[str]]:
+    def _translations(self, documents: list[Any], tag: str, key: str, language: str | None) -> dict[str, list[str]]:
         """{author: segments in the source's order}, for each author who translated every segment."""
         offered = [element.get("lang", "") for document in documents for element in document.iter(tag)]
         if not offered:

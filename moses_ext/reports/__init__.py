@@ -1,0 +1,1 @@
+"""Self-contained pages and tables: the explain view and the experiment report."""
