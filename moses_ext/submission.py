@@ -3,12 +3,11 @@
 import gzip
 import logging
 import re
-import tempfile
 from collections.abc import Callable
 from pathlib import Path
 
 from moses_ext.errors import InputError, MosesExtError
-from moses_ext.files import replacing, write_text
+from moses_ext.files import check_output, replacing, write_text
 from moses_ext.text.markup import one_line
 from moses_ext.text.testsets import open_testset
 from moses_ext.text.wmt.sgml import SgmlSet
@@ -41,7 +40,7 @@ def write_submission(
         raise InputError(f"{out}: the submission is SGML, which mteval misreads under this name. End it in .sgm.")
     if not (sources := dataset.to_translate(src_lang, tgt_lang)):
         raise InputError(f"{testset} holds no segments to translate.")
-    _check_destination(out, testset)
+    check_output(out, testset)
 
     translations = [one_line(_NOT_IN_XML.sub("", line)) for line in translate(sources)]
     if len(translations) != len(sources):
@@ -56,15 +55,6 @@ def write_submission(
         _check_written(temporary, translations, tgt_lang, out)
         write_text(description_path, description.rstrip("\n") + "\n")
     return description_path
-
-
-def _check_destination(out: Path, testset: Path) -> None:
-    if out.is_dir():
-        raise InputError(f"{out} is a folder. Name the file to write.")
-    if out.exists() and out.samefile(testset):
-        raise InputError(f"{out} is the test set itself. Name another file to write.")
-    out.parent.mkdir(parents=True, exist_ok=True)
-    tempfile.TemporaryFile(dir=out.parent).close()
 
 
 def _check_written(path: Path, translations: list[str], tgt_lang: str, out: Path) -> None:

@@ -1,12 +1,23 @@
 """`moses-ext fit`."""
 
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated
 
 import typer
 
-from moses_ext.cli.options import Seed, Threads
+from moses_ext.cli.options import Seed, Threads, given
+from moses_ext.cli.scorer_options import (
+    L1,
+    Criterion,
+    EarlierWeight,
+    Groups,
+    Ignored,
+    Optimiser,
+    ScorerKind,
+    feature_choices,
+)
 from moses_ext.errors import InputError
+from moses_ext.files import check_output
 
 ExtraFiles = Annotated[
     list[str] | None,
@@ -38,25 +49,14 @@ def fit(
     ref: Annotated[list[Path], typer.Option(help="A reference, tokenised like the lists; repeat it for several.")],
     out: Annotated[Path, typer.Option(help="The scorer file to write.")],
     extra: ExtraFiles = None,
-    scorer: Annotated[
-        str | None, typer.Option(help="gn, tdn, tlayer:N, linear or mert.", show_default="tlayer:20")
-    ] = None,
-    criterion: Annotated[
-        str | None,
-        typer.Option(help="Train with the hinge loss on bw, br or pw pairs.", show_default="expected BLEU"),
-    ] = None,
+    scorer: ScorerKind = None,
+    criterion: Criterion = None,
     preset: Annotated[str | None, typer.Option(help="huang-2015: the paper's own settings.")] = None,
-    optimiser: Annotated[str | None, typer.Option(help="For the hinge loss: adam or conjugate.")] = None,
-    l1: Annotated[
-        float | None, typer.Option(help="The hinge loss's lambda.", show_default="chosen on held-out lists")
-    ] = None,
-    earlier_weight: Annotated[
-        float | None, typer.Option(help="The weight of earlier runs; 0 ignores them.", show_default="0.1")
-    ] = None,
-    group: Annotated[
-        list[str] | None, typer.Option(metavar="A,B,...", help="A group of features for gn. Repeats.")
-    ] = None,
-    ignore: Annotated[list[str] | None, typer.Option(help="A feature to hide from the network. Repeats.")] = None,
+    optimiser: Optimiser = None,
+    l1: L1 = None,
+    earlier_weight: EarlierWeight = None,
+    group: Groups = None,
+    ignore: Ignored = None,
     mbr: Annotated[bool | None, typer.Option(help="Choose by minimum Bayes risk.", show_default="if it helps")] = None,
     held_out: Annotated[
         int,
@@ -70,23 +70,19 @@ def fit(
     from moses_ext.progress import track
     from moses_ext.text.testsets import read_references
 
-    options = {
-        "scorer": scorer,
-        "criterion": criterion,
-        "optimiser": optimiser,
-        "l1": l1,
-        "earlier_weight": earlier_weight,
-        "groups": [names.replace(",", " ").split() for names in group] if group else None,
-        "ignored": [name for names in ignore or () for name in names.replace(",", " ").split()],
-        "mbr": mbr,
-        "seed": seed,
-    }
-    given: dict[str, Any] = {name: value for name, value in options.items() if value is not None}
-    settings = tuning.TuningSettings.preset(preset, **given) if preset else tuning.TuningSettings(**given)
+    changes = given(
+        scorer=scorer,
+        criterion=criterion,
+        optimiser=optimiser,
+        l1=l1,
+        earlier_weight=earlier_weight,
+        mbr=mbr,
+        seed=seed,
+        **feature_choices(group, ignore),
+    )
+    settings = tuning.TuningSettings.preset(preset, **changes) if preset else tuning.TuningSettings(**changes)
     extras = _extras_by_run(extra or [], len(nbest))
-    sources = [*nbest, *ref, *(path for own in extras for _, path in own)]
-    if out.is_dir() or out.resolve() in [path.resolve() for path in sources]:
-        raise InputError(f"--out {out} is a folder or one of the inputs. Name a new file.")
+    check_output(out, *nbest, *ref, *(path for own in extras for _, path in own))
     references = list(zip(*read_references(ref), strict=True))
     runs = [
         list(

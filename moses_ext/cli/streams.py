@@ -1,8 +1,10 @@
-"""Standard input and output as UTF-8, whatever the locale."""
+"""Standard input, standard output and arguments as UTF-8, whatever the locale."""
 
 import sys
 from collections.abc import Iterable
 from typing import IO
+
+from moses_ext.errors import InputError
 
 
 def standard_input() -> IO[bytes]:
@@ -14,3 +16,12 @@ def print_lines(lines: Iterable[str]) -> None:
     for line in lines:
         sys.stdout.buffer.write(f"{line}\n".encode())
         sys.stdout.buffer.flush()
+
+
+def typed_text(argument: str, name: str) -> str:
+    """Python lets an argument's invalid bytes through as surrogates, which nothing can print."""
+    try:
+        argument.encode()
+    except UnicodeEncodeError:
+        raise InputError(f"{name.capitalize()} is not valid UTF-8. Set the terminal to UTF-8.") from None
+    return argument

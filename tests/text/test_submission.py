@@ -154,7 +154,7 @@ def test_a_bad_test_set_is_refused_before_translating(tmp_path, content, message
 
 def test_a_bad_destination_or_team_is_refused_before_translating(tmp_path):
     testset = saved(tmp_path, SGML)
-    for out, message in [(testset, "itself"), (tmp_path, "folder"), (tmp_path / "out.xml", "SGML")]:
+    for out, message in [(testset, "one of the inputs"), (tmp_path, "folder"), (tmp_path / "out.xml", "SGML")]:
         with pytest.raises(InputError, match=message):
             submit(testset, out, never)
     with pytest.raises(InputError, match="team name"):
