@@ -12,6 +12,7 @@ if TYPE_CHECKING:
     from moses_ext.explanation import explain
     from moses_ext.exporting import export, write_tables
     from moses_ext.features import NbestFeature
+    from moses_ext.ini_tuning import tune_ini
     from moses_ext.model import Model
     from moses_ext.shared_task import submit
     from moses_ext.similarity import similar
@@ -40,6 +41,7 @@ _HOMES = {
     "train": "training.pipeline",
     "translate": "translation",
     "tune": "tuner",
+    "tune_ini": "ini_tuning",
 }
 
 __all__ = [
@@ -63,6 +65,7 @@ __all__ = [
     "train",
     "translate",
     "tune",
+    "tune_ini",
     "write_tables",
 ]
 

@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from moses_ext.errors import InputError
+from moses_ext.native._core import ngram_overlap
 from moses_ext.tables.sentence import SentenceTable
 from moses_ext.training.numbered_text import NumberedText
 from tuning import NbestList, column_names
@@ -42,20 +43,10 @@ def neighbour_overlap(table: SentenceTable, targets: NumberedText, hypotheses: S
 
     Each neighbour counts by its share of exp(8 x cosine), times its cosine, so that poor matches count little.
     """
-    support: dict[tuple[str, ...], float] = {}
+    sentences: list[str] = []
+    weights: list[float] = []
     for rows, cosines in table.neighbours:
         shares = np.exp(_OVERLAP_SHARPNESS * cosines.astype(np.float64))
-        for row, weight in zip(rows.tolist(), (shares / shares.sum() * cosines.clip(0)).tolist(), strict=True):
-            words = targets[row]
-            for ngram in {ngram for length in range(1, _OVERLAP_ORDERS + 1) for ngram in _ngrams(words, length)}:
-                support[ngram] = support.get(ngram, 0) + weight
-    values = [
-        sum(filter(None, map(support.get, dict.fromkeys(_ngrams(words, length)))))
-        for words in (hypothesis.split(" ") for hypothesis in hypotheses)
-        for length in range(1, _OVERLAP_ORDERS + 1)
-    ]
-    return np.array(values, np.float32).reshape(-1, _OVERLAP_ORDERS)
-
-
-def _ngrams(words: list[str], length: int) -> "zip[tuple[str, ...]]":
-    return zip(*[words[start:] for start in range(length)], strict=False)
+        sentences += [" ".join(targets[row]) for row in rows.tolist()]
+        weights += (shares / shares.sum() * cosines.clip(0)).tolist()
+    return ngram_overlap(sentences, weights, hypotheses, _OVERLAP_ORDERS).reshape(-1, _OVERLAP_ORDERS)

@@ -69,7 +69,7 @@ class Model:
 
     @cached_property
     def table_maker(self) -> TableMaker:
-        return TableMaker(self.index, self.spaces, self.manifest.context_features)
+        return TableMaker(self.index, self.spaces, self.manifest.context_features, context_only=self.manifest.attached)
 
     @cached_property
     def language_model(self) -> "LanguageModel | None":

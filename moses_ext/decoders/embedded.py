@@ -113,9 +113,9 @@ class EmbeddedDecoder:
         pairs = scoring.prune(use(path[0], pairs))
         for feature in path[1:]:
             more = self._lookup(feature, number, table)
-            pairs = pairs.join(
-                scoring.prune(use(feature, more)) if self._ini.argument(feature, "table-limit", 20) else more
-            )
+            if self._ini.argument(feature, "table-limit", 20):
+                more = scoring.prune(use(feature, more))
+            pairs = pairs.join(more, self._ini.fill(feature))
         return pairs, _core.TableUse(pairs, self._layout.first(path[0]), 0)
 
     def _lookup(self, feature: Feature, number: int, table: SentenceTable) -> _core.Candidates:
@@ -151,7 +151,7 @@ class EmbeddedDecoder:
 
     def _take_glue(self) -> _core.Glue:
         """Glue rules are part of the search itself, so their table leaves the decoding paths."""
-        for number, (feature,) in enumerate(self._paths):
+        for number, (feature, *_) in enumerate(self._paths):
             path = self._system.path(feature)
             if feature.kind == "PhraseDictionaryMemory" and (path is None or is_glue_grammar(path)):
                 del self._paths[number]

@@ -36,6 +36,8 @@ class TableMaker:
     spaces: Sequence["SentenceSpace"]
     features: Sequence[str]
     max_span: int = MAX_CHART_SPAN
+    context_only: bool = False
+    """For an attached system, whose own table has the other scores."""
 
     def context_columns(self) -> list[str]:
         return [f"{space.kind} {feature}" for space in self.spaces for feature in self.features]
@@ -57,10 +59,10 @@ class TableMaker:
                 for space, row in zip(self.spaces, similarities, strict=True)
                 for feature in self.features
             ]
-        if self.index.extraction.hierarchical:
+        if self.index.extraction.hierarchical and not self.context_only:
             types = pairs.rule_types()
             columns += [(types == number).astype(np.float32) for number in range(len(RULE_TYPES))]
         if columns:
-            pairs = pairs.with_columns(np.column_stack(columns))
+            pairs = pairs.with_columns(np.column_stack(columns), not self.context_only)
         closest = [nearest(row, _NEIGHBOURS) for row in similarities]
         return SentenceTable(tokens, pairs, [(ids, row[ids]) for ids, row in zip(closest, similarities, strict=True)])
