@@ -79,7 +79,6 @@ def test_rules_equal_moses(reference, tmp_path):
 
     # Now and then Moses swaps the counts of two rules that differ only in the order of their gaps.
     different = [rule for rule in ours if not close(ours[rule], theirs[rule])]
-    print(len(ours), "rules,", len(different), "different")
     assert len(different) <= 10
     assert all(other_pairing(rule) in different for rule in different)
 

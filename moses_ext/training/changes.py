@@ -82,7 +82,7 @@ def _align_beside(index: CorpusIndex, new: PreparedCorpus, seed: int, threads: i
 
 
 def add_neural(model: StrPath, settings: TrainingSettings | None = None, *, threads: int | None = None) -> Model:
-    """Train the neural models of `settings` (by default a forward one) on the model's corpus. `tune` puts them to use."""
+    """Train the neural models of `settings` (by default a forward one) on the model's corpus, for `tune` to use."""
     settings = settings or TrainingSettings()
     with editing(Path(model)) as draft:
         index = Model(model).index

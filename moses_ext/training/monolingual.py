@@ -19,6 +19,7 @@ from moses_ext.training.numbered_text import NumberedText
 
 # Our estimator counts in memory. From LMPLZ_FROM words on, the user's lmplz, which counts on disk, takes over.
 LMPLZ_FROM, MAX_WORDS_IN_MEMORY = 20_000_000, 200_000_000
+LMPLZ_MEMORY = "30%"
 _LINES_PER_BLOCK = 200_000
 
 
@@ -52,8 +53,10 @@ def _run_lmplz(lmplz: str, text: NumberedText, order: int, work: Path) -> Langua
         folder = Path(name)
         with (folder / "text").open("wb") as out:
             out.writelines(f"{' '.join(sentence)}\n".encode() for sentence in text)
-        options = ["-o", str(order), "-S", "30%", "-T", "./", "--discount_fallback", "--text", "text", "--arpa", "arpa"]
-        done = subprocess.run([str(Path(lmplz).absolute()), *options], cwd=folder, capture_output=True)
+        command = [str(Path(lmplz).absolute()), "-o", str(order), "-S", LMPLZ_MEMORY, "--discount_fallback"]
+        done = subprocess.run(
+            [*command, "-T", "./", "--text", "text", "--arpa", "arpa"], cwd=folder, capture_output=True
+        )
         if done.returncode:
             raise InputError(f"{lmplz} failed: {done.stderr[-500:].decode(errors='replace').strip()}")
         return read_arpa(folder / "arpa")
