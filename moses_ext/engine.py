@@ -24,6 +24,7 @@ Sentences = Sequence[tuple[str, ...]]
 _TABLE_BLOCK = 16
 # Moses loads its models anew for each block, so its blocks are as large as is safe for the disk.
 _MOSES_BLOCK = 5000
+_MOSES_BLOCK_ON_CLUSTER = 100
 
 
 class Engine:
@@ -35,7 +36,8 @@ class Engine:
         self.model, self.options, self.user_features, self.tuning = model, options, features, tuning
         self.system = model.system(options.flags, tuned=not tuning)
         self.embedded = options.decoder == "embedded"
-        self.block_size = _TABLE_BLOCK if self.embedded else _MOSES_BLOCK
+        moses_block = _MOSES_BLOCK_ON_CLUSTER if options.scheduler else _MOSES_BLOCK
+        self.block_size = _TABLE_BLOCK if self.embedded else moses_block
         # Threads work either on several blocks or, around one Moses process, inside one.
         self._inner_threads = 1 if self.embedded else options.threads
         self._kept_tables: dict[tuple[tuple[str, ...], ...], list[SentenceTable]] = {}

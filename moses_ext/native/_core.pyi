@@ -66,6 +66,10 @@ class Candidates:
         """0 for a phrase pair, 1 for a rule with gaps, 2 for an empty target."""
     def origins(self) -> tuple[NDArray[np.uint32], NDArray[np.float32], NDArray[np.int64], NDArray[np.int64]]:
         """The fields of `sentctx.Origins`. Only what `Index.lookup` found has them, not a selection from it."""
+    def sampled_origins(
+        self, most: int, kept: NDArray[np.uint32]
+    ) -> tuple[NDArray[np.uint32], NDArray[np.float32], NDArray[np.int64], NDArray[np.int64]]:
+        """As `origins`, but a pair with more than `most` has those in `kept` (sorted) and a weighted sample."""
     def with_columns(self, values: NDArray[np.float32], keep_table_scores: bool = True) -> Candidates:
         """With these pairs x columns scores in place of any that were added before."""
     def select(self, rows: NDArray[np.int64]) -> Candidates: ...

@@ -17,6 +17,8 @@ if TYPE_CHECKING:
 CONTEXT_FEATURES = ("cosine", "weighted")
 RULE_TYPES = ("phrases", "hierarchical rules", "empty targets")
 _NEIGHBOURS = 10
+# In a large corpus, a frequent pair is judged by a sample of its origins and by those most like the input.
+_SAMPLED_ORIGINS, _KEPT_ORIGINS = 64, 32
 
 
 @dataclass(frozen=True, eq=False)
@@ -51,7 +53,7 @@ class TableMaker:
         pairs = self.index.lookup(tokens, self.max_span)
         columns: list[NDArray[np.float32]] = []
         if self.spaces:
-            origins = Origins(*pairs.origins())
+            origins = self._origins(pairs, similarities)
             columns += [
                 largest_cosine(row, origins)
                 if feature == "cosine"
@@ -66,3 +68,9 @@ class TableMaker:
             pairs = pairs.with_columns(np.column_stack(columns), not self.context_only)
         closest = [nearest(row, _NEIGHBOURS) for row in similarities]
         return SentenceTable(tokens, pairs, [(ids, row[ids]) for ids, row in zip(closest, similarities, strict=True)])
+
+    def _origins(self, pairs: Candidates, similarities: list[NDArray[np.float32]]) -> Origins:
+        if not self.index.extraction.estimates(len(self.index)):
+            return Origins(*pairs.origins())
+        kept = np.unique([nearest(row, _KEPT_ORIGINS) for row in similarities]).astype(np.uint32)
+        return Origins(*pairs.sampled_origins(_SAMPLED_ORIGINS, kept))

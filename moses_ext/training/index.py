@@ -15,6 +15,7 @@ from moses_ext.training.numbered_text import NumberedText
 
 TRANSLATION_SCORES = 4
 MAX_CHART_SPAN = 20
+EXACT_UP_TO = 100_000  # sentence pairs
 
 
 @dataclass(frozen=True)
@@ -23,7 +24,11 @@ class Extraction:
     empty_targets: bool = False
     """Add a rule that translates an unaligned source word into nothing."""
     pair_limit: int = 0
-    """How many of its most frequent pairs a stored source side keeps; 0 keeps all."""
+    """How many of its most frequent pairs a stored source side keeps, for rules or a large corpus; 0 keeps all."""
+
+    def estimates(self, sentences: int) -> bool:
+        """Whether a corpus of this size has its frequent sources' pairs limited, and their origins sampled."""
+        return self.pair_limit > 0 and sentences > EXACT_UP_TO
 
 
 def sentence_hash(tokens: Sequence[str]) -> int:

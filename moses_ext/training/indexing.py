@@ -59,10 +59,9 @@ def build_index(
     arrays.update(target_hashes=np.concatenate(hashes), target_counts=np.concatenate(counts))
 
     scorer = PairScorer(corpus, arrays, [])
+    limit = extraction.pair_limit if extraction.hierarchical or extraction.estimates(len(source)) else 0
     summaries = thread_map(
-        lambda part: scorer.summarise_sources(part, parts, _STORED_FROM, extraction.pair_limit),
-        range(parts),
-        threads,
+        lambda part: scorer.summarise_sources(part, parts, _STORED_FROM, limit), range(parts), threads
     )
     tables, classes, pairs_by_class = zip(*track(summaries, "Scoring frequent phrases", parts), strict=True)
     discounts = good_turing_discounts(np.sum(pairs_by_class, axis=0))

@@ -25,7 +25,7 @@ class TrainingSettings:
     empty_targets: bool = False
     """With `hierarchical`: add rules that translate a source word into nothing."""
     rule_limit: int = 100
-    """With `hierarchical`: the rules kept for a frequent source side; 0 keeps all."""
+    """The rules, or in a corpus of over 100,000 pairs also the phrases, kept for a frequent source; 0 keeps all."""
     tokenized: bool = False
     aligner: str = "eflomal"
     lm_order: int = 5
@@ -68,7 +68,7 @@ class TrainingSettings:
             raise InputError("Rules with empty targets need a hierarchical model. Add --hierarchical.")
 
     def extraction(self) -> Extraction:
-        return Extraction(self.hierarchical, self.empty_targets, self.rule_limit if self.hierarchical else 0)
+        return Extraction(self.hierarchical, self.empty_targets, self.rule_limit)
 
     def neural_settings(self) -> list[NeuralSettings]:
         directions: Sequence[Any] = self.neural

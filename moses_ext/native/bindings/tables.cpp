@@ -55,6 +55,11 @@ std::vector<uint8_t> rule_types(const Candidates& self) {
   return types;
 }
 
+nb::tuple to_arrays(Origins origins) {
+  return nb::make_tuple(to_numpy(std::move(origins.sentences)), to_numpy(std::move(origins.counts)),
+                        to_numpy(std::move(origins.pair_starts)), to_numpy(std::move(origins.source_starts)));
+}
+
 }  // namespace
 
 void bind_tables(nb::module_& module) {
@@ -84,11 +89,10 @@ void bind_tables(nb::module_& module) {
                    [](const Candidates& self) { return spell(self.sentence.words, *self.sentence.vocabulary); })
       .def("pair", describe_pair)
       .def("rule_types", [](const Candidates& self) { return to_numpy(rule_types(self)); })
-      .def("origins",
-           [](const Candidates& self) {
-             Origins all = without_gil([&] { return self.origins(); });
-             return nb::make_tuple(to_numpy(std::move(all.sentences)), to_numpy(std::move(all.counts)),
-                                   to_numpy(std::move(all.pair_starts)), to_numpy(std::move(all.source_starts)));
+      .def("origins", [](const Candidates& self) { return to_arrays(without_gil([&] { return self.origins(); })); })
+      .def("sampled_origins",
+           [](const Candidates& self, size_t most, Array<uint32_t> kept) {
+             return to_arrays(without_gil([&] { return self.sampled_origins(most, view(kept)); }));
            })
       .def(
           "with_columns",

@@ -101,3 +101,30 @@ Origins Candidates::origins() const {
   }
   return all;
 }
+
+Origins Candidates::sampled_origins(size_t most, std::span<const uint32_t> kept) const {
+  Origins sample;
+  for (const Group& group : groups) {
+    const PairTable& table = *group.table;
+    for (size_t pair = group.first; pair < group.first + group.count; ++pair) {
+      auto sentences = table.origins.slice(table.origin_starts[pair], table.origin_starts[pair + 1]);
+      auto take = [&](size_t i, float times) {
+        sample.sentences.push_back(sentences[i]);
+        sample.counts.push_back(times * table.origin_counts[table.origin_starts[pair] + i]);
+      };
+      bool whole = sentences.size() <= most;
+      if (!whole)
+        for (uint32_t sentence : kept)
+          if (auto found = std::ranges::lower_bound(sentences, sentence);
+              found != sentences.end() && *found == sentence)
+            take(found - sentences.begin(), 1);
+      size_t count = std::min(most, sentences.size());
+      for (size_t step = 0; step < count; ++step)
+        if (size_t i = step * sentences.size() / count; whole || !std::ranges::binary_search(kept, sentences[i]))
+          take(i, static_cast<float>(sentences.size()) / count);
+      sample.pair_starts.push_back(sample.sentences.size());
+    }
+    sample.source_starts.push_back(group.row + group.count);
+  }
+  return sample;
+}

@@ -51,6 +51,9 @@ class Candidates {
   // empty.
   Candidates join(const Candidates& other, const std::vector<float>& fill) const;
   Origins origins() const;
+  // A pair with more than `most` origins gets those among `kept` (sorted), and evenly spaced others that stand for the
+  // rest. Each pair's origins are stored in order.
+  Origins sampled_origins(size_t most, std::span<const uint32_t> kept) const;
 
   Sentence sentence;
   std::vector<Group> groups;
