@@ -11,6 +11,7 @@ from threading import Lock
 from typing import Any
 
 from moses_ext.errors import ModelError
+from moses_ext.files import flush_to_disk, naming_full_disk
 from moses_ext.manifest import MANIFEST, PARTS, Manifest
 
 WORK = "work"
@@ -51,16 +52,25 @@ class Draft:
         root = self.folder / PARTS
         files = sorted(path for name in self._parts.values() for path in (root / name).rglob("*") if path.is_file())
         sizes = {path.relative_to(root).as_posix(): path.stat().st_size for path in files}
+        # After a power cut, the manifest must not name files that never reached the disk.
+        for path in files:
+            flush_to_disk(path)
         replace(self.manifest, parts=dict(sorted(self._parts.items())), sizes=sizes).write(self.folder)
 
 
 def check_destination(folder: Path) -> None:
     """A new model may replace a model, or what a killed command left, but nothing else of the user's."""
-    if folder.exists() and not (folder.is_dir() and ((folder / _LOCK).exists() or not any(folder.iterdir()))):
+    if folder.exists() and not (folder.is_dir() and _is_ours(folder)):
         try:
             Manifest.read(folder)
         except ModelError as error:
             raise ModelError(f"{folder} exists and cannot be replaced. Name a new or empty folder. ({error})") from None
+
+
+def _is_ours(folder: Path) -> bool:
+    """Empty, or marked by the lock file and the folder of parts. The lock file is made first, and stays."""
+    names = {path.name for path in folder.iterdir()}
+    return names <= {_LOCK} or {_LOCK, PARTS} <= names
 
 
 @contextmanager
@@ -72,12 +82,13 @@ def editing(folder: Path, new: Manifest | None = None) -> Iterator[Draft]:
         check_destination(folder)
     else:
         Manifest.read(folder)
-    (folder / PARTS).mkdir(parents=True, exist_ok=True)
+    folder.mkdir(parents=True, exist_ok=True)
     try:
         lock = FileLock(folder / _LOCK).acquire(blocking=False)
     except Timeout:
         raise ModelError(f"Another command is changing {folder}. Wait for it to end.") from None
-    with lock:
+    with lock, naming_full_disk(folder):
+        (folder / PARTS).mkdir(exist_ok=True)
         _remove_unused_parts(folder)
         draft = Draft(folder, new or Manifest.read(folder))
         try:
@@ -94,3 +105,5 @@ def _remove_unused_parts(folder: Path) -> None:
         for part in (folder / PARTS).iterdir():
             if part.name not in used:
                 shutil.rmtree(part, ignore_errors=True)
+    for unfinished in folder.glob(f".*.{MANIFEST}"):
+        unfinished.unlink()

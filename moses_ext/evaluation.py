@@ -1,15 +1,17 @@
 """Compares systems by sacrebleu's metrics, allowing for the test set's noise and the optimiser's."""
 
 import json
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import asdict, dataclass
+from functools import partial
 from pathlib import Path
 from typing import Any
+from unicodedata import normalize
 
 import numpy as np
 
 from moses_ext.errors import InputError
-from moses_ext.progress import track
+from moses_ext.progress import log, track
 from moses_ext.text.languages import normalise_language
 from moses_ext.text.reading import check_counts
 from moses_ext.text.testsets import read_hypotheses, read_references
@@ -104,11 +106,15 @@ def compare(
     signatures = {}
     chosen = {name.strip().lower(): None for name in metrics}
     if "ter" in chosen:
-        _check_ter_lengths([*references, *(run for runs in systems.values() for run in runs)])
-    built = {name: _metric(name, references, tokenize, lowercase, language) for name in chosen}
+        check_ter_lengths([*references, *(run for runs in systems.values() for run in runs)])
+    built = {name: make_metric(name, references, tokenize, lowercase, language) for name in chosen}
     for metric_name, metric in built.items():
         signatures[metric_name] = metric.get_signature().format()
-        for name, estimate in zip(systems, _estimates(metric, systems, samples, seed), strict=True):
+        statistics = (
+            np.array([sentence_statistics(metric, run) for run in runs])
+            for runs in track(systems.values(), f"Computing {METRICS[metric_name]}")
+        )
+        for name, estimate in zip(systems, estimates(metric, statistics, samples, seed), strict=True):
             scores[name][metric_name] = estimate
     results = [SystemResult(name, len(runs), scores[name]) for name, runs in systems.items()]
     return Report(results, signatures, len(references[0]), samples, seed)
@@ -122,11 +128,33 @@ def compare_files(
     **options: Any,
 ) -> Report:
     """`compare` for plain text and WMT files; each file of a system is one run."""
-    streams = read_references(references, language)
     outputs = {path: read_hypotheses(path, language) for paths in systems.values() for path in paths}
-    check_counts({str(references[0]): len(streams[0]), **{str(path): len(own) for path, own in outputs.items()}})
+    streams = read_references(references, language, beside=outputs.items())
+    for path, output in outputs.items():
+        warn_of_normal_forms(path, output, streams)
     runs = {name: [outputs[path] for path in paths] for name, paths in systems.items()}
     return compare(runs, streams, language=language, **options)
+
+
+def warn_of_normal_forms(path: Path, output: Sequence[str], references: Sequence[Sequence[str]]) -> None:
+    """Scores stay sacrebleu's, which compares code points, so that they can be set beside published ones."""
+
+    def shared(hypothesis: str, reference: str) -> int:
+        return len({normalize("NFC", word) for word in set(hypothesis.split()) & set(reference.split())})
+
+    lines = [
+        number
+        for number, (hypothesis, *own) in enumerate(zip(output, *references, strict=True), 1)
+        if any(shared(hypothesis, text) < shared(normalize("NFC", hypothesis), normalize("NFC", text)) for text in own)
+    ]
+    if lines:
+        log.warning(
+            "In %d sentence(s) of %s (first: sentence %d), words differ from the reference only in Unicode normal form, and "
+            "count as wrong. Normalise both files to NFC to count them as right.",
+            len(lines),
+            path,
+            lines[0],
+        )
 
 
 def _check(systems: Mapping[str, Sequence[Sequence[str]]], references: Sequence[Sequence[str]], samples: int) -> None:
@@ -145,7 +173,7 @@ def _check(systems: Mapping[str, Sequence[Sequence[str]]], references: Sequence[
         raise InputError(f"The number of samples is {samples}; it must be from 1 to {MAX_SAMPLES:,}.")
 
 
-def _check_ter_lengths(texts: Sequence[Sequence[str]]) -> None:
+def check_ter_lengths(texts: Sequence[Sequence[str]]) -> None:
     for text in texts:
         for number, sentence in enumerate(text, 1):
             if len(sentence.split()) > MAX_TER_WORDS:
@@ -155,7 +183,7 @@ def _check_ter_lengths(texts: Sequence[Sequence[str]]) -> None:
                 )
 
 
-def _metric(
+def make_metric(
     name: str, references: Sequence[Sequence[str]], tokenize: str | None, lowercase: bool, language: str
 ) -> Any:
     from sacrebleu.metrics import BLEU, CHRF, TER
@@ -176,14 +204,20 @@ def _metric(
         raise InputError(f"{' '.join(str(error).split())} Or choose another --tokenize.") from error
 
 
-def _estimates(metric: Any, systems: Mapping[str, Sequence[Sequence[str]]], samples: int, seed: int) -> list[Estimate]:
-    # sacrebleu has no public way to sentence statistics; its own significance tests use these two methods.
-    def score(totals: np.ndarray) -> float:
-        return metric._compute_score_from_stats(totals.tolist()).score
+def sentence_statistics(metric: Any, run: Sequence[str]) -> np.ndarray:
+    """float[sentences, k]. sacrebleu has no public way to these; its own significance tests call the same methods."""
+    return np.array(metric._extract_corpus_statistics(list(run), None), float)
 
-    estimates: list[Estimate] = []
-    for index, runs in enumerate(track(systems.values(), f"Computing {type(metric).__name__}")):
-        statistics = np.array([metric._extract_corpus_statistics(list(run), None) for run in runs], float)
+
+def score_of(metric: Any, totals: np.ndarray) -> float:
+    return metric._compute_score_from_stats(totals.tolist()).score
+
+
+def estimates(metric: Any, systems: Iterable[np.ndarray], samples: int, seed: int) -> list[Estimate]:
+    """Each system is float[runs, sentences, k], and the baseline comes first."""
+    score = partial(score_of, metric)
+    found: list[Estimate] = []
+    for index, statistics in enumerate(systems):
         values, drawn = run_scores(statistics, score), bootstrap(statistics, score, samples, seed, index)
         mean = float(values.mean())
         p_values: list[float | None] = [None, None]
@@ -191,10 +225,10 @@ def _estimates(metric: Any, systems: Mapping[str, Sequence[Sequence[str]]], samp
             baseline, baseline_drawn = statistics, drawn
         else:
             p_values = [
-                bootstrap_p(drawn - baseline_drawn, mean - estimates[0].mean),
+                bootstrap_p(drawn - baseline_drawn, mean - found[0].mean),
                 randomisation_p(baseline, statistics, score, samples, seed),
             ]
         deviation = float(values.std(ddof=1)) if len(runs) > 1 else None
         low, high = np.percentile(drawn, [2.5, 97.5]).tolist()
-        estimates.append(Estimate(mean, values.tolist(), deviation, low, high, *p_values))
-    return estimates
+        found.append(Estimate(mean, values.tolist(), deviation, low, high, *p_values))
+    return found

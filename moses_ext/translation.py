@@ -57,6 +57,8 @@ class Translator:
     ) -> None:
         self._engine = Engine(Model(model), options or DecoderOptions(), features)
         self._choice = make_choice(self._engine, nbest, mbr, rerank)
+        # Loaded now, since a command that changes the model removes the parts that it replaces.
+        _ = self._engine.model.source_tokeniser, self._engine.model.detokeniser
 
     def translate(self, lines: Iterable[str], name: str = "the input") -> Iterator[str]:
         """One line out for each line in. With the embedded decoder each comes without waiting for later input."""

@@ -67,6 +67,7 @@ def fit(
 ) -> None:
     """Train a scorer from n-best files and references alone."""
     import tuning
+    from moses_ext.evaluation import warn_of_normal_forms
     from moses_ext.progress import track
     from moses_ext.text.testsets import read_references
 
@@ -83,7 +84,8 @@ def fit(
     settings = tuning.TuningSettings.preset(preset, **changes) if preset else tuning.TuningSettings(**changes)
     extras = _extras_by_run(extra or [], len(nbest))
     check_output(out, *nbest, *ref, *(path for own in extras for _, path in own))
-    references = list(zip(*read_references(ref), strict=True))
+    streams = read_references(ref)
+    references = list(zip(*streams, strict=True))
     runs = [
         list(
             track(
@@ -94,4 +96,5 @@ def fit(
         )
         for path, own in zip(nbest, extras, strict=True)
     ]
+    warn_of_normal_forms(nbest[-1], [own.hypotheses[0] for own in runs[-1]], streams)
     tuning.fit(runs, references, settings, held_out=held_out, track=track).save(out)

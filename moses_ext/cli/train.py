@@ -56,7 +56,12 @@ def train(
     hierarchical: Annotated[bool | None, typer.Option(help="Rules with gaps in place of phrases.")] = None,
     empty_targets: Annotated[bool | None, typer.Option(help="Add rules that translate a word into nothing.")] = None,
     rule_limit: Annotated[
-        int | None, typer.Option(min=0, help="Rules kept for a frequent source side; 0 keeps all.", show_default="100")
+        int | None,
+        typer.Option(
+            min=0,
+            help="Pairs kept for a frequent source side, in hierarchical or large models; 0 keeps all.",
+            show_default="100",
+        ),
     ] = None,
     aligner: Annotated[str, typer.Option(help="eflomal, or the quicker and rougher fast_align.")] = "eflomal",
     lm: Annotated[Path | None, typer.Option(help="Your own language model: ARPA, or a KenLM binary.")] = None,

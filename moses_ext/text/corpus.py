@@ -70,7 +70,8 @@ def _tsv_pairs(path: Path, src_lang: str, tgt_lang: str) -> Pairs:
         if len(row) <= max(source, target) or any(cell.strip() for cell in row[width:]):
             raise InputError(
                 f"{path}, line {number}: expected {width} columns with tabs between, found {len(row)}. "
-                f"A file of more than two needs a header row that names {src_lang} and {tgt_lang}."
+                "A cell cannot hold a tab or a line break, and a file of more than two columns needs a header row "
+                f"that names {src_lang} and {tgt_lang}."
             )
         yield text(row[source]), text(row[target])
 

@@ -5,7 +5,7 @@ import gzip
 import io
 import zlib
 from collections import deque
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from functools import partial
 from pathlib import Path
@@ -59,26 +59,29 @@ def read_bytes(path: Path | str) -> bytes:
 def iter_blocks(path: Path | str) -> Iterator[bytes]:
     """Blocks of whole lines of valid UTF-8, for files too large to take line by line."""
     with _opened(path) as stream, _unzipped(stream, path) as plain:
-        while block := plain.read(_BLOCK_BYTES) + plain.readline(MAX_LINE_BYTES):
-            try:
-                block.decode()
-            except UnicodeDecodeError:
+        while block := plain.read(_BLOCK_BYTES) + (rest := plain.readline(MAX_LINE_BYTES + 1)):
+            if len(rest) > MAX_LINE_BYTES or b"\n" not in block or not _is_utf8(block):
                 deque(iter_lines(path), maxlen=0)  # raises the error that names the line
             yield block.removeprefix(codecs.BOM_UTF8)
 
 
 def read_parallel(*paths: Path | str) -> list[list[str]]:
-    """The lines of files that must correspond line for line.
-
-    Blank lines that an editor left after the last of them are dropped.
-    """
     texts = [read_lines(path) for path in paths]
-    count = min(map(len, texts), default=0)
-    for text in texts:
+    line_up(zip(paths, texts, strict=True))
+    return texts
+
+
+def line_up(named_texts: Iterable[tuple[object, list[str]]]) -> None:
+    """Refuse texts that do not correspond line for line, once the blank lines that editors leave are dropped.
+
+    Only blank lines beyond the end of the shortest text go, and they go from the lists that are given.
+    """
+    texts = list(named_texts)
+    count = min((len(text) for _, text in texts), default=0)
+    for _, text in texts:
         if count and text[count - 1].strip() and not any(map(str.strip, text[count:])):
             del text[count:]
-    check_counts({str(path): len(text) for path, text in zip(paths, texts, strict=True)})
-    return texts
+    check_counts({str(name): len(text) for name, text in texts})
 
 
 def check_counts(counts: Mapping[str, int]) -> None:
@@ -104,6 +107,14 @@ def _unzipped(stream: Any, name: object) -> Iterator[Any]:
         yield gzip.GzipFile(fileobj=buffered) if buffered.peek(2).startswith(_GZIP_MAGIC) else buffered
     except (EOFError, gzip.BadGzipFile, zlib.error) as error:
         raise InputError(f"{name}: the gzip data is damaged or cut short ({error}). Copy it again.") from None
+
+
+def _is_utf8(data: bytes) -> bool:
+    try:
+        data.decode()
+    except UnicodeDecodeError:
+        return False
+    return True
 
 
 def _check_first_line(raw: bytes, name: object) -> None:

@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterable
 from pathlib import Path
 
-from moses_ext.text.reading import check_counts, read_bytes, stream_lines
+from moses_ext.text.reading import line_up, read_bytes, stream_lines
 from moses_ext.text.wmt.base import Wrappable
 from moses_ext.text.wmt.jsonl import JsonlSet
 from moses_ext.text.wmt.sgml import SgmlSet
@@ -41,17 +41,20 @@ def read_sources(path: Path | str, language: str | None = None, target_language:
     return testset if isinstance(testset, list) else testset.sources(language, target_language)
 
 
-def read_references(paths: Iterable[Path | str], language: str | None = None) -> list[list[str]]:
-    """One list of segments for each reference in each file, all of the same length."""
-    references: list[list[str]] = []
-    counts: dict[str, int] = {}
+def read_references(
+    paths: Iterable[Path | str], language: str | None = None, beside: Iterable[tuple[object, list[str]]] = ()
+) -> list[list[str]]:
+    """One list of segments for each reference in each file, all of the same length.
+
+    `beside` are the names and lines of sources or outputs that must have that length too; see `line_up`.
+    """
+    named: list[tuple[object, list[str]]] = []
     for path in paths:
         testset = open_testset(path)
         found = [testset] if isinstance(testset, list) else testset.references(language)
-        references += found
-        counts |= {f"{path}" + f" (reference {n})" * (len(found) > 1): len(ref) for n, ref in enumerate(found, 1)}
-    check_counts(counts)
-    return references
+        named += [(f"{path}" + f" (reference {n})" * (len(found) > 1), text) for n, text in enumerate(found, 1)]
+    line_up([*named, *beside])
+    return [text for _, text in named]
 
 
 def read_hypotheses(path: Path | str, language: str | None = None) -> list[str]:

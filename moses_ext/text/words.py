@@ -12,8 +12,10 @@ from sacremoses import MosesTokenizer
 
 from moses_ext.text.literals import INNER_SPACE, LITERAL
 
-# Controls, soft hyphens, direction marks, byte order marks and non-characters. ZWJ and ZWNJ are spelling.
+# A terminal's colour codes, controls, soft hyphens, direction marks, byte order marks and non-characters.
+# ZWJ and ZWNJ are spelling.
 _INVISIBLE = re.compile(
+    r"\x1b\[[0-9;]{0,30}[mK]|"
     "[\x00-\x08\x0e-\x1b\x7f-\x84\x86-\x9f\xad\u200e\u200f\u202a-\u202e\u2060\u2066-\u2069\ufeff"
     "\ufdd0-\ufdef\ufffe\uffff]"
 )
