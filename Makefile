@@ -27,7 +27,8 @@ $(foreach name,$(without_default),$(eval $(name) =))
 # A value from outside a makefile is text: make does not expand a $ in it, and `quote` keeps it from the shell.
 as_text = $(if $(filter-out file undefined,$(origin $1)),$(eval override $1 := $$(value $1)))
 $(foreach name,CONFIG $(settings),$(call as_text,$(name)))
-include $(subst $(space),\$(space),$(CONFIG))
+config := $(subst $(space),\$(space),$(CONFIG))
+include $(if $(config),$(if $(wildcard $(config)),$(config),$(error There is no config file $(CONFIG))))
 $(foreach name,$(settings),$(if $(filter file,$(origin $(name))),$(eval $(name) := $$(strip $$($(name))))))
 unexport CONFIG $(settings)
 ifneq ($(MOSES_BIN),)
@@ -134,7 +135,7 @@ bench: environment ## Time moses-ext on the folder BENCH_CORPUS, beside the Mose
 
 # Unless told to install, make changes only an environment that it made itself.
 environment: $(if $(VENV),,$(if $(wildcard .venv),$(if $(wildcard .venv/.managed),.venv/.installed),.venv/.installed))
-	@$(python) -c 'import moses_ext' 2>/dev/null || { echo 'moses-ext is not installed in' $(bin)'.' \
+	@$(python) -c 'import moses_ext' 2>/dev/null || { echo 'Error: moses-ext is not installed in' $(bin)'.' \
 		'Install it there with pip, or run `make install` for one in .venv.' >&2; exit 1; }
 
 .venv/.installed: pyproject.toml constraints.txt CMakeLists.txt $(wildcard moses_ext/native/*/*.cpp moses_ext/native/*/*.h)

@@ -149,8 +149,8 @@ def warn_of_normal_forms(path: Path, output: Sequence[str], references: Sequence
     ]
     if lines:
         log.warning(
-            "In %d sentence(s) of %s (first: sentence %d), words differ from the reference only in Unicode normal form, and "
-            "count as wrong. Normalise both files to NFC to count them as right.",
+            "In %d sentence(s) of %s (first: sentence %d), words differ from the reference only in Unicode normal "
+            "form, and count as wrong. Normalise both files to NFC to count them as right.",
             len(lines),
             path,
             lines[0],
@@ -228,7 +228,7 @@ def estimates(metric: Any, systems: Iterable[np.ndarray], samples: int, seed: in
                 bootstrap_p(drawn - baseline_drawn, mean - found[0].mean),
                 randomisation_p(baseline, statistics, score, samples, seed),
             ]
-        deviation = float(values.std(ddof=1)) if len(runs) > 1 else None
+        deviation = float(values.std(ddof=1)) if len(statistics) > 1 else None
         low, high = np.percentile(drawn, [2.5, 97.5]).tolist()
         found.append(Estimate(mean, values.tolist(), deviation, low, high, *p_values))
     return found

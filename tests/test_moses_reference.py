@@ -2,7 +2,9 @@
 
 import gzip
 import re
+from itertools import compress
 
+import numpy as np
 import pytest
 from toy import index_of, parse_nbest, probabilities, run_decode
 
@@ -59,26 +61,29 @@ def test_rules_equal_moses(reference, tmp_path):
     def numbered(source, target, links):
         source, target = source.split()[:-1], target.split()[:-1]
         for number, gap in enumerate([i for i, word in enumerate(source) if word == "[X][X]"], 1):
-            source[gap] = target[int(re.search(rf"\b{gap}-(\d+)", links)[1])] = f"[X{number}]"
+            source[gap] = target[int(f" {links}".partition(f" {gap}-")[2].split()[0])] = f"[X{number}]"
         return " ".join(source), " ".join(target)
 
     index, inputs = index_of(tmp_path, corpus(reference), hierarchical=True), lines(reference / "input.en")
-    ours = {rule: s for line in inputs for rule, (s, _) in probabilities(index.lookup(line.split(), 99)).items()}
-    theirs = {
-        numbered(row[0], row[1], row[3]): list(map(float, row[2].split()))
-        for row in table_rows(reference / "hiero" / "rule-table.gz")
+    ours = {
+        (" ".join(source), " ".join(target)): tuple(scores)
+        for rules in (index.lookup(line.split(), 99) for line in inputs)
+        for source, target, scores, *_ in map(rules.pair, range(len(rules)))
     }
+    theirs = {numbered(row[0], row[1], row[3]): row[2] for row in table_rows(reference / "hiero" / "rule-table.gz")}
     assert ours.keys() <= theirs.keys()
     # Moses's filter keeps some rules that no input line can use.
+    text = "".join(f" {line} \n" for line in inputs)
     for source in {source for source, _ in theirs.keys() - ours.keys()}:
         pattern = " ".join(r"\S.*" if word[:2] == "[X" else re.escape(word) for word in source.split())
-        assert not any(re.search(f" {pattern} ", f" {line} ") for line in inputs), source
+        assert not re.search(f" {pattern} ", text), source
 
     def other_pairing(rule):
         return rule[0], re.sub(r"\[X([12])\]", lambda gap: f"[X{3 - int(gap[1])}]", rule[1])
 
     # Now and then Moses swaps the counts of two rules that differ only in the order of their gaps.
-    different = [rule for rule in ours if not close(ours[rule], theirs[rule])]
+    errors = np.exp(list(ours.values())) / np.loadtxt([theirs[rule] for rule in ours]) - 1
+    different = list(compress(ours, np.abs(errors).max(axis=1) > 1e-4))
     assert len(different) <= 10
     assert all(other_pairing(rule) in different for rule in different)
 

@@ -59,7 +59,7 @@ def train(
         int | None,
         typer.Option(
             min=0,
-            help="Pairs kept for a frequent source side, in hierarchical or large models; 0 keeps all.",
+            help="Pairs kept per frequent source side in a hierarchical or large model; 0 keeps all.",
             show_default="100",
         ),
     ] = None,

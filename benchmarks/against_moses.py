@@ -1,0 +1,122 @@
+"""Time moses-ext beside the Moses in MOSES_BIN, with the same threads. Without Moses, print our own figures."""
+
+import argparse
+import os
+from contextlib import nullcontext
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+from corpus_folder import CorpusFolder
+from measuring import MOSES_EXT, Cost, head, mean_total, print_comparison, print_heading, print_row, run
+from sacrebleu import BLEU
+from stock_moses import StockMoses, search_flags
+
+from moses_ext.parallel import thread_count
+
+POP_LIMITS = (400, 500, 700, 1000, 2000)
+SCORE_ROUNDING = 1e-5
+
+
+class Bench:
+    def __init__(self, corpus: CorpusFolder, work: Path, threads: int, programs: str | None) -> None:
+        self.corpus, self.work, self.threads, self.test = corpus, work, threads, corpus.source(corpus.test)
+        self.moses = StockMoses(Path(programs).resolve(), corpus, work, threads) if programs else None
+
+    def ours(
+        self, *command: object, threads: int | None = None, stdin: Path | None = None, stdout: str = "stdout"
+    ) -> Cost:
+        return run(self.work, *MOSES_EXT, *command, "--threads", threads or self.threads, stdin=stdin, stdout=stdout)
+
+    def peer(self, source: Path, *flags: object, threads: int | None = None, ini: Path | None = None) -> Cost | None:
+        if not self.moses:
+            return None
+        options = ["-f", ini or self.moses.filtered(self.test), *search_flags(), "-threads", threads or self.threads]
+        return run(self.work, self.moses.program, *options, "-v", 0, *flags, stdin=source, stdout="moses.out")
+
+    def bleu(self, name: str) -> str:
+        output, reference = (
+            path.read_bytes().decode().removesuffix("\n").split("\n")
+            for path in (self.work / name, self.corpus.target(self.corpus.test))
+        )
+        return f"{BLEU(tokenize='none', force=True).corpus_score(output, [reference]).score:.2f}"
+
+    def training(self) -> None:
+        ours = self.ours("train", *self.corpus.training_flags(), "--context", "lsi", "--out", "ours")
+        print_comparison("aligned corpus to a model, with LM and LSI", ours, self.moses and self.moses.train())
+
+    def tuning(self, most_iterations: int) -> None:
+        dev = self.corpus.dev
+        ours = self.ours("tune", "ours", "--src", self.corpus.source(dev), "--ref", self.corpus.target(dev))
+        peer, iterations = self.moses.tune(most_iterations) if self.moses else (None, 0)
+        note = f"mert-moses.pl: {iterations} iterations of at most {most_iterations}" if peer else ""
+        print_comparison("a whole tune", ours, peer, note)
+
+    def decoding(self) -> None:
+        """Our pop limit rises until the mean model score is as good as Moses's."""
+        peer = self.peer(self.test, "-n-best-list", "moses.nbest", 1)
+        if not (self.moses and peer):
+            return
+        wanted, ini = mean_total(self.work / "moses.nbest"), self.moses.filtered(self.test)
+        for limit in POP_LIMITS:
+            flags = [*search_flags(limit), "-threads", self.threads, "-n-best-list", "ours.nbest", 1]
+            ours = run(self.work, *MOSES_EXT, "decode", "-f", ini, *flags, stdin=self.test)
+            if (reached := mean_total(self.work / "ours.nbest")) >= wanted - SCORE_ROUNDING:
+                break
+        note = f"mean model score {reached:.4f} at pop limit {limit}; Moses {wanted:.4f} at {POP_LIMITS[0]}"
+        print_comparison("decoding the same filtered table", ours, peer, note)
+
+    def translating(self) -> None:
+        ours, peer = self.ours("translate", "ours", stdin=self.test, stdout="ours.out"), self.peer(self.test)
+        note = f"BLEU {self.bleu('ours.out')}" + (f"; Moses {self.bleu('moses.out')}" if peer else "")
+        print_comparison("translate, with context and network", ours, peer, note)
+        ours_alone, peer_alone = (
+            self.ours("translate", "ours", stdin=self.test, threads=1),
+            self.peer(self.test, threads=1),
+        )
+        gains = [
+            f"{alone.seconds / together.seconds:.2f}x" if alone and together else ""
+            for alone, together in ((ours_alone, ours), (peer_alone, peer))
+        ]
+        print_row(f"its gain from {self.threads} threads over one", *gains, "", "")
+
+    def starting(self) -> None:
+        line = head(self.test, 1, self.work / "line")
+        ours = self.ours("translate", "ours", stdin=line)
+        print_comparison("first translation after start", ours, self.moses and self.peer(line, ini=self.moses.ini))
+
+    def driving_moses(self, lines: int) -> None:
+        if not self.moses:
+            return
+        command = "translate", "ours", "--decoder", "moses"
+        # The first run converts the language model for Moses, which both modes then reuse.
+        self.ours(*command, stdin=head(self.test, 1, self.work / "line"))
+        source = head(self.test, lines, self.work / "lines")
+        together, apart = self.ours(*command, stdin=source), self.ours(*command, "--process-per-sentence", stdin=source)
+        note = f"{len(source.read_bytes().splitlines())} lines; the peer is one Moses run per sentence"
+        print_comparison("per-sentence tables through stock Moses", together, apart, note)
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    CorpusFolder.add_options(parser)
+    parser.add_argument("--threads", type=int, help="for both sides; by default all cores")
+    parser.add_argument("--mert-iterations", type=int, default=25, help="a lower cap understates Moses's time")
+    parser.add_argument("--lines", type=int, default=500, help="test lines for one Moses run per sentence")
+    parser.add_argument("--keep", type=Path, help="a new folder in which to leave the models and outputs")
+    options = parser.parse_args()
+    corpus = CorpusFolder.of(options)
+    if options.keep:
+        options.keep.mkdir(parents=True)
+    with nullcontext(options.keep) if options.keep else TemporaryDirectory() as work:
+        bench = Bench(corpus, Path(work).resolve(), thread_count(options.threads), os.environ.get("MOSES_BIN"))
+        print_heading("work", "moses-ext", "Moses", "ratio", "note")
+        bench.training()
+        bench.tuning(options.mert_iterations)
+        bench.decoding()
+        bench.translating()
+        bench.starting()
+        bench.driving_moses(options.lines)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,120 @@
+"""Reads and checks what an experiment's corpora name."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+
+from moses_ext.errors import InputError
+from moses_ext.experiment.folder import Text, Texts, file_digest
+from moses_ext.experiment.source import Key, Source
+from moses_ext.experiment.spec import CorpusSpec, SetSpec
+from moses_ext.native._core import MAX_INPUT_LENGTH
+from moses_ext.text.limits import check_token_lengths
+from moses_ext.text.reading import check_counts, read_lines
+from moses_ext.text.testsets import read_hypotheses, read_references, read_sources
+from moses_ext.text.tokenising import Tokeniser
+from moses_ext.training.preparation import CorpusFiles
+from sentctx import ContextError
+from tuning import TuningError
+
+DEV, HELD_OUT, INTERNAL = "dev", "held_out", "internal"
+MAX_DOMAINS = 100
+
+
+@contextmanager
+def blaming(source: Source, *key: str | int) -> Iterator[None]:
+    """Put the file, line and key before an error of the block."""
+    try:
+        yield
+    except (InputError, ContextError, TuningError) as error:
+        raise source.error(key, error) from None
+
+
+@dataclass(frozen=True)
+class SentenceSet:
+    """`lines` are the source's, and `rows` those among them that the limit keeps."""
+
+    spec: SetSpec
+    key: Key
+    lines: Sequence[str]
+    rows: Sequence[int]
+    source: Text
+    references: Sequence[Text]
+    domains: Text | None
+
+
+class Corpus:
+    def __init__(self, name: str, spec: CorpusSpec, source: Source, texts: Texts) -> None:
+        self.name, self.spec, self._source, self._texts = name, spec, source, texts
+        self.languages = spec.src_lang, spec.tgt_lang
+        if taken := sorted(spec.tests.keys() & {DEV, HELD_OUT, INTERNAL}):
+            raise source.error(("corpora", name, "tests", taken[0]), "this name is taken. Choose another.")
+        named = {(DEV,): spec.dev, (HELD_OUT,): spec.held_out, **{("tests", n): own for n, own in spec.tests.items()}}
+        self.sets = {key[-1]: self._read_set(("corpora", name, *key), own) for key, own in named.items() if own}
+        self.test_names = [*spec.tests, *[INTERNAL] * bool(spec.internal_test)]
+
+    @cached_property
+    def training_files(self) -> dict[str, Path]:
+        """By the names of `train`'s arguments."""
+        spec = self.spec
+        # The whole first reference weighs the language models, so that another limit on dev trains nothing anew.
+        weighing = spec.dev.ref[0] if spec.mono and spec.dev else None
+        files = {**dict(spec.train or {}), "mono": spec.mono, "lm": spec.lm, "dev": weighing}
+        return {role: path.absolute() for role, path in files.items() if path}
+
+    @cached_property
+    def digests(self) -> dict[str, str]:
+        return {role: file_digest(path) for role, path in self.training_files.items()}
+
+    def _read_set(self, key: Key, spec: SetSpec) -> SentenceSet:
+        with blaming(self._source, *key):
+            lines, references = read_sources(spec.src, *self.languages), read_references(spec.ref, self.spec.tgt_lang)
+            if not any(map(str.strip, lines)):
+                raise InputError(f"{spec.src} has no text.")
+            named = {str(spec.src): lines, str(spec.ref[0]): references[0]}
+            labels = [label.strip() for label in read_lines(spec.domains)] if spec.domains else []
+            count = _common_length({**named, **({str(spec.domains): labels} if spec.domains else {})})
+            if len(set(labels)) > MAX_DOMAINS:
+                raise InputError(f"{spec.domains} has {len(set(labels)):,} labels, and the limit is {MAX_DOMAINS}.")
+        # Evenly spread, since sets are often sorted by document or domain.
+        kept = min(spec.limit or count, count)
+        rows = [number * count // kept for number in range(kept)]
+        source, *rest = (self._add(own, rows) for own in (lines, *references))
+        return SentenceSet(spec, key, lines[:count], rows, source, rest, self._add(labels, rows) if labels else None)
+
+    def _add(self, lines: Sequence[str], rows: Sequence[int]) -> Text:
+        return self._texts.add([lines[row] for row in rows])
+
+    def read_output(self, path: Path, set_name: str) -> Text:
+        own, lines = self.sets[set_name], read_hypotheses(path, self.spec.tgt_lang)
+        if len(lines) < len(own.lines) or any(map(str.strip, lines[len(own.lines) :])):
+            check_counts({str(path): len(lines), str(own.spec.src): len(own.lines)})
+        return self._add(lines, own.rows)
+
+    def check_training_text(self) -> None:
+        with blaming(self._source, "corpora", self.name, "train"):
+            CorpusFiles(**dict(self.spec.train or {})).read(*self.languages)
+
+    def check_sources(self) -> None:
+        """What tuning or translating would refuse, hours later and under the name of a copy."""
+        tokeniser = Tokeniser(self.spec.src_lang, self.spec.tokenized)
+        for name, own in self.sets.items():
+            with blaming(self._source, *own.key):
+                for row in own.rows:
+                    tokens = tokeniser.tokenise(own.lines[row]).tokens
+                    check_token_lengths(tokens, own.spec.src, row + 1)
+                    if name in (DEV, HELD_OUT) and len(tokens) > MAX_INPUT_LENGTH:
+                        raise InputError(
+                            f"{own.spec.src}, line {row + 1}: {len(tokens)} words, and the limit for tuning is "
+                            f"{MAX_INPUT_LENGTH}. Split it."
+                        )
+
+
+def _common_length(texts: dict[str, list[str]]) -> int:
+    """Without the blank lines that an editor left at the end of some of the files."""
+    count = min(map(len, texts.values()))
+    if not all(count and lines[count - 1].strip() and not "".join(lines[count:]).strip() for lines in texts.values()):
+        check_counts({name: len(lines) for name, lines in texts.items()})
+    return count

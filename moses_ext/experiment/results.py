@@ -1,0 +1,204 @@
+"""Gathers what the finished steps left into plain data, from which the report is made."""
+
+import json
+import shlex
+from collections.abc import Mapping
+from dataclasses import asdict, replace
+from pathlib import Path
+from statistics import fmean
+from typing import Any
+
+import numpy as np
+
+from moses_ext.decoders.base import DecoderOptions
+from moses_ext.evaluation import score_of
+from moses_ext.experiment.corpora import INTERNAL
+from moses_ext.experiment.folder import Step, record_of
+from moses_ext.experiment.plan import CorpusPlan, Plan, SetComparison
+from moses_ext.experiment.steps import MODEL, TUNING_LOG, Tune
+from moses_ext.experiment.systems import System
+from moses_ext.model import Model
+from tuning import TuningSettings
+from tuning.masks import connection_mask
+
+Data = dict[str, Any]
+
+
+def gather(root: Path, plan: Plan, options: DecoderOptions) -> Data:
+    """Only `steps` and the keys that end in `seconds` differ between two runs of one experiment."""
+    records = {step: record_of(root, step) or {} for step in plan.steps}
+    versions: dict[str, dict[str, None]] = {}
+    for record in records.values():
+        for name, version in record["versions"].items():
+            versions.setdefault(name, {})[version] = None
+    return {
+        "title": plan.spec.title or plan.source.path.stem,
+        "corpora": [_corpus(root, own, plan.spec.report.sentences) for own in plan.corpora],
+        "samples": plan.spec.report.samples,
+        "command": _command(plan, options),
+        "file": plan.source.text,
+        "versions": {name: list(found) for name, found in versions.items()},
+        "steps": [_step(step, record) for step, record in records.items()],
+    }
+
+
+def _step(step: Step, record: Data) -> Data:
+    facts = {name: record[name] for name in ("seconds", "threads", "resumed")}
+    return {"kind": step.kind, "label": step.label, "path": step.path, **facts}
+
+
+def _command(plan: Plan, options: DecoderOptions) -> str:
+    words = ["moses-ext", "run", str(plan.source.path)]
+    for name, value in plan.source.given.items():
+        words += ["--set", f"{name}={value if isinstance(value, str) else _toml(value)}"]
+    words += [word for name in plan.only for word in ("--system", name)]
+    words += ["--decoder", options.decoder] * (options.decoder != "embedded")
+    words += ["--moses-flags", shlex.join(options.flags)] * bool(options.flags)
+    return shlex.join(words)
+
+
+def _toml(value: Any) -> str:
+    if isinstance(value, dict):
+        return "{" + ", ".join(f"{_toml(name)} = {_toml(item)}" for name, item in value.items()) + "}"
+    return f"[{', '.join(map(_toml, value))}]" if isinstance(value, list) else json.dumps(value, ensure_ascii=False)
+
+
+def _corpus(root: Path, plan: CorpusPlan, shown: int) -> Data:
+    corpus, spec = plan.corpus, plan.corpus.spec
+    named = {**dict(spec.train or {}), "mono": spec.mono, "lm": spec.lm}
+    sets: Data = {
+        name: {
+            "sentences": len(own.rows),
+            "of": len(own.lines),
+            "references": len(own.references),
+            "files": [str(path) for path in (own.spec.src, *own.spec.ref)],
+        }
+        for name, own in corpus.sets.items()
+    }
+    bases = [system.base for system in plan.systems.values() if system.base]
+    if bases and spec.internal_test:
+        count = len(bases[0].internal("src").read(root))
+        sets[INTERNAL] = {"sentences": count, "of": count, "references": 1, "files": []}
+    return {
+        "name": corpus.name,
+        "languages": list(corpus.languages),
+        "tokenized": spec.tokenized,
+        "training_pairs": len(Model(bases[0].model(root)).index) if bases else None,
+        "files": [
+            {"role": role, "path": str(path), "sha256": corpus.digests[role]}
+            for role, path in named.items()
+            if path and bases
+        ],
+        "sets": sets,
+        "tests": corpus.test_names,
+        "systems": {name: _system(root, system) for name, system in plan.systems.items()},
+        "comparisons": [
+            {
+                "title": comparison.title,
+                "systems": list(comparison.systems),
+                "sets": {name: _set(root, plan, name, own, shown) for name, own in comparison.sets.items()},
+            }
+            for comparison in plan.comparisons
+        ],
+    }
+
+
+def _system(root: Path, system: System) -> Data:
+    settings = dict(system.settings)
+    for table in ("training", "tuning"):
+        if settings.get(table):
+            settings[table] = asdict(settings[table])
+    if settings.get("tuning"):
+        del settings["tuning"]["seed"]
+    return {
+        "settings": settings,
+        "models": [f"{step.path}/{MODEL}" for step in system.models],
+        "outputs": {name: [text.path for text in texts] for name, texts in system.outputs.items()},
+        "tuning": [_tuning(root, step) for step in system.models if isinstance(step, Tune)],
+    }
+
+
+def _tuning(root: Path, step: Tune) -> Data:
+    log = json.loads((root / step.path / TUNING_LOG).read_bytes())
+    iterations = log["iterations"]
+    # The last decoding only judges the training before it.
+    trained = iterations[:-1] or iterations
+    sentences = sum(bool(line.strip()) for text in (*step.dev[:1], *step.held_out[:1]) for line in text.read(root))
+    return {
+        "seed": step.settings.seed,
+        "dev_bleu": log["dev_bleu"],
+        "curve": [own["dev_bleu"] for own in iterations],
+        "best_iteration": log["best_iteration"],
+        **_network_size(Model(step.model(root))),
+        "pairs_per_sentence": fmean(own["pairs"] for own in trained) / sentences if step.settings.hinge else None,
+        "pair_accuracy": trained[-1]["pair_accuracy"] if step.settings.hinge else None,
+        "decode_seconds": fmean(own["decode_seconds"] for own in trained),
+        "train_seconds": fmean(own["train_seconds"] for own in trained),
+    }
+
+
+def _network_size(model: Model) -> Data:
+    """Of the network in the search if there is one, else of the reranker. An ensemble counts all its members."""
+    assert model.scorer and model.manifest.tuned
+    scorer, tuned = model.scorer.search or model.scorer, model.manifest.tuned
+    if scorer.network is None:
+        return {"hidden_nodes": 0, "parameters": len(tuned.weights)}
+    nodes, parameters = len(scorer.network.hidden_bias), int(np.count_nonzero(scorer.network.linear_weights))
+    if nodes:
+        shape = {name: tuned.settings[name] for name in ("scorer", "groups", "ignored")}
+        mask = connection_mask(scorer.inputs, replace(TuningSettings(), **shape))
+        parameters += int(mask.sum()) * (nodes // len(mask)) + 2 * nodes + 1
+    return {"hidden_nodes": nodes, "parameters": parameters}
+
+
+def _set(root: Path, plan: CorpusPlan, name: str, comparison: SetComparison, shown: int) -> Data:
+    def by_system(part: Mapping[str, Any]) -> Data:
+        return dict(zip(comparison.systems, part["estimates"], strict=True))
+
+    domains = comparison.by_domain.parts(root) if comparison.by_domain else []
+    return {
+        "baseline": comparison.systems[0],
+        "scores": {metric: by_system(step.parts(root)[0]) for metric, step in comparison.by_metric.items()},
+        "signatures": {metric: step.systems[0][0].signature(root) for metric, step in comparison.by_metric.items()},
+        "domains": [{"name": p["domain"], "sentences": p["sentences"], "scores": by_system(p)} for p in domains],
+        "changes": _changes(root, plan, name, comparison, shown) if shown and name in plan.corpus.test_names else {},
+    }
+
+
+def _changes(root: Path, plan: CorpusPlan, name: str, comparison: SetComparison, shown: int) -> Data:
+    """Between first runs: the sentences whose new translation alone would move the baseline's score the most."""
+    baseline, *others = (runs[0] for runs in next(iter(comparison.by_metric.values())).systems)
+    metric, old, before = baseline.metric.build(), baseline.statistics(root), baseline.output.read(root)
+    total, references = old.sum(axis=0), baseline.references[0].read(root)
+    if base := name == INTERNAL and plan.systems[comparison.systems[0]].base:
+        sources = base.internal("src").read(root)
+        lines = list(range(len(sources)))
+    else:
+        sources, lines = plan.corpus.sets[name].source.read(root), list(plan.corpus.sets[name].rows)
+    start, sign = score_of(metric, total), -1 if baseline.metric.name == "ter" else 1
+    found = {}
+    for system, run in zip(comparison.systems[1:], others, strict=True):
+        new, after = run.statistics(root), run.output.read(root)
+        effects = {
+            row: score_of(metric, total - old[row] + new[row]) - start
+            for row in range(len(before))
+            if before[row] != after[row]
+        }
+        ranked = sorted(effects, key=lambda row: -sign * effects[row])
+        better = [row for row in ranked[:shown] if sign * effects[row] > 0]
+        worse = [row for row in ranked[::-1][:shown] if sign * effects[row] < 0]
+        found[system] = {
+            "changed": len(effects),
+            "sentences": [
+                {
+                    "line": lines[row] + 1,
+                    "effect": effects[row],
+                    "source": sources[row],
+                    "reference": references[row],
+                    "baseline": before[row],
+                    "system": after[row],
+                }
+                for row in (*better, *worse)
+            ],
+        }
+    return found
