@@ -70,19 +70,19 @@ class Corpus:
 
     def _read_set(self, key: Key, spec: SetSpec) -> SentenceSet:
         with blaming(self._source, *key):
-            lines, references = read_sources(spec.src, *self.languages), read_references(spec.ref, self.spec.tgt_lang)
+            lines = read_sources(spec.src, *self.languages)
             if not any(map(str.strip, lines)):
                 raise InputError(f"{spec.src} has no text.")
-            named = {str(spec.src): lines, str(spec.ref[0]): references[0]}
             labels = [label.strip() for label in read_lines(spec.domains)] if spec.domains else []
-            count = _common_length({**named, **({str(spec.domains): labels} if spec.domains else {})})
+            beside = [(spec.src, lines), *[(spec.domains, labels)] * bool(spec.domains)]
+            references = read_references(spec.ref, self.spec.tgt_lang, beside)
             if len(set(labels)) > MAX_DOMAINS:
                 raise InputError(f"{spec.domains} has {len(set(labels)):,} labels, and the limit is {MAX_DOMAINS}.")
         # Evenly spread, since sets are often sorted by document or domain.
-        kept = min(spec.limit or count, count)
-        rows = [number * count // kept for number in range(kept)]
+        kept = min(spec.limit or len(lines), len(lines))
+        rows = [number * len(lines) // kept for number in range(kept)]
         source, *rest = (self._add(own, rows) for own in (lines, *references))
-        return SentenceSet(spec, key, lines[:count], rows, source, rest, self._add(labels, rows) if labels else None)
+        return SentenceSet(spec, key, lines, rows, source, rest, self._add(labels, rows) if labels else None)
 
     def _add(self, lines: Sequence[str], rows: Sequence[int]) -> Text:
         return self._texts.add([lines[row] for row in rows])
@@ -110,11 +110,3 @@ class Corpus:
                             f"{own.spec.src}, line {row + 1}: {len(tokens)} words, and the limit for tuning is "
                             f"{MAX_INPUT_LENGTH}. Split it."
                         )
-
-
-def _common_length(texts: dict[str, list[str]]) -> int:
-    """Without the blank lines that an editor left at the end of some of the files."""
-    count = min(map(len, texts.values()))
-    if not all(count and lines[count - 1].strip() and not "".join(lines[count:]).strip() for lines in texts.values()):
-        check_counts({name: len(lines) for name, lines in texts.items()})
-    return count

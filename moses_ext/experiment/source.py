@@ -93,10 +93,14 @@ class Source:
         self._set_keys.append(tuple(key))
 
     def _filled(self, value: Any) -> Any:
-        """None for text that is empty or uses an empty variable, and for a table or list of nothing else."""
+        """None for text that is empty or uses an empty variable, and for a table or list of nothing else.
+
+        A set whose files are empty goes too, whatever else it states.
+        """
         if isinstance(value, dict):
             kept = {name: own for name, item in value.items() if (own := self._filled(item)) is not None}
-            return kept if kept or not value else None
+            unnamed_set = {"src", "ref"} <= value.keys() - kept.keys()
+            return None if unnamed_set or (value and not kept) else kept
         if isinstance(value, list):
             items = [own for item in value if (own := self._filled(item)) is not None]
             return items if items or not value else None
