@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Protocol
 
 from moses_ext.decoders.ini import Feature, MosesIni
+from moses_ext.decoders.paths import located
 from moses_ext.errors import InputError
 from moses_ext.native._core import LanguageModel
 from moses_ext.tables.sentence import SentenceTable
@@ -28,7 +29,7 @@ class DecoderOptions:
     """The folder with the `moses` program; by default MOSES_BIN."""
     image: str = "moses-ext"
     timeout: float = 3600
-    """Seconds without progress after which Moses counts as hung."""
+    """Seconds without progress after which Moses counts as hung; 0 waits for ever."""
     process_per_sentence: bool = False
 
     def __post_init__(self) -> None:
@@ -50,7 +51,7 @@ class System:
     language_model: LanguageModel | None = None
 
     def path(self, feature: Feature) -> Path | None:
-        return self.folder / feature.args["path"] if "path" in feature.args else None
+        return located(feature.args["path"], self.folder) if "path" in feature.args else None
 
 
 class Decoder(Protocol):

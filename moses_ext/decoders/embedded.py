@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 
 from moses_ext.decoders.base import System
 from moses_ext.decoders.ini import Feature, whole_number
+from moses_ext.decoders.paths import located
 from moses_ext.decoders.scoring import FeatureLayout
 from moses_ext.decoders.support import PER_SENTENCE_PHRASES, PER_SENTENCE_RULES, check_supported, decoding_paths
 from moses_ext.errors import InputError
@@ -138,7 +139,7 @@ class EmbeddedDecoder:
         return in_use and feature.kind not in (PER_SENTENCE_PHRASES, PER_SENTENCE_RULES)
 
     def _load(self, feature: Feature) -> object:
-        path = self._system.folder / feature.args["path"]
+        path = located(feature.args["path"], self._system.folder)
         if feature.is_table:
             return read_table(path, len(self._ini.columns(feature)), self._ini.hierarchical)
         return read_arpa(path) if feature.kind == "KENLM" else read_reordering(path)

@@ -51,6 +51,9 @@ class Feature:
     def with_args(self, args: Mapping[str, object]) -> "Feature":
         return replace(self, args={**self.args, **{key: str(value) for key, value in args.items()}})
 
+    def without(self, key: str) -> "Feature":
+        return replace(self, args={name: value for name, value in self.args.items() if name != key})
+
     def line(self) -> str:
         return " ".join([self.kind, f"name={self.name}", *(f"{key}={value}" for key, value in self.args.items())])
 
@@ -108,6 +111,25 @@ class MosesIni:
         """Replace the features of these names, and append the others."""
         return replace(self, features=list({f.name: f for f in (*self.features, *changed)}.values()))
 
+    def with_switches_set(self) -> "MosesIni":
+        """Moses ignores an empty section, so a flag without a value is written as 1."""
+        return replace(self, sections={name: lines or ["1"] for name, lines in self.sections.items()})
+
+    def with_joined_table(self, table: Feature, weights: Sequence[float]) -> "MosesIni":
+        """Append `table`, and join it to the first step of [mapping]."""
+        first, *others = self.sections.get("mapping") or ["0 T 0"]
+        joined = " ".join([*first.split()[:-1], str(len(self.tables))])
+        sections = {**self.sections, "mapping": [first, joined, *others]}
+        return MosesIni(sections, [*self.features, table], {**self.weights, table.name: weights}, self.origin)
+
+    def without_table(self, table: Feature) -> "MosesIni":
+        """Undo `with_joined_table`."""
+        step = ["T", str(self.tables.index(table))]
+        mapping = [line for line in self.sections["mapping"] if line.split()[-2:] != step]
+        features = [feature for feature in self.features if feature.name != table.name]
+        weights = {name: row for name, row in self.weights.items() if name != table.name}
+        return MosesIni({**self.sections, "mapping": mapping}, features, weights, self.origin)
+
     def with_column_weights(self, weights: Mapping[str, float]) -> "MosesIni":
         merged = {**self.column_weights(self.features), **weights}
         dense = {f.name: [float(merged[name]) for name in self.columns(f)] for f in self.features}
@@ -116,8 +138,26 @@ class MosesIni:
     def feature(self, name: str) -> Feature:
         return next(feature for feature in self.features if feature.name == name)
 
+    @property
+    def tables(self) -> list[Feature]:
+        return [feature for feature in self.features if feature.is_table]
+
+    def first_table(self) -> Feature:
+        """The table of the first step of [mapping]."""
+        line = (self.sections.get("mapping") or ["0 T 0"])[0]
+        *_, kind, number = ["", *line.split()]
+        if kind != "T" or not number.isdecimal() or int(number) >= len(self.tables):
+            raise InputError(f"{self.origin}: the mapping step {line!r} names no table in [feature].")
+        return self.tables[int(number)]
+
+    def fill(self, feature: Feature) -> list[float]:
+        """Our own `fill=a,b`: the log scores that a joined table gives a pair which it lacks. Moses would drop it."""
+        words = feature.args["fill"].split(",") if "fill" in feature.args else []
+        return [_number(word, f"{self.origin}, {feature.name}, fill") for word in words]
+
     def columns(self, feature: Feature) -> tuple[str, ...]:
-        listed = len(self.weights.get(feature.name, [1]))
+        # A feature that states neither its width nor weights is taken to have only sparse values.
+        listed = len(self.weights.get(feature.name, [1] * feature.is_table))
         is_plain = feature.kind in ("Distortion", "KENLM", "WordPenalty", "PhrasePenalty", "UnknownWordPenalty")
         width = self.argument(feature, "num-features", 1 if is_plain else listed)
         if feature.name in self.weights and listed != width:

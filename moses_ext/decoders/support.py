@@ -6,9 +6,10 @@ from moses_ext.native._core import MAX_LANGUAGE_MODELS
 
 PER_SENTENCE_PHRASES = "PhraseDictionaryMemoryPerSentence"
 PER_SENTENCE_RULES = "PhraseDictionaryALSuffixArray"
+TEXT_TABLE = "PhraseDictionaryMemory"
 REORDERING_TYPE = "wbe-msd-bidirectional-fe-allff"
 
-_TABLES = ("PhraseDictionaryMemory", PER_SENTENCE_PHRASES, PER_SENTENCE_RULES)
+_TABLES = (TEXT_TABLE, PER_SENTENCE_PHRASES, PER_SENTENCE_RULES)
 _AT_MOST = {
     "UnknownWordPenalty": 1,
     "WordPenalty": 1,
@@ -18,7 +19,10 @@ _AT_MOST = {
     "KENLM": MAX_LANGUAGE_MODELS,
 }
 _FACTOR_ARGUMENTS = {"factor", "input-factor", "output-factor"}
-_ARGUMENTS = {"num-features", "path", "table-limit", "type", "order", "tuneable", "lazyken", "load", "cache-size"}
+_ARGUMENTS = {
+    *("num-features", "path", "table-limit", "type", "order", "tuneable", "fill"),
+    *("lazyken", "load", "cache-size"),
+}
 _SECTIONS = {
     "beam-threshold",
     "config",
@@ -66,13 +70,13 @@ def check_supported(ini: MosesIni) -> None:
             raise _refusal(ini, f"more than {most} {kind}")
     if strays := ini.weights.keys() - {feature.name for feature in ini.features}:
         raise InputError(f"{ini.origin} has weights for {', '.join(sorted(strays))}, but no such feature.")
-    if ini.hierarchical and any(len(path) > 1 for path in decoding_paths(ini)):
+    if ini.hierarchical and any("path" in table.args for path in decoding_paths(ini) for table in path[1:]):
         raise _refusal(ini, "joined rule tables")
 
 
 def decoding_paths(ini: MosesIni) -> list[list[Feature]]:
     """The tables of each path in [mapping]. A path's tables are joined; different paths are alternatives."""
-    tables = [feature for feature in ini.features if feature.is_table]
+    tables = ini.tables
     paths: dict[str, list[Feature]] = {}
     for line in ini.sections.get("mapping", ["0 T 0"]):
         path, kind, number = ["0", "", "", *line.split()][-3:] if len(line.split()) != 2 else ["0", *line.split()]
@@ -84,6 +88,11 @@ def decoding_paths(ini: MosesIni) -> list[list[Feature]]:
     if not paths:
         raise InputError(f"{ini.origin}: [mapping] is empty. Add the line '0 T 0'.")
     return list(paths.values())
+
+
+def is_known(feature: Feature) -> bool:
+    """Whether we can compute what the feature adds to the score of a pair in isolation."""
+    return feature.kind in (*_TABLES, *_AT_MOST) and feature.args.keys() <= _ARGUMENTS | _FACTOR_ARGUMENTS
 
 
 def _check_feature(ini: MosesIni, feature: Feature) -> None:

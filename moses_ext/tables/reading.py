@@ -1,12 +1,13 @@
 """Reads Moses's phrase, rule, glue and reordering tables."""
 
 import math
+import re
 from pathlib import Path
 
 from moses_ext.errors import InputError
 from moses_ext.native._core import ReorderingTable, TextTable
 from moses_ext.text.blocks import feeding
-from moses_ext.text.reading import iter_lines
+from moses_ext.text.reading import iter_blocks, iter_lines
 
 # By source side, in the order in which the decoder takes them.
 _GLUE_RULES = {
@@ -14,6 +15,7 @@ _GLUE_RULES = {
     "[X][S] </s> [X]": "[X][S] </s> [S] ||| 1 ||| 0-0 1-1",
     "[X][S] [X][X] [X]": "[X][S] [X][X] [S] ||| 2.718 ||| 0-0 1-1",
 }
+_FIRST_FIELDS = re.compile(rb"(?m)^((?:[^|\n]*\|\|\|){2}[^|\n]*)\|.*")
 GLUE_GRAMMAR = "".join(f"{source} ||| {rest}\n" for source, rest in _GLUE_RULES.items())
 
 
@@ -27,6 +29,20 @@ def read_table(path: Path, width: int, hierarchical: bool) -> TextTable:
     with feeding(TextTable(width, hierarchical), existing_file(path)) as table:
         table.finish()
         return table
+
+
+def read_pairs(path: Path, width: int, hierarchical: bool) -> TextTable:
+    """As `read_table`, but a phrase table may have sparse features: Moses reads those from the file itself."""
+    if hierarchical:
+        return read_table(path, width, hierarchical)
+    table = TextTable(width, hierarchical)
+    try:
+        for block in iter_blocks(existing_file(path)):
+            table.feed(_FIRST_FIELDS.sub(rb"\1", block))
+    except ValueError as error:
+        raise InputError(f"{path}, {error}.") from None
+    table.finish()
+    return table
 
 
 def read_reordering(path: Path) -> ReorderingTable:
