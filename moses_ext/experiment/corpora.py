@@ -46,8 +46,10 @@ class SentenceSet:
 
 
 class Corpus:
-    def __init__(self, name: str, spec: CorpusSpec, source: Source, texts: Texts) -> None:
+    def __init__(self, name: str, spec: CorpusSpec, source: Source, texts: Texts, alone: bool) -> None:
         self.name, self.spec, self._source, self._texts = name, spec, source, texts
+        self.prefix = "" if alone else f"{name}: "
+        """For the labels of its steps."""
         self.languages = spec.src_lang, spec.tgt_lang
         if taken := sorted(spec.tests.keys() & {DEV, HELD_OUT, INTERNAL}):
             raise source.error(("corpora", name, "tests", taken[0]), "this name is taken. Choose another.")

@@ -42,7 +42,9 @@ class CorpusPlan:
         runs = [zip(*system.outputs.values(), strict=False) for system in self.systems.values()]
         outputs = [text.step for own in runs for texts in own for text in texts if text.step]
         sets = [own for comparison in self.comparisons for own in comparison.sets.values()]
-        return in_order([*outputs, *(step for own in sets for step in (*own.by_metric.values(), own.by_domain) if step)])
+        return in_order(
+            [*outputs, *(step for own in sets for step in (*own.by_metric.values(), own.by_domain) if step)]
+        )
 
 
 class Plan:
@@ -54,7 +56,7 @@ class Plan:
         _check_names(source, spec, only)
         self.corpora: list[CorpusPlan] = []
         for name, corpus_spec in spec.corpora.items():
-            corpus = Corpus(name, corpus_spec, source, self.texts)
+            corpus = Corpus(name, corpus_spec, source, self.texts, alone=len(spec.corpora) == 1)
             systems = {
                 own: given_system(source, spec, own, corpus)
                 if system.outputs
@@ -101,13 +103,13 @@ class Plan:
         self, corpus: Corpus, set_name: str, systems: Mapping[str, System], metrics: Sequence[Metric]
     ) -> SetComparison:
         def scores(name: str, metric: Metric) -> list[Score]:
-            base, label = systems[name].base, f"{corpus.name}: {METRICS[metric.name]} of {name} on {set_name}"
+            base, label = systems[name].base, f"{corpus.prefix}{METRICS[metric.name]} of {name} on {set_name}"
             references = [base.internal("ref")] if base and set_name == INTERNAL else corpus.sets[set_name].references
             return [Score(label, output, references, metric) for output in systems[name].outputs[set_name]]
 
         by_metric = {
             metric.name: Compare(
-                f"{corpus.name}: compare {METRICS[metric.name]} on {set_name}",
+                f"{corpus.prefix}compare {METRICS[metric.name]} on {set_name}",
                 [scores(name, metric) for name in systems],
                 self.spec.report.samples,
             )

@@ -3,7 +3,7 @@
 import json
 import shlex
 from collections.abc import Mapping
-from dataclasses import asdict, replace
+from dataclasses import replace
 from pathlib import Path
 from statistics import fmean
 from typing import Any
@@ -104,14 +104,8 @@ def _corpus(root: Path, plan: CorpusPlan, shown: int) -> Data:
 
 
 def _system(root: Path, system: System) -> Data:
-    settings = dict(system.settings)
-    for table in ("training", "tuning"):
-        if settings.get(table):
-            settings[table] = asdict(settings[table])
-    if settings.get("tuning"):
-        del settings["tuning"]["seed"]
     return {
-        "settings": settings,
+        "settings": system.settings,
         "models": [f"{step.path}/{MODEL}" for step in system.models],
         "outputs": {name: [text.path for text in texts] for name, texts in system.outputs.items()},
         "tuning": [_tuning(root, step) for step in system.models if isinstance(step, Tune)],

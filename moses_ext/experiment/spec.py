@@ -86,7 +86,10 @@ Names = Annotated[list[str], BeforeValidator(_one_or_more), AfterValidator(_dist
 Flags = Annotated[list[str], BeforeValidator(_words), _checked_by(parse_flags)]
 Language = Annotated[str, _checked_by(normalise_language)]
 Seeds = Annotated[
-    list[Annotated[int, Field(ge=0, lt=2**31)]], BeforeValidator(_commas), AfterValidator(_distinct), Field(min_length=1)
+    list[Annotated[int, Field(ge=0, lt=2**31)]],
+    BeforeValidator(_commas),
+    AfterValidator(_distinct),
+    Field(min_length=1),
 ]
 
 

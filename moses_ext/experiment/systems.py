@@ -5,16 +5,13 @@ from dataclasses import dataclass, field, replace
 from typing import Any
 
 from moses_ext.decoders.base import DecoderOptions
-from moses_ext.decoders.embedded import MAX_NBEST
-from moses_ext.decoders.support import check_supported
 from moses_ext.errors import InputError
 from moses_ext.experiment.corpora import DEV, HELD_OUT, INTERNAL, Corpus, blaming
 from moses_ext.experiment.folder import Text
+from moses_ext.experiment.recipes import settings_of
 from moses_ext.experiment.source import Source, hint
-from moses_ext.experiment.spec import ExperimentSpec, Recipe
+from moses_ext.experiment.spec import ExperimentSpec
 from moses_ext.experiment.steps import Context, ModelStep, Neural, Train, Translate, Tune
-from moses_ext.presets import PRESETS, preset_name
-from moses_ext.training.initial_system import initial_ini
 from moses_ext.training.settings import TrainingSettings
 
 
@@ -55,88 +52,53 @@ def _named_set(spec: ExperimentSpec, system: str, key: str) -> tuple[str, str]:
 
 
 def built_system(source: Source, spec: ExperimentSpec, name: str, corpus: Corpus, options: DecoderOptions) -> System:
-    recipe, key = _with_defaults(spec.defaults, spec.systems[name]), ("systems", name)
-    for needed in ("train", *[DEV] * recipe["tune"]):
+    settings = settings_of(source, spec, name, corpus.spec, options)
+    training, tuning, flags, decoder = settings.training, settings.tuning, settings.flags, settings.decoder
+    for needed in ("train", DEV) if tuning else ("train",):
         if not getattr(corpus.spec, needed):
             raise source.error(("corpora", corpus.name, needed), f"this key is missing, and {name} needs it.")
-    preset, decoder = preset_name(recipe["preset"]), recipe["decoder"] or options.decoder
-    flags = (*PRESETS[preset].flags, *recipe["flags"], *options.flags)
-    choice = {"rerank": True, **recipe["translation"]}
-    late_flags = tuple(choice.pop("flags", ()))
-    with blaming(source, *key, "training"):
-        changes = {**recipe["training"], "tokenized": corpus.spec.tokenized, "internal_test": corpus.spec.internal_test}
-        if changes.get("hierarchical") is False:
-            changes.setdefault("empty_targets", False)
-        training = TrainingSettings.from_preset(preset, **changes)
-        if training.neural and not recipe["tune"]:
-            raise InputError("neural models are of no use without tuning.")
-    with blaming(source, *key, "tuning"):
-        tuning = PRESETS[preset].tuning_settings(**recipe["tuning"])
-        if tuning.nbest > MAX_NBEST:
-            raise InputError(f"nbest is {tuning.nbest:,}, and the limit is {MAX_NBEST:,}.")
-        if training.neural and tuning.in_search:
-            raise InputError("neural models only rescore lists, so they do not go with in_search.")
-    with blaming(source, *key, "flags"):
-        ini = initial_ini(training.hierarchical, len(training.context) * len(training.context_features))
-        ini = replace(ini, origin="the flags").with_flags((*flags, *late_flags))
-        if decoder == "embedded":
-            check_supported(ini)
 
     shape = "rules" if training.hierarchical else "phrases"
-    base = Train(f"{corpus.name}: train ({shape})", corpus.languages, corpus.training_files, corpus.digests, training)
+    base = Train(f"{corpus.prefix}train ({shape})", corpus.languages, corpus.training_files, corpus.digests, training)
     untuned: ModelStep = base
     if training.context:
-        untuned = Context(f"{corpus.name}: context ({', '.join(training.context)})", base, training)
-    runs: dict[str, ModelStep] = {name: untuned}
+        untuned = Context(f"{corpus.prefix}context ({', '.join(training.context)})", base, training)
+    runs: dict[str, ModelStep] = {} if tuning else {name: untuned}
     seeds = spec.systems[name].seeds or spec.seeds
-    if recipe["tune"]:
+    if tuning:
         neural = _neural_steps(corpus, base, training)
         dev, held_out = (
             [own.source, *own.references] if (own := corpus.sets.get(role)) else [] for role in (DEV, HELD_OUT)
         )
-        runs = {}
         for seed in seeds:
-            run, settings = f"{name}, seed {seed}", replace(tuning, seed=seed)
-            label = f"{corpus.name}: tune {run}"
-            runs[run] = Tune(label, untuned, neural, dev, held_out, settings, preset, flags, decoder)
+            run, seeded = f"{name}, seed {seed}", replace(tuning, seed=seed)
+            label = f"{corpus.prefix}tune {run}"
+            runs[run] = Tune(label, untuned, neural, dev, held_out, seeded, settings.preset, flags, decoder)
 
     sources = {n: own.source for n, own in corpus.sets.items() if spec.report.dev or n in corpus.test_names}
     if corpus.spec.internal_test:
         sources[INTERNAL] = base.internal("src")
+    choice = {"rerank": True, **settings.translation}
     # A tuned model remembers the flags that it was tuned with.
-    decoding = (choice, (*(() if recipe["tune"] else flags), *late_flags), decoder)
+    late_flags = (*(() if tuning else flags), *choice.pop("flags", ()))
     outputs = {
         set_name: [
-            Translate(f"{corpus.name}: translate {set_name} with {run}", model, text, set_name, *decoding).output
+            Translate(
+                f"{corpus.prefix}translate {set_name} with {run}", model, text, set_name, choice, late_flags, decoder
+            ).output
             for run, model in runs.items()
         ]
         for set_name, text in sources.items()
     }
-    described = {
-        "preset": preset,
-        "training": training,
-        "tuning": tuning if recipe["tune"] else None,
-        "seeds": seeds if recipe["tune"] else [],
-        "flags": list(flags),
-        "translation": recipe["translation"],
-        "decoder": decoder,
-    }
-    return System(outputs, base, list(runs.values()), described)
+    return System(outputs, base, list(runs.values()), {**settings.described(), "seeds": seeds if tuning else []})
 
 
 def _neural_steps(corpus: Corpus, base: Train, training: TrainingSettings) -> list[Neural]:
     return [
         Neural(
-            f"{corpus.name}: neural model ({own.direction})",
+            f"{corpus.prefix}neural model ({own.direction})",
             base,
             replace(training, neural=(own.direction,), neural_minutes=own.minutes),
         )
         for own in training.neural_settings()
     ]
-
-
-def _with_defaults(defaults: Recipe, own: Recipe) -> dict[str, Any]:
-    """Tables are merged key by key, and the system's flags follow the common ones."""
-    common, stated = defaults.model_dump(exclude_unset=True), own.model_dump(exclude_unset=True)
-    tables = {name: {**common.get(name, {}), **stated.get(name, {})} for name in ("training", "tuning", "translation")}
-    return {**Recipe().model_dump(), **common, **stated, **tables, "flags": [*defaults.flags, *own.flags]}

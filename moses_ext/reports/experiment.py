@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Iterator
-from dataclasses import asdict
+from dataclasses import asdict, replace
 
 from moses_ext.reports.document import Cell, Document, Listing, Section, Table
 from moses_ext.reports.latex import to_latex
@@ -38,30 +38,37 @@ def report_files(results: Data) -> dict[str, str]:
 
 
 def _plain(cell: Cell) -> Data:
-    return {name: value for name, value in asdict(cell).items() if name == "text" or (value and name in ("mark", "note"))}
+    return {
+        name: value for name, value in asdict(cell).items() if name == "text" or (value and name in ("mark", "note"))
+    }
 
 
 def _document(results: Data) -> Document:
     corpora, sections = results["corpora"], []
+    summaries, recipes = [], []
     for corpus in corpora:
+        prefix = f"{corpus['name']}: " * (len(corpora) > 1)
+        summaries.append(prefix + _summary(corpus))
         for comparison in corpus["comparisons"]:
-            title = f"{corpus['name']}: {comparison['title']}" if len(corpora) > 1 else comparison["title"]
-            sections.append(Section(title, list(comparison_blocks(corpus, comparison, results["samples"]))))
+            blocks = comparison_blocks(corpus, comparison, results["samples"])
+            sections.append(Section(prefix + comparison["title"], list(blocks)))
+        tables = _data(corpus), *_settings(corpus), _folders(corpus)
+        recipes += [replace(table, title=prefix + table.title) for table in tables]
     sections.append(Section("Times", list(_times(results["steps"]))))
     versions = [[Cell(name), Cell(", ".join(found))] for name, found in results["versions"].items()]
     repeating = [
         Listing("Command", results["command"]),
-        *(table for corpus in corpora for table in (_data(corpus), *_settings(corpus), _folders(corpus))),
+        *recipes,
         Table("Versions", "Those that the steps ran with.", ["Software", "Version"], versions, 2),
         Listing("Experiment file", results["file"], folded=True),
     ]
-    return Document(results["title"], " ".join(map(_summary, corpora)), [*sections, Section("To repeat it", repeating)])
+    return Document(results["title"], " ".join(summaries), [*sections, Section("To repeat it", repeating)])
 
 
 def _summary(corpus: Data) -> str:
     trained = f", trained on {counted(pairs, 'sentence pair')}" if (pairs := corpus["training_pairs"]) else ""
     source, target = corpus["languages"]
-    return f"{corpus['name']}: {counted(len(corpus['systems']), 'system')} from {source} to {target}{trained}."
+    return f"{counted(len(corpus['systems']), 'system')} from {source} to {target}{trained}."
 
 
 def _times(steps: list[Data]) -> Iterator[Table]:
@@ -94,18 +101,15 @@ def _times(steps: list[Data]) -> Iterator[Table]:
 
 def _data(corpus: Data) -> Table:
     rows = [
-        [file["role"] if file["role"] in ("mono", "lm") else f"train {file['role']}", file["path"], file["sha256"][:16]]
-        for file in corpus["files"]
+        ["train " * (own["role"] not in ("mono", "lm")) + own["role"], own["path"], f"SHA-256 {own['sha256'][:16]}…"]
+        for own in corpus["files"]
     ]
-    rows = [[role, path, f"SHA-256 {digest}…"] for role, path, digest in rows]
     for name, own in corpus["sets"].items():
         size = f"{own['sentences']:,} of " * (own["sentences"] < own["of"]) + counted(own["of"], "sentence")
         files = ", ".join(own["files"]) or "taken out of the training text"
         rows.append([name, files, f"{size}, {counted(own['references'], 'reference')}"])
     caption = "The text was used as it is, already tokenised." if corpus["tokenized"] else "The text was raw."
-    return Table(
-        f"Data of {corpus['name']}", caption, ["Part", "Files", "Content"], [list(map(Cell, row)) for row in rows], 3
-    )
+    return Table("Data", caption, ["Part", "Files", "Content"], [list(map(Cell, row)) for row in rows], 3)
 
 
 def _settings(corpus: Data) -> Iterator[Table]:
@@ -119,12 +123,12 @@ def _settings(corpus: Data) -> Iterator[Table]:
         for name in corpus["systems"]
     ]
     if any(row[1].text for row in rows):
-        yield Table(f"Systems on {corpus['name']}", "The settings that differ.", ["System", "Settings"], rows, 2)
+        yield Table("Systems", "The settings that differ.", ["System", "Settings"], rows, 2)
     if common:
         first = next(iter(settings.values()))
         rows = [[Cell(key), Cell(first[key])] for key in common]
         caption = "Presets and defaults are filled in."
-        yield Table(f"Common settings on {corpus['name']}", caption, ["Setting", "Value"], rows, 2, folded=True)
+        yield Table("Common settings", caption, ["Setting", "Value"], rows, 2, folded=True)
 
 
 def _flat(settings: Data, prefix: str = "") -> dict[str, str]:
@@ -132,7 +136,7 @@ def _flat(settings: Data, prefix: str = "") -> dict[str, str]:
     for key, value in settings.items():
         if isinstance(value, dict):
             flat |= _flat(value, f"{prefix}{key}.")
-        elif value is not None and f"{prefix}{key}" != "training.preset":
+        elif value is not None:
             flat[f"{prefix}{key}"] = value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
     return flat
 
@@ -143,5 +147,4 @@ def _folders(corpus: Data) -> Table:
         for part, paths in {"model": system["models"], **system["outputs"]}.items():
             rows += [[Cell(name), Cell(part), Cell(", ".join(paths))]] * bool(paths)
     caption = "Inside the experiment's folder, one for each run."
-    title = f"Models and translations on {corpus['name']}"
-    return Table(title, caption, ["System", "Model or set", "Paths"], rows, 3, folded=True)
+    return Table("Models and translations", caption, ["System", "Model or set", "Paths"], rows, 3, folded=True)

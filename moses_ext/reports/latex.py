@@ -1,5 +1,6 @@
 """A document as LaTeX, for LuaLaTeX or XeLaTeX. Each table can be copied into a paper that loads booktabs."""
 
+import re
 from collections.abc import Iterable, Iterator
 
 from moses_ext.reports.document import Cell, Document, Listing, Table, printable, printable_lines
@@ -7,9 +8,8 @@ from moses_ext.reports.document import Cell, Document, Listing, Table, printable
 _ESCAPES = str.maketrans(
     {
         **{character: f"\\{character}" for character in "#$%&_{}"},
-        # After the \\ that ends a row, a bracket or star would be read as its argument. The rest form ligatures.
+        # After the \\ that ends a row, a bracket or star would be read as its argument.
         **{character: f"{{{character}}}" for character in "[]*"},
-        "-": "-{}",
         "\\": r"\textbackslash{}",
         "^": r"\textasciicircum{}",
         "~": r"\textasciitilde{}",
@@ -24,6 +24,7 @@ _ESCAPES = str.maketrans(
         "‡": r"\ddag{}",
     }
 )
+_LIGATURE = re.compile("-(?=-)|,(?=,)")
 _PREAMBLE = r"""% For lualatex or xelatex. Sentences in other scripts need a font that has them: see \setmainfont.
 \documentclass{article}
 \usepackage[margin=2cm]{geometry}
@@ -50,7 +51,7 @@ def to_latex(document: Document) -> str:
 
 
 def _text(text: str) -> str:
-    return printable(text).translate(_ESCAPES)
+    return _LIGATURE.sub(r"\g<0>\\/", printable(text).translate(_ESCAPES))
 
 
 def _table(table: Table) -> Iterator[str]:

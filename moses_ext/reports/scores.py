@@ -161,7 +161,9 @@ def _tuning(tuned: dict[str, list[Data]], judged: str) -> Iterator[Block]:
         if runs[0]["pairs_per_sentence"] is not None
     ]
     if rows:
-        caption = "New pairs for each sentence in an iteration, and the share of them ordered rightly after training ends."
+        caption = (
+            "New pairs for each sentence in an iteration, and the share of them ordered rightly after training ends."
+        )
         yield Table("Training pairs", caption, ["System", "Pairs per iteration", "Accuracy"], rows)
 
 

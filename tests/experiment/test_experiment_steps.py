@@ -1,0 +1,103 @@
+"""What is shared, skipped, redone and resumed."""
+
+import gzip
+import signal
+import subprocess
+import sys
+
+import pytest
+
+import moses_ext
+from moses_ext import MosesExtError
+from moses_ext.experiment.folder import writing
+
+TUNING = ["tune context, seed 1", "tune context, seed 2"]
+TRANSLATING = ["translate test with context, seed 1", "translate test with context, seed 2"]
+
+
+def building(steps):
+    return sorted(step for step in steps if "BLEU" not in step)
+
+
+def test_systems_and_seeds_share_what_they_can(unbroken):
+    expected = ["train (phrases)", "context (tfidf)", "translate test with plain", *TUNING, *TRANSLATING]
+    assert building(unbroken.steps) == sorted(expected)
+
+
+def test_a_step_leaves_a_model_that_translates_as_the_report_says(unbroken):
+    system = unbroken.report()["corpora"][0]["systems"]["context"]
+    sources = (unbroken.folder / "test.en").read_text().splitlines()
+    output = (unbroken.out / system["outputs"]["test"][1]).read_text(encoding="utf-8").splitlines()
+    assert moses_ext.translate(unbroken.out / system["models"][1], sources) == output
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "redone"),
+    [
+        ('"Banks"', '"Rivers"', []),
+        ("[systems.plain]", "[systems.renamed]", []),
+        ("nbest = 5", "nbest = 5, early_stop = true", []),
+        ("samples = 200", "samples = 100", []),
+        ("seeds = [1, 2]", "seeds = [2, 3]", ["tune context, seed 3", "translate test with context, seed 3"]),
+        ("iterations = 2", "iterations = 3", [*TUNING, *TRANSLATING]),
+        ('"dev.es"', '"dev.es", limit = 10', [*TUNING, *TRANSLATING]),
+        ('"tfidf"', '"tfidf"\ntranslation.mbr = true', TRANSLATING),
+        ('"tfidf"', '"lsi"', ["context (lsi)", *TUNING, *TRANSLATING]),
+        ('"none"', '"none"\ntraining.lm_order = 3', ["train (phrases)", "translate test with plain"]),
+    ],
+)
+def test_a_changed_setting_redoes_only_what_it_affects(finished, old, new, redone):
+    finished.edit(old, new)
+    assert building(finished.run(dry_run=True).steps) == sorted(redone)
+
+
+def test_a_changed_input_redoes_only_what_reads_it(finished, unbroken):
+    def changed(name):
+        path = finished.folder / name
+        path.write_bytes(path.read_bytes().replace(b"e", b"a", 1))
+        return finished.run(dry_run=True).steps
+
+    assert changed("test.domain") == ["compare BLEU on test by domain"]
+    assert "BLEU of plain on test" in (steps := changed("test.es")) and not building(steps)
+    assert building(changed("test.en")) == [*TRANSLATING, "translate test with plain"]
+    assert changed("train.es") == unbroken.steps
+
+
+def test_the_same_text_saved_in_another_way_redoes_nothing(finished):
+    for name in ("banks.toml", "dev.en", "test.es", "test.domain"):
+        path = finished.folder / name
+        path.write_bytes(b"\xef\xbb\xbf" + path.read_bytes().replace(b"\n", b"\r\n") + b"\r\n")
+    (finished.folder / "test.gz").write_bytes(gzip.compress((finished.folder / "test.en").read_bytes().rstrip()))
+    assert finished.run(variables={"corpora.toy.tests.test.src": finished.folder / "test.gz"}).steps == []
+
+
+def test_a_damaged_result_is_made_again(finished, unbroken):
+    (finished.out / finished.report()["corpora"][0]["systems"]["plain"]["outputs"]["test"][0]).write_text("el\n")
+    assert building(finished.run().steps) == ["translate test with plain"]
+    assert finished.timeless_report() == unbroken.timeless_report()
+
+
+def test_a_second_command_on_the_same_folder_is_refused(finished):
+    with writing(finished.out), pytest.raises(MosesExtError, match="Another command"):
+        finished.run()
+
+
+def test_killed_half_way_it_gives_the_same_report_and_a_third_start_does_no_work(lab, unbroken):
+    # The program's own log says when, so that the kill falls between two iterations however fast the machine is.
+    program = """
+import logging, os, signal
+from moses_ext.cli import main
+logging.getLogger("tuning").addFilter(lambda r: "Iteration 1" in r.msg and os.kill(os.getpid(), signal.SIGKILL))
+main()
+"""
+    command = [sys.executable, "-P", "-c", program, "run", lab.file, "--out", lab.out, "--threads", "1"]
+    assert subprocess.run(command).returncode == -signal.SIGKILL
+    assert not (lab.out / "report.html").exists()
+
+    assert lab.run().steps == unbroken.steps[unbroken.steps.index(TUNING[0]) :]
+    assert [step["label"] for step in lab.report()["steps"] if step["resumed"]] == TUNING[:1]
+    assert lab.timeless_report() == unbroken.timeless_report()
+
+    before = lab.files()
+    assert lab.run().steps == []
+    assert lab.files() == before
