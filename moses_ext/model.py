@@ -90,12 +90,16 @@ class Model:
 
     @cached_property
     def source_tokeniser(self) -> Tokeniser:
-        truecaser = self.part("truecaser") / "source" if self.has("truecaser") else None
-        return Tokeniser(self.src_lang, self.manifest.tokenized, truecaser, self.manifest.attached)
+        return self._tokeniser(self.src_lang, "source")
 
     @cached_property
     def target_tokeniser(self) -> Tokeniser:
-        return Tokeniser(self.tgt_lang, self.manifest.tokenized, None, self.manifest.attached)
+        return self._tokeniser(self.tgt_lang, "target")
+
+    def _tokeniser(self, language: str, side: str) -> Tokeniser:
+        cased = self.has("truecaser") and (self.part("truecaser") / side).exists()
+        truecaser = self.part("truecaser") / side if cased else None
+        return Tokeniser(language, self.manifest.tokenized, truecaser, self.manifest.attached)
 
     @cached_property
     def detokeniser(self) -> Detokeniser:

@@ -16,12 +16,22 @@ if TYPE_CHECKING:
     from moses_ext.decoders.base import DecoderOptions
 
 
+MosesFolder = Annotated[Path | None, typer.Option(help="The folder with the moses program.", show_default="MOSES_BIN")]
+Image = Annotated[str, typer.Option(help="The Docker image that holds Moses.")]
+MosesFlags = Annotated[str, typer.Option(help="Moses's own flags, in one string: '-b 0.001'.")]
+
+
+def split_flags(text: str) -> list[str]:
+    try:
+        return shlex.split(text)
+    except ValueError as error:
+        raise InputError(f"--moses-flags: {error}.") from None
+
+
 def _decoder_options(
     decoder: Annotated[str, typer.Option(help="embedded, moses or docker.")] = "embedded",
-    moses: Annotated[
-        Path | None, typer.Option(help="The folder with the moses program.", show_default="MOSES_BIN")
-    ] = None,
-    image: Annotated[str, typer.Option(help="The Docker image that holds Moses.")] = "moses-ext",
+    moses: MosesFolder = None,
+    image: Image = "moses-ext",
     timeout: Annotated[float, typer.Option(min=0, help="Seconds without progress until Moses counts as hung.")] = 3600,
     process_per_sentence: Annotated[
         bool, typer.Option("--process-per-sentence", help="Start Moses anew for each sentence, as the paper does.")
@@ -30,7 +40,7 @@ def _decoder_options(
     stack: Annotated[int | None, typer.Option(min=0, help="Hypotheses kept per stack or cell.")] = None,
     distortion_limit: Annotated[int | None, typer.Option(min=-1, help="0 is monotone, -1 unlimited.")] = None,
     drop_unknown: Annotated[bool | None, typer.Option("--drop-unknown/--keep-unknown", help="Unknown words.")] = None,
-    moses_flags: Annotated[str, typer.Option(help="Moses's own flags, in one string: '-b 0.001'.")] = "",
+    moses_flags: MosesFlags = "",
     threads: Threads = None,
     scheduler: Scheduler = None,
 ) -> "DecoderOptions":
@@ -43,13 +53,9 @@ def _decoder_options(
         "-drop-unknown": drop_unknown,
     }
     flags = [word for flag, value in search.items() if value is not None for word in (flag, str(int(value)))]
-    try:
-        passed = shlex.split(moses_flags)
-    except ValueError as error:
-        raise InputError(f"--moses-flags: {error}.") from None
     return DecoderOptions(
         decoder=decoder.strip().lower(),
-        flags=(*flags, *passed),
+        flags=(*flags, *split_flags(moses_flags)),
         threads=threads,
         scheduler=scheduler,
         moses=moses,

@@ -1,5 +1,6 @@
 """`moses-ext tune`."""
 
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -7,7 +8,7 @@ import typer
 
 import moses_ext
 from moses_ext.cli.decoding import with_decoder_options
-from moses_ext.cli.options import Mbr, ModelFolder, Preset, Seed, given
+from moses_ext.cli.options import Mbr, Preset, Seed, given
 from moses_ext.cli.scorer_options import (
     L1,
     Criterion,
@@ -19,6 +20,7 @@ from moses_ext.cli.scorer_options import (
     feature_choices,
 )
 from moses_ext.cli.streams import print_lines
+from moses_ext.errors import InputError
 
 if TYPE_CHECKING:
     from moses_ext import DecoderOptions
@@ -27,9 +29,12 @@ if TYPE_CHECKING:
 @with_decoder_options
 def tune(
     options: "DecoderOptions",
-    model: ModelFolder,
+    model: Annotated[Path, typer.Argument(metavar="MODEL", help="The model's folder, or a plain moses.ini.")],
     src: Annotated[Path, typer.Option(help="The development set's source: text or a WMT file.")],
     ref: Annotated[list[Path], typer.Option(help="Its reference; repeat it for several.")],
+    out: Annotated[
+        Path | None, typer.Option(help="For a moses.ini: the folder for the tuned one.", show_default="tuned")
+    ] = None,
     held_out_src: Annotated[Path | None, typer.Option(help="A second set, which only chooses settings.")] = None,
     held_out_ref: Annotated[list[Path] | None, typer.Option(help="The second set's reference. Repeats.")] = None,
     preset: Preset = None,
@@ -49,7 +54,10 @@ def tune(
     """Find search weights and a scorer: decode, train, repeat."""
     from moses_ext.presets import PRESETS, preset_name
 
-    name = preset_name(preset or moses_ext.Model(model).manifest.preset)
+    plain = model.is_file() or (model.suffix.lower() == ".ini" and not model.is_dir())
+    if out and not plain:
+        raise InputError(f"--out goes with a moses.ini. The model {model} is tuned in place.")
+    name = preset_name(preset if preset or plain else moses_ext.Model(model).manifest.preset)
     changes = given(
         scorer=scorer,
         criterion=criterion,
@@ -63,7 +71,8 @@ def tune(
         seed=seed,
         **feature_choices(group, ignore),
     )
-    result = moses_ext.tune(
+    run = partial(moses_ext.tune_ini, out=out or Path("tuned")) if plain else moses_ext.tune
+    result = run(
         model,
         src,
         ref,

@@ -1,11 +1,9 @@
 """A stock Moses as the decoder, on this machine or in Docker: files in, n-best lists out."""
 
 import os
-import shutil
 import tempfile
 import time
 import uuid
-import weakref
 from collections import deque
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import closing, suppress
@@ -25,9 +23,10 @@ from moses_ext.decoders.support import PER_SENTENCE_RULES, TEXT_TABLE
 from moses_ext.editing import WORK
 from moses_ext.files import naming_full_disk
 from moses_ext.manifest import Manifest
+from moses_ext.native._core import TextTable
 from moses_ext.parallel import thread_count
 from moses_ext.progress import console, log, step, track
-from moses_ext.tables.filtering import SourceFilter
+from moses_ext.tables.filtering import FilteredTables
 from moses_ext.tables.reading import existing_file
 from moses_ext.tables.sentence import SentenceTable
 from moses_ext.training.language_model import write_arpa
@@ -66,7 +65,7 @@ class MosesDecoder:
         if not sentences:
             return iter(())
         with self._preparing:
-            filtered = self._filtered(tuple(tuple(table.tokens) for table in sentences))
+            filtered, base = self._filtered(tuple(tuple(table.tokens) for table in sentences))
             language_model = self._language_model
         count = self._process_count(len(sentences))
         shares = [sentences[first::count] for first in range(count)]
@@ -74,7 +73,7 @@ class MosesDecoder:
             jobs = []
             for number, share in enumerate(shares):
                 folder = Path(name) / str(number)
-                self._stager.write_sentences(folder, share, search.weights, filtered.base)
+                self._stager.write_sentences(folder, share, search.weights, base)
                 threads = min(self._threads, len(share)) if count == 1 and not self._one_thread else 1
                 jobs.append(self._job(folder, search, nbest, threads, filtered, language_model))
             self._run(jobs, len(sentences))
@@ -92,11 +91,11 @@ class MosesDecoder:
         return min(self._threads, sentences) if self._one_thread else 1
 
     def _job(
-        self, folder: Path, search: Search, nbest: int, threads: int, filtered: "_Filtered", lm: Path | None
+        self, folder: Path, search: Search, nbest: int, threads: int, filtered: FilteredTables, lm: Path | None
     ) -> Job:
         links = Links(folder)
         ini = self._stager.ini(
-            search.weights, lambda path: links.to(filtered.stand_ins.get(path, path)), links.to(lm) if lm else ""
+            search.weights, lambda path: links.to(filtered.copies.get(path, path)), links.to(lm) if lm else ""
         )
         (folder / INI).write_bytes(ini.text().encode())
         words = ["moses", "-f", INI, "-input-file", INPUT, "-n-best-list", "-", str(nbest), "distinct"]
@@ -142,9 +141,13 @@ class MosesDecoder:
         log.info("Decoding with %s. Its log is %s.", self._moses.name, path)
         return path
 
-    def _filter(self, sentences: Sequence[Sequence[str]]) -> "_Filtered":
-        paths = [path for f in self._system.ini.features if (path := self._system.path(f)) and _is_text_table(f, path)]
-        return _Filtered(paths, sentences, self._stager)
+    def _filter(self, sentences: Sequence[Sequence[str]]) -> tuple[FilteredTables, TextTable | None]:
+        """Done once for a tuning run, whose sentences stay the same."""
+        filtered = FilteredTables(sentences)
+        for feature in self._system.ini.features:
+            if (path := self._system.path(feature)) and _is_text_table(feature, path):
+                filtered.copy_of(path)
+        return filtered, self._stager.read_base(filtered)
 
     @cached_property
     def _language_model(self) -> Path | None:
@@ -167,20 +170,6 @@ class MosesDecoder:
                 written = written.with_name("binary")
             written.replace(path)
         return path
-
-
-class _Filtered:
-    """The user's text tables, cut down to one set of sentences. The copies last as long as this object."""
-
-    def __init__(self, paths: Sequence[Path], sentences: Sequence[Sequence[str]], stager: Stager) -> None:
-        self.stand_ins: dict[Path, Path] = {}
-        if paths:
-            folder, wanted = Path(tempfile.mkdtemp(prefix="moses-ext-")), SourceFilter(sentences)
-            weakref.finalize(self, shutil.rmtree, folder, ignore_errors=True)
-            for number, path in enumerate(track(paths, "Filtering tables")):
-                self.stand_ins[path] = folder / f"table{number}"
-                wanted.copy(existing_file(path), self.stand_ins[path])
-        self.base = stager.read_base(self.stand_ins)
 
 
 def _is_text_table(feature: Feature, path: Path) -> bool:

@@ -74,7 +74,7 @@ class Links:
             for file in files_at(path):
                 link = self._folder / (self._made[path] + file.name.removeprefix(path.name))
                 link.parent.mkdir(parents=True, exist_ok=True)
-                link.unlink(missing_ok=True)
-                link.symlink_to(file.resolve())
                 self.targets.append(file.resolve())
+                link.unlink(missing_ok=True)
+                link.symlink_to(self.targets[-1])
         return self._made[path]

@@ -87,7 +87,7 @@ def run_jobs(jobs: Sequence[Job], at_once: int, timeout: float, log: Path) -> Ge
     watched, held = os.pipe()
     with (
         log.open("a", encoding="utf-8", buffering=1) as file,
-        open(watched, "rb") as lifeline,
+        os.fdopen(watched, "rb") as lifeline,
         ThreadPoolExecutor(at_once) as pool,
     ):
         try:

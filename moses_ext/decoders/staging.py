@@ -4,7 +4,7 @@ import gzip
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from contextlib import ExitStack
 from dataclasses import replace
-from functools import cached_property
+from functools import cached_property, partial
 from pathlib import Path
 
 import numpy as np
@@ -14,8 +14,10 @@ from moses_ext.decoders.ini import Feature, MosesIni
 from moses_ext.decoders.paths import located, with_paths
 from moses_ext.decoders.scoring import FeatureLayout
 from moses_ext.decoders.support import PER_SENTENCE_PHRASES, PER_SENTENCE_RULES, TEXT_TABLE, is_known
+from moses_ext.errors import InputError
 from moses_ext.native import _core
 from moses_ext.parallel import thread_map
+from moses_ext.tables.filtering import FilteredTables
 from moses_ext.tables.reading import GLUE_GRAMMAR, existing_file, read_pairs
 from moses_ext.tables.sentence import SentenceTable
 from moses_ext.training.language_model import is_kenlm_binary, read_arpa
@@ -52,12 +54,16 @@ class Stager:
         names = [name for feature in self._merged for name in self._ini.columns(feature)]
         return dict(zip(names, column_names(self._merged[0].name, len(names)), strict=True))
 
-    def read_base(self, stand_ins: Mapping[Path, Path]) -> _core.TextTable | None:
-        """The pairs of the user's table, unless it is binarised. `stand_ins` are filtered copies of files."""
+    def read_base(self, filtered: FilteredTables) -> _core.TextTable | None:
+        """The pairs of the user's table, unless it is binarised."""
         path = self.base and self._system.path(self.base)
         if not (self.base and path and self.base.kind == TEXT_TABLE):
             return None
-        return read_pairs(stand_ins.get(path, path), len(self._ini.columns(self.base)), self._ini.hierarchical)
+        read = partial(read_pairs, width=len(self._ini.columns(self.base)), hierarchical=self._ini.hierarchical)
+        try:
+            return read(filtered.copy_of(path))
+        except InputError:
+            return read(path)  # fails too, and names the line in the user's own file
 
     def write_sentences(
         self, folder: Path, tables: Iterable[SentenceTable], weights: Mapping[str, float], base: _core.TextTable | None
