@@ -48,13 +48,13 @@ def _step(step: Step, record: Data) -> Data:
 
 
 def _command(plan: Plan, options: DecoderOptions) -> str:
-    words = ["moses-ext", "run", str(plan.source.path)]
+    lines = [["moses-ext", "run", str(plan.source.path)]]
     for name, value in plan.source.given.items():
-        words += ["--set", f"{name}={value if isinstance(value, str) else _toml(value)}"]
-    words += [word for name in plan.only for word in ("--system", name)]
-    words += ["--decoder", options.decoder] * (options.decoder != "embedded")
-    words += ["--moses-flags", shlex.join(options.flags)] * bool(options.flags)
-    return shlex.join(words)
+        lines.append(["--set", f"{name}={value if isinstance(value, str) else _toml(value)}"])
+    lines += [["--system", name] for name in plan.only]
+    lines += [["--decoder", options.decoder]] * (options.decoder != "embedded")
+    lines += [["--moses-flags", shlex.join(options.flags)]] * bool(options.flags)
+    return " \\\n    ".join(map(shlex.join, lines))
 
 
 def _toml(value: Any) -> str:

@@ -9,7 +9,7 @@ from moses_ext.reports.document import Curve
 _COLOURS = ("#808890", "#0b7fc4", "#e69f00", "#009e73", "#d55e00", "#cc79a7", "#56b4e9", "#8c6bd9")
 _DASHES = ("solid", "dashed", "dotted")
 _AXES = "#808890"
-_SETTLED_FROM = 2
+_SETTLED_FROM, _SHORT_RUN = 2, 5
 
 
 def line_style(number: int) -> tuple[str, str]:
@@ -34,7 +34,7 @@ def draw(curves: Sequence[Curve], name: str) -> str:
                 axes.plot(run, color=colour, linestyle=dashes, linewidth=1.4, marker="o", markevery=[kept])
         # A start from random weights lies so low that it would flatten all the rest.
         runs = [run for curve in curves for run in curve.runs]
-        low, high = min(min(run[_SETTLED_FROM:] or run) for run in runs), max(map(max, runs))
+        low, high = min(min(run[_SETTLED_FROM * (len(run) > _SHORT_RUN) :]) for run in runs), max(map(max, runs))
         margin = max(high - low, 1.0)
         if min(map(min, runs)) < low - margin:
             axes.set_ylim(low - margin / 2, high + margin / 15)

@@ -1,6 +1,7 @@
 """The tables of one comparison: scores, significance, domains, tuning, and the sentences that changed most."""
 
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from statistics import fmean
 from typing import Any
 
@@ -28,9 +29,12 @@ def comparison_blocks(corpus: Data, comparison: Data, samples: int) -> Iterator[
             yield _domains(name, own, metrics[0])
     if tuned := {name: runs for name in comparison["systems"] if (runs := corpus["systems"][name]["tuning"])}:
         yield from _tuning(tuned, "held_out" if "held_out" in corpus["sets"] else "dev")
-    for name, own in sets.items():
-        for system, changes in own["changes"].items():
-            yield _changes(corpus, name, own["baseline"], system, changes, metrics[0])
+    changes = [
+        _changes(corpus, name, own["baseline"], system, found, metrics[0])
+        for name, own in sets.items()
+        for system, found in own["changes"].items()
+    ]
+    yield from (replace(table, folded=number > 0) for number, table in enumerate(changes))
 
 
 def _tone(change: float, metric: str) -> str:
@@ -132,7 +136,8 @@ def _tuning(tuned: dict[str, list[Data]], judged: str) -> Iterator[Block]:
         for name, runs in tuned.items()
     ]
     caption = f"The tuner's own BLEU on {judged}, before any final reranker or MBR."
-    yield Chart("Tuning curves", f"{caption} A line for each run; a dot is the iteration that it kept.", curves)
+    legend = "A line for each run; a dot is the iteration that it kept. A low start may be cut off."
+    yield Chart("Tuning curves", f"{caption} {legend}", curves)
     longest = max(len(run) for curve in curves for run in curve.runs)
     rows = [
         [Cell(str(number)), *(_number([r[number] for r in c.runs if number < len(r)], ".2f") for c in curves)]
@@ -183,4 +188,4 @@ def _changes(corpus: Data, name: str, baseline: str, system: str, changes: Data,
         f" differ. The effect is what that one change does to the {METRICS[metric]} of {baseline}."
     )
     title = f"Sentences of {name} that changed most with {system}"
-    return Table(title, caption, ["Line", "Effect", "From", "Sentence"], rows, 4, folded=True)
+    return Table(title, caption, ["Line", "Effect", "From", "Sentence"], rows, 4)

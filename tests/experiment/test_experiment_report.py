@@ -8,6 +8,7 @@ import lxml.html
 import pytest
 from markdown_it import MarkdownIt
 
+from moses_ext.cli import app
 from moses_ext.evaluation import compare_files
 
 MARKUP = r"""<script>alert(1)</script> a|b *c* `d` [e](f) &amp; $x_1^2$ 5% #1 ~ \input{g} \end{longtable} -- www.h.o"""
@@ -120,3 +121,14 @@ def test_the_latex_compiles_and_prints_users_text(given):
     subprocess.run(["lualatex", "-interaction=nonstopmode", "-halt-on-error", "report.tex"], cwd=given.out, check=True)
     text = subprocess.run(["pdftotext", "report.pdf", "-"], cwd=given.out, check=True, capture_output=True).stdout
     assert "".join(text.decode().split()).startswith(MARKUP.replace(" ", ""))
+
+
+def test_the_command_in_the_report_asks_for_the_same_experiment(finished):
+    variables = {"title": 'It\'s "$HOME"', "seeds": [2], "systems.plain.training": {"context": "none"}}
+    finished.run(variables=variables, systems=["context"])
+    report = finished.report()
+    echo = report["command"].replace("moses-ext", r"printf '%s\0'", 1)
+    words = subprocess.run(["sh", "-c", echo], capture_output=True, check=True, text=True).stdout.split("\0")[:-1]
+    (finished.out / "report.json").unlink()
+    app([*words, "--out", str(finished.out)], standalone_mode=False)
+    assert finished.report() == report
