@@ -52,7 +52,8 @@ class Phrase:
 
 def scores_beside(pairs: Candidates, row: int) -> dict[Words, Sequence[float]]:
     """All targets of the source side that the pair in `row` has."""
-    source, found = pairs.pair(row)[0], {}
+    source = pairs.pair(row)[0]
+    found: dict[Words, Sequence[float]] = {}
     while row and pairs.pair(row - 1)[0] == source:
         row -= 1
     while row < len(pairs) and (pair := pairs.pair(row))[0] == source:

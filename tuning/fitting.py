@@ -132,10 +132,7 @@ def _by_expected_bleu(
     from tuning.expected_bleu import train_expected_bleu
 
     latest = runs[-1]
-    if inputs.relative:
-        base = np.eye(inputs.width)[inputs.varying.index("(total)")]
-    else:
-        base = _weights_behind(latest, totals)
+    base = np.eye(inputs.width)[inputs.varying.index("(total)")] if inputs.relative else _weights_behind(latest, totals)
     trained = train_expected_bleu(runs, inputs, base, ~split.folds(settings.seed), settings, track)
     base = base / (latest.deviation(latest.inputs @ base) or 1.0)
     unit = 1 / (latest.deviation(trained.held_out_scores) or 1.0)

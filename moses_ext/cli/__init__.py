@@ -3,6 +3,7 @@
 import logging
 import signal
 import sys
+from collections.abc import Callable
 from typing import Annotated, NoReturn
 
 import typer
@@ -13,7 +14,7 @@ from moses_ext.progress import ConsoleHandler
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None)
 
-for command in (
+_COMMANDS: tuple[Callable[..., None], ...] = (
     train.train,
     train.add,
     train.add_neural,
@@ -26,7 +27,8 @@ for command in (
     *moses.COMMANDS,
     *explain.COMMANDS,
     *run.COMMANDS,
-):
+)
+for command in _COMMANDS:
     app.command()(command)
 app.command(context_settings=decode.MOSES_FLAGS)(decode.decode)
 

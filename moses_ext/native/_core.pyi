@@ -170,6 +170,7 @@ class Scoring:
         self, settings: SearchSettings, tables: Sequence[TableUse], glue: Glue | None
     ) -> tuple[list[str], NDArray[np.float32], NDArray[np.float64], NDArray[np.int32]]:
         """Texts, feature values (flat), totals, and seven numbers for each step of each derivation."""
+
 def ngram_overlap(
     sentences: Sequence[str], weights: Sequence[float], hypotheses: Sequence[str], orders: int
 ) -> NDArray[np.float32]:

@@ -1,18 +1,17 @@
 """Runs the examples of the README and of the API page as they are printed, on the toy language pair."""
 
-import logging
 import os
 import re
 import shlex
 import sys
-from contextlib import ExitStack, chdir
+from contextlib import chdir
 from pathlib import Path
 
 import pytest
+from program import output
 from toy import run_decode, toy_rows, write_rows
 
 import moses_ext
-from moses_ext.cli import app
 from tuning import corpus_bleu
 
 ROOT = Path(__file__).resolve().parents[2]
@@ -23,22 +22,18 @@ def code_blocks(page, language):
 
 
 def run_example(first_command):
-    """The README's block that starts with that command. It runs in this process, to import torch only once."""
+    """The README's block that starts with that command."""
     (block,) = [block for block in code_blocks("README.md", "sh") if block.startswith(f"moses-ext {first_command} ")]
     for line in block.replace("\\\n", " ").splitlines():
         program, *words = shlex.split(line, comments=True)
         assert program == "moses-ext"
-        with ExitStack() as files, pytest.MonkeyPatch.context() as patch:
-            for sign, stream, mode in (("<", "stdin", "r"), (">", "stdout", "w")):
-                if sign in words:
-                    at = words.index(sign)
-                    patch.setattr(sys, stream, files.enter_context(Path(words[at + 1]).open(mode, encoding="utf-8")))
-                    del words[at : at + 2]
-            for logger in map(logging.getLogger, ("moses_ext", "sentctx", "tuning")):
-                files.callback(logger.setLevel, logger.level)
-                patch.setattr(logger, "handlers", logger.handlers)
-                patch.setattr(logger, "propagate", logger.propagate)
-            assert not app(words, standalone_mode=False)
+        files = {}
+        while words[-2] in ("<", ">"):
+            *words, sign, name = words
+            files[sign] = Path(name)
+        printed = output(*words, stdin=files["<"].read_bytes() if "<" in files else b"")
+        if ">" in files:
+            files[">"].write_text(printed, encoding="utf-8")
 
 
 def lines(name):
