@@ -1,4 +1,4 @@
-# `make help` lists the targets; docs/training.md explains the variables.
+# `make help` lists the targets; docs/make.md explains the variables.
 MAKEFLAGS += --no-builtin-rules --no-print-directory
 MAKEOVERRIDES =
 .DEFAULT_GOAL := help
@@ -19,7 +19,7 @@ PYTHON = python3
 with_default := WORK MODEL OUTPUT TABLES SUBMISSION DECODER IMAGE PYTHON MOSES_BIN
 without_default := SRC_LANG TGT_LANG SRC TGT CORPUS ALIGNMENT MOSES_INI DEV_SRC DEV_REF INPUT REF BASELINE \
 	TESTSET TEAM EXPERIMENT BENCH_CORPUS THREADS VENV TRAIN_FLAGS TUNE_FLAGS TABLES_FLAGS TRANSLATE_FLAGS \
-	EVALUATE_FLAGS SUBMIT_FLAGS EXPERIMENT_FLAGS BENCH_FLAGS DOCKER_FLAGS
+	EVALUATE_FLAGS SUBMIT_FLAGS EXPERIMENT_FLAGS BENCH_FLAGS MOSES_FROM BASE_IMAGE DOCKER_FLAGS
 settings := $(with_default) $(without_default)
 # Names this common must not be picked up from the environment.
 $(foreach name,$(without_default),$(eval $(name) =))
@@ -72,7 +72,7 @@ $(foreach goal,$(MAKECMDGOALS),$(foreach name,$($(goal).needs),\
 help: ## List the targets
 	@awk -F ':.*## ' 'NF == 2 && /^[a-z-]+:/ { printf "  %-13s %s\n", $$1, $$2 }' Makefile
 	@echo
-	@echo 'Give variables on the command line, in config.mk, or in the file CONFIG=...; see docs/training.md.'
+	@echo 'Give variables on the command line, in config.mk, or in the file CONFIG=...; see docs/make.md.'
 	@echo 'DECODER=embedded|moses|docker picks the decoder. VENV=FOLDER uses an environment that you already have.'
 
 install: $(if $(VENV),environment,.venv/.installed) ## Build moses-ext and install it in .venv
@@ -132,6 +132,14 @@ experiment: environment ## Take the file EXPERIMENT from corpora to a report
 
 bench: environment ## Time moses-ext on the folder BENCH_CORPUS, beside the Moses in MOSES_BIN if there is one
 	$(python) benchmarks/against_moses.py --corpus $(call value_of,BENCH_CORPUS) $(call words_of,BENCH_FLAGS)
+
+docker-image: ## Build the Docker image IMAGE, with the Moses of MOSES_FROM, of MOSES_BIN, or else of Release 4.0
+	@$(call value_of,PYTHON) docker/build.py --image $(call value_of,IMAGE) --cache $(call value_of,WORK) \
+		$(call option,--moses,$(if $(MOSES_FROM),MOSES_FROM,MOSES_BIN)) $(call option,--base-image,BASE_IMAGE) \
+		--flags=$(call quote,$(DOCKER_FLAGS))
+
+docker-demo: docker-image ## Run the demo with Moses in Docker as the decoder
+	+@$(MAKE) demo DECODER=docker $(foreach name,WORK IMAGE THREADS VENV,$(name)=$(call value_of,$(name)))
 
 # Unless told to install, make changes only an environment that it made itself.
 environment: $(if $(VENV),,$(if $(wildcard .venv),$(if $(wildcard .venv/.managed),.venv/.installed),.venv/.installed))

@@ -147,9 +147,7 @@ def _truecasers(source: Sentences, target: Sentences, given: StrPath | None) -> 
     if given:
         models["source"] = read_bytes(Path(given))
     elif _is_cased(source):
-        log.warning(
-            "The source corpus has capitals, so input keeps its case. If it was truecased, add --truecase-model."
-        )
+        log.warning("The source has capitals, so input keeps its case. If it was truecased, add --truecase-model.")
         models["source"] = b""
     if _is_cased(target):
         models["target"] = _usual_spellings(target) if given else b""
