@@ -1,4 +1,4 @@
-"""manifest.json: what a model is, and which part folders hold it. docs/formats.md describes the layout."""
+"""manifest.json: what a model is, and which part folders hold it. docs/architecture.md describes the layout."""
 
 import json
 from dataclasses import asdict, dataclass, field

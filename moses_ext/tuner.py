@@ -21,7 +21,6 @@ from moses_ext.parallel import blocks
 from moses_ext.presets import PRESETS, preset_name
 from moses_ext.progress import log, track
 from moses_ext.text.limits import check_token_lengths
-from moses_ext.text.reading import check_counts
 from moses_ext.text.testsets import read_references, read_sources
 from moses_ext.training.initial_system import feature_groups
 from moses_ext.translation import is_training_sentence, warn_of_training_sentences
@@ -100,8 +99,8 @@ def _read_dev_set(model: Model, src: StrPath, refs: StrPath | Sequence[StrPath])
     paths = [Path(ref) for ref in (refs if isinstance(refs, Sequence) and not isinstance(refs, str) else [refs])]
     if not paths:
         raise InputError("Tuning needs at least one reference.")
-    lines, streams = read_sources(Path(src), model.src_lang, model.tgt_lang), read_references(paths, model.tgt_lang)
-    check_counts({str(src): len(lines), str(paths[0]): len(streams[0])})
+    lines = read_sources(Path(src), model.src_lang, model.tgt_lang)
+    streams = read_references(paths, model.tgt_lang, beside=[(src, lines)])
     dev: DevSet = []
     for number, (line, *references) in enumerate(zip(lines, *streams, strict=True), 1):
         tokens = tuple(model.source_tokeniser.tokenise(line).tokens)

@@ -92,6 +92,8 @@ def _lines(path: Path) -> Lines:
                 number += 1
                 if len(content) > MAX_LINE_BYTES:
                     raise TuningError(f"{path}, line {number}: over {MAX_LINE_BYTES:,} bytes in one line.")
+                if number == 1 and content.endswith(b"\r") and b"\r" in content.rstrip(b"\r"):
+                    raise TuningError(f"{path}: its lines end in CR alone. Save it with LF or CRLF line ends.")
                 if line := content.decode().lstrip("\ufeff").strip():
                     yield number, line
         except UnicodeDecodeError as error:
@@ -109,6 +111,8 @@ def _entries(path: Path) -> Iterator[_Entry]:
                 f"{path}, line {number}: expected 'id ||| text ||| features ||| total', found "
                 f"{line[:60]!r}. The line is cut short, or this is not an n-best file."
             )
+        if fields[1].startswith("\xa0"):
+            raise TuningError(f"{path}, line {number}: a no-break space follows |||. Replace them by plain spaces.")
         text = _SEGMENTATION.sub("", fields[1]) if "|" in fields[1] else fields[1]
         text = text.strip(" \t")
         if "  " in text or "\t" in text:

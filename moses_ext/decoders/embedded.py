@@ -18,6 +18,7 @@ from moses_ext.decoders.support import PER_SENTENCE_PHRASES, PER_SENTENCE_RULES,
 from moses_ext.errors import InputError
 from moses_ext.native import _core
 from moses_ext.parallel import thread_map
+from moses_ext.progress import log
 from moses_ext.tables.reading import is_glue_grammar, read_glue, read_reordering, read_table
 from moses_ext.tables.sentence import SentenceTable
 from moses_ext.training.language_model import read_arpa
@@ -140,6 +141,8 @@ class EmbeddedDecoder:
 
     def _load(self, feature: Feature) -> object:
         path = located(feature.args["path"], self._system.folder)
+        if feature.kind != "KENLM" and path.is_file() and not path.stat().st_size:
+            log.warning("%s is empty, so %s has no entries.", path, feature.name)
         if feature.is_table:
             return read_table(path, len(self._ini.columns(feature)), self._ini.hierarchical)
         return read_arpa(path) if feature.kind == "KENLM" else read_reordering(path)

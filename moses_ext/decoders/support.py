@@ -3,6 +3,7 @@
 from moses_ext.decoders.ini import CHART_SEARCH, Feature, MosesIni
 from moses_ext.errors import InputError
 from moses_ext.native._core import MAX_LANGUAGE_MODELS
+from moses_ext.progress import log
 
 PER_SENTENCE_PHRASES = "PhraseDictionaryMemoryPerSentence"
 PER_SENTENCE_RULES = "PhraseDictionaryALSuffixArray"
@@ -70,6 +71,8 @@ def check_supported(ini: MosesIni) -> None:
             raise _refusal(ini, f"more than {most} {kind}")
     if strays := ini.weights.keys() - {feature.name for feature in ini.features}:
         raise InputError(f"{ini.origin} has weights for {', '.join(sorted(strays))}, but no such feature.")
+    if unweighted := [f.name for f in ini.listed_features() if f.name not in ini.weights and ini.columns(f)]:
+        log.warning("%s has no weights for %s. As in Moses, they are 1.", ini.origin, ", ".join(unweighted))
     if ini.hierarchical and any("path" in table.args for path in decoding_paths(ini) for table in path[1:]):
         raise _refusal(ini, "joined rule tables")
 

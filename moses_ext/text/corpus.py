@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from moses_ext.errors import InputError
+from moses_ext.progress import log
 from moses_ext.text.languages import language_tag, matching_codes, normalise_language, same_language
 from moses_ext.text.markup import one_line, parse_xml
 from moses_ext.text.reading import iter_lines, read_bytes
@@ -66,7 +67,11 @@ def _tsv_pairs(path: Path, src_lang: str, tgt_lang: str) -> Pairs:
         if first is not None and second is not None and first != second:
             source, target, width, rows = first, second, len(headings), rows[index + 1 :]
             break
+    else:
+        _warn_of_half_a_header(path, rows[0][0], [text(cell) for cell in rows[0][1]], src_lang, tgt_lang)
     for number, row in rows:
+        if len(row) == 1 and all(len(other) == 1 for _, other in rows):
+            raise InputError(f"{path} has no tabs. Save it with tabs between the columns, not commas or semicolons.")
         if len(row) <= max(source, target) or any(cell.strip() for cell in row[width:]):
             raise InputError(
                 f"{path}, line {number}: expected {width} columns with tabs between, found {len(row)}. "
@@ -74,6 +79,20 @@ def _tsv_pairs(path: Path, src_lang: str, tgt_lang: str) -> Pairs:
                 f"that names {src_lang} and {tgt_lang}."
             )
         yield text(row[source]), text(row[target])
+
+
+def _warn_of_half_a_header(path: Path, number: int, cells: list[str], src_lang: str, tgt_lang: str) -> None:
+    """Only a warning, since "English" or "Source" may well be a sentence of the corpus."""
+    named = [_column(cells, src_lang, _SOURCE_HEADINGS), _column(cells, tgt_lang, _TARGET_HEADINGS)]
+    if len(cells) == 2 and named.count(None) == 1:
+        log.warning(
+            "%s, line %d looks like a header, but names no column for %s. The columns are read as %s, then %s.",
+            path,
+            number,
+            (src_lang, tgt_lang)[named.index(None)],
+            src_lang,
+            tgt_lang,
+        )
 
 
 def _column(headings: list[str], language: str, roles: frozenset[str]) -> int | None:

@@ -37,15 +37,20 @@ def same_language(first: str, second: str) -> bool:
     return None not in tags and len({tag.split("-")[0] for tag in tags if tag}) == 1
 
 
+def same_code(first: str, second: str) -> bool:
+    """Whether two codes differ only in spelling, as `zh_CN` and `ZH-cn` do."""
+    return (language_tag(first) or first) == (language_tag(second) or second)
+
+
 def matching_codes(wanted: str, offered: Iterable[str]) -> list[str]:
     """Those of a file's codes that are exactly `wanted` or, if none is, those of the same language."""
     related = [code for code in dict.fromkeys(offered) if same_language(code, wanted)]
-    return [code for code in related if language_tag(code) == language_tag(wanted)] or related
+    return [code for code in related if same_code(code, wanted)] or related
 
 
 def choose_code(wanted: str | None, offered: Iterable[str], what: str) -> str:
     """The one code in `offered` that `wanted` means. `what` names the texts in the error."""
-    codes = list(dict.fromkeys(offered))
+    codes = list({language_tag(code) or code: code for code in offered}.values())
     found = matching_codes(wanted, codes) if wanted else codes
     if not found:
         raise InputError(f"{what} are in {', '.join(codes) or 'no language'}, not in {wanted}.")

@@ -1,4 +1,4 @@
-"""The stated limits on text. docs/text.md says what happens beyond each."""
+"""The stated limits on text. docs/formats.md says what happens beyond each."""
 
 from collections.abc import Sequence
 

@@ -26,6 +26,7 @@ _PATTERNS = [
     r"&(?:[A-Za-z]{2,8}|#\d{1,7}|#x[0-9A-Fa-f]{1,6});",
 ]
 LITERAL = re.compile("|".join(_PATTERNS))
+_UNNUMBERED_PLACEHOLDER = re.compile(r"%[^({$]+|\{(?:[!:].*)?\}")
 
 
 def is_literal(word: str) -> bool:
@@ -42,7 +43,8 @@ def with_literals_of(source: Sequence[str], output: Sequence[str]) -> list[str]:
 
     A phrase pair from badly aligned words can drop a placeholder or bring in another, and either breaks the
     program that shows the text. A stray literal gives its place to a lost one or is removed; any other lost
-    one goes back as far through the sentence as it was.
+    one goes back as far through the sentence as it was. Tags keep the source's order, so that they still nest, and
+    so do placeholders such as `%s` that a program fills in from left to right.
     """
     unused = Counter(filter(is_literal, source))
     words = list(output)
@@ -65,4 +67,11 @@ def with_literals_of(source: Sequence[str], output: Sequence[str]) -> list[str]:
     length = len(words) + len(missing)
     for position in missing:
         words.insert(max(0, round(position * (length - 1) / max(1, len(source) - 1))), source[position])
+    for is_ordered in (is_tag, _is_filled_in_order):
+        in_order = filter(is_ordered, source)
+        words = [next(in_order) if is_ordered(word) else word for word in words]
     return words
+
+
+def _is_filled_in_order(word: str) -> bool:
+    return _UNNUMBERED_PLACEHOLDER.fullmatch(word) is not None and is_literal(word)

@@ -62,6 +62,9 @@ def iter_blocks(path: Path | str) -> Iterator[bytes]:
         while block := plain.read(_BLOCK_BYTES) + (rest := plain.readline(MAX_LINE_BYTES + 1)):
             if len(rest) > MAX_LINE_BYTES or b"\n" not in block or not _is_utf8(block):
                 deque(iter_lines(path), maxlen=0)  # raises the error that names the line
+            if b"\0" in block:
+                number = next((n for n, line in enumerate(iter_lines(path), 1) if "\0" in line), "unknown")
+                raise InputError(f"{path}, line {number}: a NUL byte. The file is damaged or is not text.")
             yield block.removeprefix(codecs.BOM_UTF8)
 
 

@@ -2,6 +2,7 @@
 
 import re
 import sys
+import unicodedata
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import lru_cache
@@ -9,8 +10,8 @@ from itertools import chain
 from pathlib import Path
 
 from moses_ext.parallel import ordered_map, thread_count
-from moses_ext.progress import track
-from moses_ext.text.escaping import escape, guard
+from moses_ext.progress import log, track
+from moses_ext.text.escaping import escape, guard, unescape
 from moses_ext.text.languages import normalise_language
 from moses_ext.text.literals import is_literal
 from moses_ext.text.truecasing import Truecaser
@@ -19,6 +20,7 @@ from moses_ext.text.workers import worker_processes
 _BATCH_LINES = 5_000
 # Starting a worker costs about as much as tokenising this many lines.
 _LINES_PER_WORKER = 15_000
+_MOST_FOREIGN_SHARE = 0.02
 _GIVEN_TOKEN = re.compile(r"[^ \t\r\n\v\f]+")
 _CONTROL = re.compile(r"[\x00-\x08\x0e-\x1f\x7f]")
 
@@ -82,6 +84,20 @@ class Tokeniser:
 
     def _tokenise_batch(self, lines: Sequence[str]) -> list[Tokenised]:
         return [self.tokenise(line) for line in lines]
+
+
+def warn_of_foreign_spelling(words: Sequence[str], name: object) -> None:
+    """Warn of a user's vocabulary that was not lowercased and normalised as raw text is here."""
+    foreign = [w for w in words if w != unicodedata.normalize("NFC", w.lower()) and not is_literal(unescape(w))]
+    if len(foreign) > _MOST_FOREIGN_SHARE * len(words):
+        log.warning(
+            "%d of the %d words of %s, such as %r, have capitals or are not in Unicode's form NFC, and will never "
+            "match. Build it from lowercased NFC text, or give --tokenized.",
+            len(foreign),
+            len(words),
+            name,
+            foreign[0],
+        )
 
 
 @lru_cache(maxsize=1 << 16)

@@ -86,6 +86,8 @@ def align(
     counts, links = np.zeros(len(source), np.int64), bytearray()
     found = symmetrised_links([source[row] for row in rows], [target[row] for row in rows], method, threads, seed)
     for row, pair_links in zip(rows, found, strict=True):
+        if len(source[row]) == len(target[row]) == 1:
+            pair_links = np.zeros_like(pair_links, shape=(1, 2))  # the sampler may leave a glossary's entry unlinked
         counts[row] = len(pair_links)
         links += pair_links.astype(np.uint8).tobytes()
     return Alignment(np.frombuffer(links, np.uint8).reshape(-1, 2), _starts(counts))

@@ -16,7 +16,7 @@ from moses_ext.progress import log
 from moses_ext.text.languages import normalise_language
 from moses_ext.text.recasing import Recaser
 from moses_ext.text.testsets import read_references
-from moses_ext.text.tokenising import Tokeniser
+from moses_ext.text.tokenising import Tokeniser, warn_of_foreign_spelling
 from moses_ext.training.alignment import align
 from moses_ext.training.indexing import build_index
 from moses_ext.training.initial_system import initial_ini
@@ -58,6 +58,8 @@ def train(
 
     # All input is read and checked before the slow steps start.
     given_lm = read_arpa(Path(lm)) if lm and not is_kenlm_binary(Path(lm)) else None
+    if given_lm and not settings.tokenized:
+        warn_of_foreign_spelling(given_lm.vocabulary.words(), lm)
     dev_text = _read_dev(Path(dev), tgt_lang, tokenisers[1]) if dev else []
     files = CorpusFiles.of(src, tgt, corpus, alignment)
     text = prepare(

@@ -63,6 +63,13 @@ def test_tsv(tmp_path, content):
     assert read(tmp_path, "Corpus.TSV", content, "en", "de") == (['a "b"', "d"], ["c", "e"])
 
 
+def test_a_header_that_lacks_one_language_is_pointed_out(tmp_path, caplog):
+    assert read(tmp_path, "c.tsv", "a\tb\n", "en", "de") == (["a"], ["b"])
+    assert not caplog.text
+    read(tmp_path, "c.tsv", "en\tfr\na\tb\n", "en", "de")
+    assert "line 1 looks like a header, but names no column for de" in caplog.text
+
+
 def test_a_quoted_sentence_in_tsv_keeps_its_quotes(tmp_path):
     assert read(tmp_path, "c.tsv", '"Hi"\t"Hallo"\n"No\tNein\n', "en", "de")[0] == ['"Hi"', '"No']
 
@@ -103,6 +110,7 @@ def test_a_compiled_catalogue(tmp_path):
     ("name", "content", "message"),
     [
         ("c.tsv", "a\tb\nc d\n", "line 2: expected 2 columns .* found 1"),
+        ("c.tsv", "en;de\na;b\n", "has no tabs"),
         ("c.tsv", "1\ta\tb\n", "line 1: .* found 3.* header"),
         ("c.tsv", "\n", "no translated sentence pairs"),
         ("c.docx", "", r"\.tsv, \.tmx"),

@@ -71,6 +71,9 @@ def test_spacing(languages, source, tokens, text):
         ("Delete now", "borrar %s ya", "Borrar ya"),
         ("Copy {a} to {B}", "en {B} copia {a}", "En {B} copia {a}"),
         ("See http://X.org/A", "", "http://X.org/A"),
+        ("Give %s all %d files", "%d archivos para %s", "%s archivos para %d"),
+        ("Give %1$s all %2$d files", "%2$d archivos para %1$s", "%2$d archivos para %1$s"),
+        ("A <b>red</b> car", "un coche &lt;/b&gt; rojo &lt;b&gt;", "Un coche <b>rojo</b>"),
     ],
 )
 def test_the_output_has_exactly_the_placeholders_of_the_source(source, tokens, text):

@@ -98,6 +98,18 @@ def test_jsonl_keeps_paragraphs_and_takes_only_its_language_pair(tmp_path):
     }
 
 
+def test_no_document_is_lost_to_the_spelling_of_its_language(tmp_path):
+    def testset(*codes):
+        documents = [{"doc_id": n, "src_lang": code, "src_text": str(n)} for n, code in enumerate(codes)]
+        return saved(tmp_path, "".join(json.dumps(document) + "\n" for document in documents))
+
+    assert read_sources(testset("en", " EN ", "eng", "cs"), "en", "de") == ["0", "1", "2"]
+    with pytest.raises(InputError, match=r"line 2: 'en\.' is not a language code"):
+        read_sources(testset("en", "en."), "en", "de")
+    xml = saved(tmp_path, XML.replace('"de" translator="B"', '"DE" translator="B"'))
+    assert read_references([xml]) == [["eins", "zwei"], ["ein", "zwo"]]
+
+
 @pytest.mark.parametrize(
     "resave",
     [str.encode, lambda text: gzip.compress(("\ufeff\n" + text).replace("\n", "\r\n").encode())],

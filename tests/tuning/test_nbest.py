@@ -65,6 +65,7 @@ def test_sparse_features_come_and_go(tmp_path):
         (CLEAN.replace("-100.75", "-inf"), "line 2: expected a finite"),
         (CLEAN.replace("-2.5", "1e99"), "line 2: expected a finite"),
         (CLEAN.replace("-2.5", "-2,5"), "line 2: expected a finite"),
+        (CLEAN.replace(" ", "\xa0"), "line 1: a no-break space"),
         (CLEAN[:-8], "line 3: expected 'id"),
         (CLEAN[:-2], "line 3: expected a finite"),
         (CLEAN.replace("-1 0", "-1"), "line 2: the features differ"),

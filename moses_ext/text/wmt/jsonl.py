@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from moses_ext.errors import InputError
-from moses_ext.text.languages import choose_code, same_language
+from moses_ext.text.languages import choose_code, language_tag, same_code, same_language
 from moses_ext.text.markup import one_line
 
 _PAIR_IN_ID = re.compile(r"([a-z]{2,3})(?:_[A-Za-z_]+)?-([a-z]{2,3}(?:_[A-Za-z]+)*)_#_")
@@ -23,7 +23,11 @@ class _Document:
     def language(self, side: int) -> str:
         """The source (0) or target (1) language, from its key or the document's id; else empty."""
         pair = _PAIR_IN_ID.match(str(self.fields["doc_id"]))
-        return str(self.fields.get(("src_lang", "tgt_lang")[side]) or (pair[side + 1] if pair else ""))
+        code = str(self.fields.get(("src_lang", "tgt_lang")[side]) or (pair[side + 1] if pair else "")).strip()
+        # Otherwise the document would pass for another pair's, and be left out.
+        if code and not language_tag(code):
+            raise InputError(f"{self.place}: {code!r} is not a language code such as en or zh_CN.")
+        return code
 
     def checked(self, text: Any, key: str) -> str:
         if not isinstance(text, str) or _SURROGATE.search(text):
@@ -107,7 +111,7 @@ class JsonlSet:
                 documents = [doc for doc in documents if same_language(doc.language(0), src_lang)] or documents
             if offered := [document.language(side) for document in documents if document.language(side)]:
                 code = choose_code(wanted, offered, f"The {('sources', 'targets')[side]} of {self._name}")
-                documents = [document for document in documents if document.language(side) in ("", code)]
+                documents = [doc for doc in documents if same_code(doc.language(side) or code, code)]
         seen = set()
         for document in documents:
             if document.fields["doc_id"] in seen:

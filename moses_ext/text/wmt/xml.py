@@ -8,7 +8,7 @@ from collections.abc import Sequence
 from typing import Any, NoReturn
 
 from moses_ext.errors import InputError
-from moses_ext.text.languages import choose_code, normalise_language, same_language
+from moses_ext.text.languages import choose_code, normalise_language, same_code, same_language
 from moses_ext.text.markup import one_line, parse_xml
 
 log = logging.getLogger("moses_ext")
@@ -90,7 +90,7 @@ class XmlSet:
         for document in documents:
             ids = self._segments(document.find("src"))
             total += len(ids)
-            elements = [element for element in document.iter(tag) if element.get("lang", "") == code]
+            elements = [element for element in document.iter(tag) if same_code(element.get("lang", ""), code)]
             by_author = {element.get(key, ""): element for element in elements}
             if len(by_author) < len(elements):
                 self._fail(document, f"two <{tag}> elements of this <doc> have the same {key}")
