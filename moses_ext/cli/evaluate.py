@@ -12,11 +12,11 @@ def evaluate(
     systems: Annotated[
         list[str],
         typer.Argument(
-            metavar="BASELINE [SYSTEM...]",
-            help="Translations. Join the runs of one system with commas: a1.txt,a2.txt,a3.txt.",
+            metavar="SYSTEM",
+            help="Files of translations, the baseline first. Commas join the runs of one system: a1.txt,a2.txt.",
         ),
     ],
-    ref: Annotated[list[Path], typer.Option(help="A reference; repeat it for several.")],
+    ref: Annotated[list[Path], typer.Option(help="A reference, as text or a WMT file. Repeats.")],
     metric: Annotated[
         list[str] | None, typer.Option(help="bleu, chrf or ter; repeat it for several.", show_default="all")
     ] = None,

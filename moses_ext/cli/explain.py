@@ -23,9 +23,9 @@ def explain(
     options: "DecoderOptions",
     model: ModelFolder,
     sentence: Annotated[str, typer.Argument(metavar="SENTENCE", help="One sentence, in quotes.")],
-    html: Annotated[Path | None, typer.Option(help="Write a page here, in place of the tables.")] = None,
+    html: Annotated[Path | None, typer.Option(help="Write an HTML page here, and print nothing.")] = None,
     reference: Annotated[str | None, typer.Option(help="A translation to show beside the model's.")] = None,
-    top: Annotated[int, typer.Option(min=1, max=100, help="Targets per phrase, nearest pairs and entries.")] = 5,
+    top: Annotated[int, typer.Option(min=1, max=100, help="How many targets, pairs and translations to list.")] = 5,
     examples: Annotated[int, typer.Option(min=0, max=100, help="Training pairs shown for each target.")] = 2,
 ) -> None:
     """Show which phrase pairs won, their scores, and the training sentences behind them."""
@@ -51,7 +51,7 @@ def explain(
 
 def similar(
     model: ModelFolder,
-    sentence: Annotated[str | None, typer.Argument(metavar="[SENTENCE]", help="One sentence, in quotes.")] = None,
+    sentence: Annotated[str | None, typer.Argument(metavar="SENTENCE", help="One sentence, in quotes.")] = None,
     input: Annotated[
         Path | None, typer.Option(help="Text or a WMT test set to read.", show_default="standard input")
     ] = None,
@@ -60,7 +60,10 @@ def similar(
     matrix: Annotated[Path | None, typer.Option(help="Write all cosines to this .npy file instead.")] = None,
     threads: Threads = None,
 ) -> None:
-    """List the nearest training pairs: input line, cosine, pair number, source and target, with tabs between."""
+    """List the training pairs that are most like each sentence.
+
+    The columns, with tabs between, are the input's line number, the cosine, and the pair's number, source and target.
+    """
     from threadpoolctl import threadpool_limits
 
     from moses_ext.similarity import write_similarity_matrix

@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from moses_ext.cli.options import Seed, Threads, given
+from moses_ext.cli.options import Mbr, Seed, given
 from moses_ext.cli.scorer_options import (
     L1,
     Criterion,
@@ -57,13 +57,17 @@ def fit(
     earlier_weight: EarlierWeight = None,
     group: Groups = None,
     ignore: Ignored = None,
-    mbr: Annotated[bool | None, typer.Option(help="Choose by minimum Bayes risk.", show_default="if it helps")] = None,
+    mbr: Mbr = None,
     held_out: Annotated[
         int,
-        typer.Option(min=0, help="The last N sentences only choose settings.", show_default="cross-validate"),
+        typer.Option(
+            min=0, metavar="N", help="The last N sentences only choose settings.", show_default="cross-validate"
+        ),
     ] = 0,
     seed: Seed = 1,
-    threads: Threads = None,
+    threads: Annotated[
+        int | None, typer.Option(min=1, help="No effect: fit uses one thread, to be repeatable.")
+    ] = None,
 ) -> None:
     """Train a scorer from n-best files and references alone."""
     import tuning

@@ -7,8 +7,10 @@ import typer
 
 ModelFolder = Annotated[Path, typer.Argument(metavar="MODEL", help="The model's folder.")]
 Threads = Annotated[int | None, typer.Option(min=1, help="Threads to use.", show_default="all cores")]
-Seed = Annotated[int, typer.Option(min=0, max=2**31 - 1, help="Seed for everything left to chance.")]
-Preset = Annotated[str | None, typer.Option(help="default, best, costa-jussa-2014 or huang-2015.")]
+Seed = Annotated[int, typer.Option(min=0, max=2**31 - 1, metavar="N", help="Seed for everything left to chance.")]
+Preset = Annotated[
+    str | None, typer.Option(help="A recipe, under the other options: default, best, costa-jussa-2014 or huang-2015.")
+]
 Mbr = Annotated[bool | None, typer.Option(help="Choose by minimum Bayes risk.", show_default="where it helps on dev")]
 Scheduler = Annotated[
     str | None, typer.Option(metavar="ADDRESS", help="Spread the work over this Dask scheduler's workers.")

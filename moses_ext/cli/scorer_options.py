@@ -4,14 +4,25 @@ from typing import Annotated, Any
 
 import typer
 
-ScorerKind = Annotated[str | None, typer.Option(help="gn, tdn, tlayer:N, linear or mert.", show_default="tlayer:20")]
+ScorerKind = Annotated[
+    str | None,
+    typer.Option(
+        help="A network (tlayer:N with N hidden nodes, tdn with one per pair of features, or the grouped gn), "
+        "or linear or mert.",
+        show_default="tlayer:20",
+    ),
+]
 Criterion = Annotated[
-    str | None, typer.Option(help="Train with the hinge loss on bw, br or pw pairs.", show_default="expected BLEU")
+    str | None,
+    typer.Option(
+        help="Train with the hinge loss on pairs: bw (best against worst), br (best against the rest) or pw (any).",
+        show_default="expected BLEU",
+    ),
 ]
 Optimiser = Annotated[str | None, typer.Option(help="For the hinge loss: adam or conjugate.")]
-L1 = Annotated[float | None, typer.Option(help="The hinge loss's lambda.", show_default="chosen on held-out lists")]
+L1 = Annotated[float | None, typer.Option(help="The hinge loss's L1 penalty.", show_default="chosen on held-out lists")]
 EarlierWeight = Annotated[
-    float | None, typer.Option(help="The weight of earlier iterations; 0 ignores them.", show_default="0.1")
+    float | None, typer.Option(help="The weight of earlier iterations' lists; 0 ignores them.", show_default="0.1")
 ]
 Groups = Annotated[list[str] | None, typer.Option(metavar="A,B,...", help="A group of features for gn. Repeats.")]
 Ignored = Annotated[list[str] | None, typer.Option(help="A feature to hide from the network. Repeats.")]

@@ -11,16 +11,29 @@ from moses_ext.cli.options import ModelFolder, Preset, Seed, Threads, given
 Source = Annotated[Path | None, typer.Option(help="Source text, a sentence per line.")]
 Target = Annotated[Path | None, typer.Option(help="Its translation, line for line.")]
 Corpus = Annotated[Path | None, typer.Option(help="A TSV, TMX or PO file, in place of --src and --tgt.")]
-AlignmentFile = Annotated[Path | None, typer.Option(help="Your own word alignment: source-target links.")]
+AlignmentFile = Annotated[
+    Path | None, typer.Option(help="Your own word alignment: a line such as '0-0 1-2' for each pair.")
+]
 SourceLanguage = Annotated[str, typer.Option(help="The source language's code, such as en.")]
 TargetLanguage = Annotated[str, typer.Option(help="The target language's code.")]
-NewModel = Annotated[Path, typer.Option(metavar="MODEL", help="The model's folder.")]
-Tokenized = Annotated[bool, typer.Option("--tokenized", help="Use the text as it is, in and out.")]
+NewModel = Annotated[Path, typer.Option(metavar="MODEL", help="The folder to write; a model in it is replaced.")]
+Tokenized = Annotated[
+    bool, typer.Option("--tokenized", help="The text is tokenised already: do not tokenise, lowercase or recase it.")
+]
 Context = Annotated[
-    list[str] | None, typer.Option(help="lsi, dae, tfidf, st:NAME or none. Repeats.", show_default="lsi")
+    list[str] | None,
+    typer.Option(
+        help="How sentences are compared: lsi, dae (an autoencoder), tfidf, st:NAME (a sentence-transformers model) "
+        "or none. Repeats.",
+        show_default="lsi",
+    ),
 ]
 ContextFeature = Annotated[
-    list[str] | None, typer.Option(help="cosine (the paper's) or weighted. Repeats.", show_default="both")
+    list[str] | None,
+    typer.Option(
+        help="A phrase pair's context score: cosine (the largest) or weighted (p(e|f) by similarity). Repeats.",
+        show_default="both",
+    ),
 ]
 Neural = Annotated[bool | None, typer.Option(help="Train a neural model that rescores translations.")]
 Directions = Annotated[
@@ -54,20 +67,27 @@ def train(
     context: Context = None,
     context_feature: ContextFeature = None,
     hierarchical: Annotated[bool | None, typer.Option(help="Rules with gaps in place of phrases.")] = None,
-    empty_targets: Annotated[bool | None, typer.Option(help="Add rules that translate a word into nothing.")] = None,
+    empty_targets: Annotated[bool | None, typer.Option(help="With --hierarchical: rules that delete a word.")] = None,
     rule_limit: Annotated[
         int | None,
         typer.Option(
             min=0,
-            help="Pairs kept per frequent source side in a hierarchical or large model; 0 keeps all.",
+            help="The commonest rules kept for a frequent source side. Above 100,000 sentence pairs, frequent phrases "
+            "too keep only this many translations, and context scores are sampled. 0 keeps everything exact.",
             show_default="100",
         ),
     ] = None,
-    aligner: Annotated[str, typer.Option(help="eflomal, or the quicker and rougher fast_align.")] = "eflomal",
+    aligner: Annotated[
+        str, typer.Option(help="The word aligner: eflomal, or the quicker and rougher fast_align.")
+    ] = "eflomal",
     lm: Annotated[Path | None, typer.Option(help="Your own language model: ARPA, or a KenLM binary.")] = None,
     lm_order: Annotated[int, typer.Option(help="The order of the language models estimated.")] = 5,
-    mono: Annotated[Path | None, typer.Option(help="Further target text, for a second language model.")] = None,
-    dev: Annotated[Path | None, typer.Option(help="Target text on which the two are weighed.")] = None,
+    mono: Annotated[
+        Path | None, typer.Option(help="Further target text, for a second language model. Needs --dev.")
+    ] = None,
+    dev: Annotated[
+        Path | None, typer.Option(help="Target text on which the language model of --mono gets its weight.")
+    ] = None,
     internal_test: Annotated[
         int | None, typer.Option(min=0, help="Take N pairs out of training, into MODEL/internal-test.src and .ref.")
     ] = None,
@@ -79,7 +99,7 @@ def train(
     seed: Seed = 1,
     threads: Threads = None,
 ) -> None:
-    """Build a model from a parallel corpus."""
+    """Build a model from a parallel corpus: --src and --tgt, or --corpus. Run `tune` next."""
     changes = given(
         context=context,
         context_features=context_feature,

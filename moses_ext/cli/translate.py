@@ -20,11 +20,13 @@ def translate(
     options: "DecoderOptions",
     model: ModelFolder,
     input: Annotated[
-        Path | None, typer.Option(help="Text or a WMT test set to read.", show_default="standard input")
+        Path | None, typer.Option(help="Text or a WMT test set to translate.", show_default="standard input")
     ] = None,
-    nbest: Annotated[int | None, typer.Option(min=1, help="Entries to choose from.", show_default="as tuned")] = None,
+    nbest: Annotated[
+        int | None, typer.Option(min=1, help="The size of the n-best list to choose from.", show_default="as tuned")
+    ] = None,
     mbr: Mbr = None,
-    rerank: Annotated[bool, typer.Option(help="Use the scorer, or the linear search weights alone.")] = True,
+    rerank: Annotated[bool, typer.Option(help="Choose with the tuned scorer, or by the search weights alone.")] = True,
 ) -> None:
     """Translate standard input to standard output, line for line."""
     from moses_ext.text.reading import stream_lines

@@ -32,6 +32,7 @@ def to_html(explanation: Explanation) -> str:
         translations=list(_translations(explanation)),
         columns=_context_columns(explanation),
         features=list(_features(explanation)),
+        has_gaps=any("[X1]" in phrase.source for phrase in explanation.phrases),
         stretches=_stretches,
         use=lambda target: _use(explanation, target),
         number=_number,
@@ -121,7 +122,8 @@ def _phrase(e: Explanation, phrase: Phrase) -> list[RenderableType]:
         cells = [Text(_use(e, target), "bold green"), *(Text(_number(value)) for value in values)]
         rows.append([*cells, Text(str(target.sentences)), Text("\n").join(lines)])
     headings = ["used", "p(e|f)", "p(f|e)", *(name.replace(" ", "\n") for name in columns), "pairs", ""]
-    return _section(f"{phrase.source}  ({len(rows)} of {phrase.competitors} targets)", _table(headings, rows))
+    count = f"{len(rows)} of {phrase.competitors} target{'s' * (phrase.competitors != 1)}"
+    return _section(f"{phrase.source}  ({count})", _table(headings, rows))
 
 
 def _section(title: str, body: RenderableType) -> list[RenderableType]:
