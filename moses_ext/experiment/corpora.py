@@ -53,7 +53,8 @@ class Corpus:
         self.languages = spec.src_lang, spec.tgt_lang
         if taken := sorted(spec.tests.keys() & {DEV, HELD_OUT, INTERNAL}):
             raise source.error(("corpora", name, "tests", taken[0]), "this name is taken. Choose another.")
-        named = {(DEV,): spec.dev, (HELD_OUT,): spec.held_out, **{("tests", n): own for n, own in spec.tests.items()}}
+        named: dict[tuple[str, ...], SetSpec | None] = {(DEV,): spec.dev, (HELD_OUT,): spec.held_out}
+        named |= {("tests", test): own for test, own in spec.tests.items()}
         self.sets = {key[-1]: self._read_set(("corpora", name, *key), own) for key, own in named.items() if own}
         self.test_names = [*spec.tests, *[INTERNAL] * bool(spec.internal_test)]
 

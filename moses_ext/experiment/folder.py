@@ -142,6 +142,8 @@ def perform(root: Path, step: Step, options: DecoderOptions) -> None:
             _discard(folder)
         resumed, started = folder.exists(), time.monotonic()
         folder.mkdir(parents=True, exist_ok=True)
+        for half_written in folder.glob(".*"):
+            half_written.unlink()
         step.run(root, options)
         seconds = time.monotonic() - started
         files = {path.relative_to(folder): path for path in sorted(folder.rglob("*")) if path.is_file()}

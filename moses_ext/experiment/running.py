@@ -1,16 +1,17 @@
 """Runs the steps that are not done, here or on a cluster, and writes the report."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
 from moses_ext.decoders.base import DecoderOptions
+from moses_ext.decoders.installations import find_installation
 from moses_ext.experiment.folder import Step, check_folder, is_done, perform, write_if_changed, writing
 from moses_ext.experiment.plan import Plan
 from moses_ext.experiment.results import gather
 from moses_ext.experiment.source import Source
-from moses_ext.experiment.steps import Train, Translate
+from moses_ext.experiment.steps import Train, Translate, Tune
 from moses_ext.model import StrPath
 from moses_ext.progress import log
 from moses_ext.reports.experiment import report_files
@@ -43,6 +44,7 @@ def run_experiment(
     plan = Plan(Source(Path(file), variables or {}), options, [systems] if isinstance(systems, str) else systems)
     check_folder(folder)
     steps = _to_do(folder, plan)
+    _check_decoders(steps, options)
     _check_inputs(plan, steps)
     if not dry_run:
         with writing(folder):
@@ -61,6 +63,13 @@ def _to_do(root: Path, plan: Plan) -> list[Step]:
         if any(needed.name in steps for needed in step.needs()) or not is_done(root, step):
             steps[step.name] = step
     return list(steps.values())
+
+
+def _check_decoders(steps: Sequence[Step], options: DecoderOptions) -> None:
+    """On a cluster, only the workers need a Moses."""
+    if not options.scheduler:
+        for name in sorted({step.decoder for step in steps if isinstance(step, Tune | Translate)} - {"embedded"}):
+            find_installation(replace(options, decoder=name))
 
 
 def _check_inputs(plan: Plan, steps: Sequence[Step]) -> None:

@@ -137,7 +137,7 @@ class SetSpec(_Table):
     src: File
     ref: Files
     domains: File | None = None
-    limit: int | None = Field(None, ge=1)
+    limit: int | None = Field(default=None, ge=1)
 
 
 class CorpusSpec(_Table):
@@ -147,7 +147,7 @@ class CorpusSpec(_Table):
     train: TrainSpec | None = None
     mono: File | None = None
     lm: File | None = None
-    internal_test: int = Field(0, ge=0)
+    internal_test: int = Field(default=0, ge=0)
     dev: SetSpec | None = None
     held_out: SetSpec | None = None
     tests: dict[str, SetSpec] = {}
@@ -163,7 +163,7 @@ class CorpusSpec(_Table):
 
 class TranslationSpec(_Table):
     flags: Flags = []
-    nbest: int | None = Field(None, ge=1, le=MAX_NBEST)
+    nbest: int | None = Field(default=None, ge=1, le=MAX_NBEST)
     mbr: bool | None = None
     rerank: bool = True
 
@@ -204,9 +204,9 @@ class ReportSpec(_Table):
     ] = list(METRICS)
     tokenize: Annotated[str, _one_of(TOKENISERS)] | None = None
     lowercase: bool = False
-    samples: int = Field(2000, ge=1, le=MAX_SAMPLES)
+    samples: int = Field(default=2000, ge=1, le=MAX_SAMPLES)
     dev: bool = True
-    sentences: int = Field(5, ge=0, le=1000)
+    sentences: int = Field(default=5, ge=0, le=1000)
     comparisons: list[ComparisonSpec] = []
 
 

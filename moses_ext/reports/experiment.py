@@ -4,7 +4,7 @@ import json
 from collections.abc import Iterator
 from dataclasses import asdict, replace
 
-from moses_ext.reports.document import Cell, Document, Listing, Section, Table
+from moses_ext.reports.document import Block, Cell, Document, Listing, Section, Table
 from moses_ext.reports.latex import to_latex
 from moses_ext.reports.markdown import to_markdown
 from moses_ext.reports.page import to_html
@@ -56,7 +56,7 @@ def _document(results: Data) -> Document:
         recipes += [replace(table, title=prefix + table.title) for table in tables]
     sections.append(Section("Times", list(_times(results["steps"]))))
     versions = [[Cell(name), Cell(", ".join(found))] for name, found in results["versions"].items()]
-    repeating = [
+    repeating: list[Block] = [
         Listing("Command", results["command"]),
         *recipes,
         Table("Versions", "Those that the steps ran with.", ["Software", "Version"], versions, 2),
@@ -132,7 +132,7 @@ def _settings(corpus: Data) -> Iterator[Table]:
 
 
 def _flat(settings: Data, prefix: str = "") -> dict[str, str]:
-    flat = {}
+    flat: dict[str, str] = {}
     for key, value in settings.items():
         if isinstance(value, dict):
             flat |= _flat(value, f"{prefix}{key}.")

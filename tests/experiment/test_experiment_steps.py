@@ -101,3 +101,20 @@ main()
     before = lab.files()
     assert lab.run().steps == []
     assert lab.files() == before
+
+
+def test_a_missing_moses_is_named_before_any_work(lab):
+    with pytest.raises(MosesExtError, match="no `moses` program"):
+        lab.run(moses_ext.DecoderOptions(decoder="moses", moses=lab.folder))
+    assert not lab.out.exists()
+
+
+def test_moses_as_the_decoder_reuses_the_training_and_scores_alike(finished, moses_bin):
+    def scores():
+        return [float(row[2]["text"]) for row in finished.report()["tables"][0]["rows"]]
+
+    embedded = scores()
+    steps = finished.run(moses_ext.DecoderOptions(decoder="moses", moses=moses_bin, threads=1)).steps
+    assert building(steps) == sorted([*TUNING, *TRANSLATING, "translate test with plain"])
+    assert list(finished.out.glob("steps/tune-*/model/work/moses/*.log"))
+    assert scores() == pytest.approx(embedded, abs=2)
