@@ -128,7 +128,7 @@ submission: $(tuned) ## Translate the WMT file TESTSET into TEAM's SUBMISSION
 		$(call option,--testset,TESTSET) $(call option,--team,TEAM) $(call option,--out,SUBMISSION) $(decoder)
 
 experiment: environment ## Take the file EXPERIMENT from corpora to a report
-	@$(call step,EXPERIMENT_FLAGS) -- run $(call value_of,EXPERIMENT) $(threads)
+	@$(call step,EXPERIMENT_FLAGS) -- run $(call value_of,EXPERIMENT) $(decoder)
 
 bench: environment ## Time moses-ext on the folder BENCH_CORPUS, beside the Moses in MOSES_BIN if there is one
 	$(python) benchmarks/against_moses.py --corpus $(call value_of,BENCH_CORPUS) $(call words_of,BENCH_FLAGS)

@@ -7,7 +7,7 @@ from contextlib import contextmanager
 from functools import partial
 from pathlib import Path
 from threading import Lock
-from typing import Any
+from typing import Any, TypeVar
 from weakref import WeakKeyDictionary
 
 from moses_ext.engine import Engine
@@ -16,6 +16,9 @@ from moses_ext.manifest import Manifest
 from moses_ext.model import Model
 from moses_ext.parallel import ordered_map
 from moses_ext.progress import log
+
+T = TypeVar("T")
+R = TypeVar("R")
 
 _CONNECT_SECONDS = 15
 _ENGINES_PER_WORKER = 2
@@ -64,19 +67,28 @@ def cluster_faults(address: str) -> Iterator[None]:
         raise MosesExtError(f"Lost the Dask scheduler at {address}. Start it and run the command again.") from None
 
 
+def cluster_map(address: str, function: Callable[[T], R], items: Iterable[T]) -> Iterator[R]:
+    executor, threads = cluster_executor(address)
+    with cluster_faults(address):
+        # Room for workers that join later, as they do under a batch system.
+        yield from ordered_map(executor, function, items, ahead=max(64, 4 * threads))
+
+
+def shared_model(folder: Path, parts: Mapping[str, str]) -> Model:
+    """On a worker: the model that the command opened."""
+    if not folder.is_dir() or Manifest.read(folder).parts != parts:
+        raise ModelError(f"A worker does not see the same model at {folder}. Put it on a shared folder.")
+    return Model(folder)
+
+
 def map_on_cluster(
     engine: Engine, work: Callable[..., Any], items: Iterable[Any], args: Sequence[Any], kwargs: Mapping[str, Any]
 ) -> Iterator[Any]:
-    address = str(engine.options.scheduler)
-    executor, threads = cluster_executor(address)
     token = _tokens.setdefault(engine, uuid.uuid4().hex)
     opener = partial(
         _worker_engine, token, engine.model.folder.absolute(), engine.model.manifest.parts, engine.recipe()
     )
-    with cluster_faults(address):
-        # Room for workers that join later, as they do under a batch system.
-        ahead = max(64, 4 * threads)
-        yield from ordered_map(executor, partial(_run_block, opener, work, args, kwargs), items, ahead)
+    return cluster_map(str(engine.options.scheduler), partial(_run_block, opener, work, args, kwargs), items)
 
 
 def _run_block(
@@ -88,9 +100,7 @@ def _run_block(
 def _worker_engine(token: str, folder: Path, parts: Mapping[str, str], recipe: tuple[Any, ...]) -> Engine:
     with _opening:
         if token not in _worker_engines:
-            if not folder.is_dir() or Manifest.read(folder).parts != parts:
-                raise ModelError(f"A worker does not see the same model at {folder}. Put it on a shared folder.")
             if len(_worker_engines) == _ENGINES_PER_WORKER:
                 del _worker_engines[next(iter(_worker_engines))]
-            _worker_engines[token] = Engine(Model(folder), *recipe)
+            _worker_engines[token] = Engine(shared_model(folder, parts), *recipe)
         return _worker_engines[token]

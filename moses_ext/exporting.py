@@ -8,6 +8,7 @@ from itertools import chain
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
+from moses_ext.cluster_tables import write_on_cluster
 from moses_ext.decoders.base import System
 from moses_ext.decoders.ini import MosesIni
 from moses_ext.decoders.paths import Links, check_files, moses_can_read
@@ -36,7 +37,13 @@ _DIRECT_PROBABILITY = 2  # the column of p(e|f)
 
 
 def write_tables(
-    model: StrPath, input: StrPath, out: StrPath, *, flags: Sequence[str] = (), threads: int | None = None
+    model: StrPath,
+    input: StrPath,
+    out: StrPath,
+    *,
+    flags: Sequence[str] = (),
+    threads: int | None = None,
+    scheduler: str | None = None,
 ) -> Path:
     """Write a table for each line of `input`, and return the moses.ini that uses them.
 
@@ -60,8 +67,11 @@ def write_tables(
         parts = blocks(sentences, _SENTENCES_PER_BLOCK)
         tables = chain.from_iterable(thread_map(opened.table_maker.tables, parts, threads))
     with _writing(out) as folder:
-        base = stager.read_base(FilteredTables(sentences))
-        stager.write_sentences(folder, track(tables, "Writing tables", len(sentences)), {}, base)
+        if scheduler and stager.own and sentences:
+            write_on_cluster(scheduler, opened, system.ini, sentences, folder)
+        else:
+            base = stager.read_base(FilteredTables(sentences))
+            stager.write_sentences(folder, track(tables, "Writing tables", len(sentences)), {}, base)
         _write_system(system, folder, out)
     log.info("Wrote %d table(s). To translate, run in %s: moses -f %s < %s", len(sentences), out, INI, INPUT)
     return out / INI

@@ -10,7 +10,7 @@ import typer
 import moses_ext
 from moses_ext.cli import train
 from moses_ext.cli.decoding import Image, MosesFlags, MosesFolder, split_flags
-from moses_ext.cli.options import ModelFolder, Preset, Seed, Threads, given
+from moses_ext.cli.options import ModelFolder, Preset, Scheduler, Seed, Threads, given
 from moses_ext.cli.streams import print_lines
 
 Folder = Annotated[Path, typer.Option(metavar="DIR", help="The folder to write.")]
@@ -68,9 +68,10 @@ def tables(
     out: Folder,
     moses_flags: MosesFlags = "",
     threads: Threads = None,
+    scheduler: Scheduler = None,
 ) -> None:
     """Write a table per sentence, and a moses.ini that a stock Moses runs."""
-    moses_ext.write_tables(model, input, out, flags=split_flags(moses_flags), threads=threads)
+    moses_ext.write_tables(model, input, out, flags=split_flags(moses_flags), threads=threads, scheduler=scheduler)
 
 
 def export(model: ModelFolder, out: Folder, threads: Threads = None) -> None:
