@@ -31,6 +31,7 @@ _SECTION = re.compile(r"\[\s*([\w-]+)\s*\]")
 _TRUE = ("1", "true", "yes", "y")
 # Moses prints these before all others.
 _STATEFUL = ("LexicalReordering", "Distortion", "KENLM")
+_LARGEST_NUMBER = 1e20
 CHART_SEARCH = 3
 
 
@@ -238,6 +239,8 @@ def _number(text: str, where: str) -> float:
         value = math.nan
     if not math.isfinite(value):
         raise InputError(f"{where}: {text!r} is not a finite number.")
+    if abs(value) > _LARGEST_NUMBER:
+        raise InputError(f"{where}: {text} is too large for the decoder's sums. The limit is {_LARGEST_NUMBER:g}.")
     return value
 
 
@@ -246,6 +249,8 @@ def _parse_feature(line: str, unnamed: Counter[str], earlier: Sequence[Feature],
     if loose := [word for word in words if "=" not in word]:
         raise InputError(f"{where}: expected key=value, not {loose[0]!r}. Moses cannot read paths with spaces.")
     args = dict(word.split("=", 1) for word in words)
+    if args.get("path") == "":
+        raise InputError(f"{where}: path= names no file.")
     if "name" not in args:
         args["name"] = f"{kind}{unnamed[kind]}"
         unnamed[kind] += 1

@@ -21,7 +21,7 @@ GLUE_GRAMMAR = "".join(f"{source} ||| {rest}\n" for source, rest in _GLUE_RULES.
 
 def existing_file(path: Path) -> Path:
     """Moses's training script names a table without the .gz that the file has."""
-    zipped = path.with_name(f"{path.name}.gz")
+    zipped = Path(f"{path}.gz")
     return zipped if not path.exists() and zipped.exists() else path
 
 
