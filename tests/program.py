@@ -2,6 +2,7 @@
 
 import io
 import logging
+import os
 import signal
 import sys
 import tempfile
@@ -19,7 +20,7 @@ def run(*arguments, stdin=b""):
         source = stack.enter_context(tempfile.TemporaryFile())
         source.write(stdin.encode() if isinstance(stdin, str) else stdin)
         source.seek(0)
-        argv = ["moses-ext", *map(str, arguments)]
+        argv = ["moses-ext", *(str(a) if isinstance(a, int) else os.fspath(a) for a in arguments)]
         stack.enter_context(patch.multiple(sys, argv=argv, stdin=source, stdout=out, stderr=err))
         stack.callback(signal.signal, signal.SIGTERM, signal.getsignal(signal.SIGTERM))
         for logger in map(logging.getLogger, ("moses_ext", "sentctx", "tuning")):

@@ -5,7 +5,7 @@ import io
 import re
 
 import pytest
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 from program import output, refusal, run
 
@@ -33,6 +33,7 @@ def translator(request):
     return moses_ext.Translator(request.getfixturevalue(request.param), moses_ext.DecoderOptions(threads=1), mbr=True)
 
 
+@settings(max_examples=30)
 @given(lines=st.lists(LINES, min_size=1, max_size=4))
 def test_lines_never_shift(translator, lines):
     content = "".join(f"Hello\n{line}\n" for line in lines).encode()

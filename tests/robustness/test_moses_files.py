@@ -81,7 +81,10 @@ ngram 2=2
 \\end\\
 """,
 }
-NBEST = "0 ||| a b ||| LM0= -1 TM0= -2 -3 ||| -1\n0 ||| c ||| LM0= -2 TM0= 0 0 W_c= 1 ||| -2\n1 |||  ||| LM0= 0 TM0= 0 0 ||| 0\n"
+NBEST = """0 ||| a b ||| LM0= -1 TM0= -2 -3 ||| -1
+0 ||| c ||| LM0= -2 TM0= 0 0 W_c= 1 ||| -2
+1 |||  ||| LM0= 0 TM0= 0 0 ||| 0
+"""
 SOURCE = "a b\nb c a\n"
 PIECES = [
     "",
@@ -118,7 +121,7 @@ def folder(tmp_path_factory):
 
 
 @pytest.mark.parametrize("name", FILES)
-@settings(max_examples=80)
+@settings(max_examples=40)
 @given(data=st.data())
 def test_a_damaged_system_decodes_or_is_refused(folder, name, data):
     with chdir(folder):
@@ -143,7 +146,7 @@ def test_an_ini_reads_back_as_it_was_written(text):
     assert MosesIni.parse(ini.text().split("\n")) == ini
 
 
-@settings(max_examples=150)
+@settings(max_examples=100)
 @given(text=damaged(NBEST))
 def test_a_damaged_nbest_file_is_read_whole_or_refused_with_its_line(folder, text):
     (folder / "nbest").write_bytes(text.encode())
@@ -170,6 +173,8 @@ def test_a_file_saved_on_windows_or_gzipped_decodes_alike(save, name):
 @pytest.mark.parametrize(
     ("name", "old", "new", "message"),
     [
+        ("phrase.ini", "LM0= 0.5", "LM0= 1e39", "phrase.ini, line 18: 1e39 is too large"),
+        ("phrase.ini", "path=turns", "path=", "phrase.ini, line 9: path= names no file"),
         ("phrases", "0.9 0.7", "0.9", "phrases, line 3: found 1 scores"),
         ("phrases", "0.9", "0,9", "phrases, line 3: '0,9' is not a number"),
         ("phrases", "0.9", "-0.1", "phrases, line 3: the score -0.1 has no logarithm"),

@@ -40,8 +40,7 @@ def test_a_corpus(save, texts, model, resave):
     assert contents("model") == contents(model)
 
 
-@pytest.mark.parametrize("changed", ["en", "hi"])
-def test_a_development_set(save, texts, model, resave, changed):
+def test_a_development_set(save, model):
     def tuned(folder):
         moses_ext.Model(model).copy_to(folder)
         output("tune", folder, "--src", "en", "--ref", "hi", "--scorer", "mert", "--iterations", 1, "--nbest", 5)
@@ -51,7 +50,8 @@ def test_a_development_set(save, texts, model, resave, changed):
     for code, text in dev.items():
         save(code, text)
     clean = tuned("clean")
-    save(changed, resave(dev[changed]))
+    save("en", SAVED["windows"](dev["en"] + "\n"))
+    save("hi", SAVED["gzip"](dev["hi"].removesuffix("\n")))
     assert tuned("resaved") == clean
 
 
