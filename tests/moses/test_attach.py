@@ -77,7 +77,7 @@ def test_binarised_files_and_further_features_stay_as_they_are(changed, attach, 
     model = attach(ini)
     expected = list(map(unguard, run_moses(ini, guard(data.test.read_text()))))
     assert moses_ext.translate(model, data.sources, DecoderOptions("moses")) == expected
-    with pytest.raises(InputError, match="does not support .*--decoder moses"):
+    with pytest.raises(InputError, match=r"does not support .*--decoder moses"):
         moses_ext.translate(model, data.sources)
 
 
@@ -138,5 +138,5 @@ def test_a_moved_table_is_named(changed, attach, moses):
     model = attach(ini, context=())
     (ini.parent / "phrase-table.gz").unlink()
     for options in (DecoderOptions(), DecoderOptions("moses", moses=moses)):
-        with pytest.raises(InputError, match="phrase-table.gz"):
+        with pytest.raises(InputError, match=r"phrase-table\.gz"):
             moses_ext.translate(model, ["the boat"], options)
