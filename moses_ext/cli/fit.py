@@ -73,6 +73,7 @@ def fit(
     import tuning
     from moses_ext.evaluation import warn_of_normal_forms
     from moses_ext.progress import track
+    from moses_ext.text.reading import line_up
     from moses_ext.text.testsets import read_references
 
     changes = given(
@@ -89,16 +90,14 @@ def fit(
     extras = _extras_by_run(extra or [], len(nbest))
     check_output(out, *nbest, *ref, *(path for own in extras for _, path in own))
     streams = read_references(ref)
-    references = list(zip(*streams, strict=True))
+    # Only the number of lists tells whether a blank last line is a reference.
+    count = len(streams[0]) if any(stream and stream[-1].strip() for stream in streams) else None
     runs = [
-        list(
-            track(
-                tuning.read_nbest(path, sentences=len(references), extra=own),
-                f"Reading {path}",
-                len(references),
-            )
-        )
+        list(track(tuning.read_nbest(path, sentences=count, extra=own), f"Reading {path}", count))
         for path, own in zip(nbest, extras, strict=True)
     ]
+    for path, run in zip(nbest, runs, strict=True):
+        line_up([*((ref[0], stream) for stream in streams), (f"{path} (in lists)", [""] * len(run))])
     warn_of_normal_forms(nbest[-1], [own.hypotheses[0] for own in runs[-1]], streams)
+    references = list(zip(*streams, strict=True))
     tuning.fit(runs, references, settings, held_out=held_out, track=track).save(out)

@@ -70,8 +70,10 @@ def test_an_untuned_models_entries_score_as_their_features_do(model):
 
 def test_a_hierarchical_model_shows_rules_with_gaps(build):
     model, sentence = build(hierarchical=True), "the wet duck crosses the tax today near bank zebra"
-    explained = moses_ext.explain(model, sentence)
-    assert [explained.translation] == moses_ext.translate(model, sentence)
+    favouring_gaps = "-weight-overwrite TranslationModel0= 0.2 0.2 0.2 0.2 0 0 0 0.5 0 TranslationModel1= 0"
+    options = moses_ext.DecoderOptions(flags=tuple(favouring_gaps.split()))
+    explained = moses_ext.explain(model, sentence, options)
+    assert [explained.translation] == moses_ext.translate(model, sentence, options)
     assert explained.translation.startswith("el pato mojado cruza el impuesto")
     assert [phrase.source for phrase in explained.phrases if not phrase.targets] == ["zebra"]
     rule = next(phrase for phrase in explained.phrases if "[X1]" in phrase.source)
@@ -80,6 +82,13 @@ def test_a_hierarchical_model_shows_rules_with_gaps(build):
     pair = used.examples[0]
     assert " ".join(marked(pair.source, pair.source_marks)).split() == re.sub(r"\[X\d]", "", rule.source).split()
     assert set(explained.meanings) == set(explained.entries[0].features)
+
+
+def test_with_moses_as_the_decoder_single_words_are_shown(model, moses_bin):
+    explained = moses_ext.explain(model, "duck bank", moses_ext.DecoderOptions(decoder="moses", moses=moses_bin))
+    assert explained.translation == moses_ext.explain(model, "duck bank").translation
+    used = {target.text for phrase in explained.phrases for target in phrase.targets if target.used_with_context}
+    assert used == set(explained.translation.split())
 
 
 def test_neural_scores_are_shown_before_and_after_tuning(build, tune):

@@ -96,6 +96,16 @@ def test_a_refused_corpus_writes_nothing(save, en, hi, message):
     assert not Path("model").exists()
 
 
+def test_nbest_lists_with_their_references_and_extra_features(save, resave):
+    def fitted(how):
+        lists = "".join(f"{n} ||| w x y z ||| LM0= -1 ||| -1\n{n} ||| a b c d ||| LM0= -1 ||| -1\n" for n in range(2))
+        files = "--nbest", save("nbest", how(lists)), "--extra", save("extra", how("-9\n-1\n" * 2))
+        output("fit", *files, "--ref", save("ref", how("a b c d\n" * 2)), "--scorer", "mert", "--out", "scorer")
+        return output("rerank", *files, "--scorer", "scorer")
+
+    assert fitted(resave) == "a b c d\n" * 2
+
+
 def test_an_nbest_file_with_old_line_ends_is_refused(save):
     save("nbest", "0 ||| a ||| LM0= -1 ||| -1 ||| 0-0\r0 ||| b ||| LM0= -2 ||| -2 ||| 0-0\r")
     assert "end in CR alone" in refusal("fit", "--nbest", "nbest", "--ref", save("ref", "b\n"), "--out", "scorer")
