@@ -7,8 +7,8 @@ import subprocess
 import lxml.html
 import pytest
 from markdown_it import MarkdownIt
+from program import output
 
-from moses_ext.cli import app
 from moses_ext.evaluation import compare_files
 
 MARKUP = r"""<script>alert(1)</script> a|b *c* `d` [e](f) &amp; $x_1^2$ 5% #1 ~ \input{g} \end{longtable} -- www.h.o"""
@@ -130,5 +130,5 @@ def test_the_command_in_the_report_asks_for_the_same_experiment(finished):
     echo = report["command"].replace("moses-ext", r"printf '%s\0'", 1)
     words = subprocess.run(["sh", "-c", echo], capture_output=True, check=True, text=True).stdout.split("\0")[:-1]
     (finished.out / "report.json").unlink()
-    app([*words, "--out", str(finished.out)], standalone_mode=False)
+    output(*words, "--out", finished.out)
     assert finished.report() == report
