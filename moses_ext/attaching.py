@@ -106,7 +106,7 @@ def _sample_pairs(ini: MosesIni) -> list[tuple[list[str], list[str]]]:
         return []
     path, pairs = existing_file(named), []
     for number, line in islice(enumerate(iter_lines(path), 1), 0, _SAMPLED_LINES, _SAMPLE_STEP):
-        source, target, scores, *_ = [field.split() for field in f"{line}||||||".split("|||")]
+        source, target, scores, *more = [field.split() for field in f"{line}||||||".split("|||")]
         if not source:
             continue
         if len(scores) != len(ini.columns(table)):
@@ -118,6 +118,11 @@ def _sample_pairs(ini: MosesIni) -> list[tuple[list[str], list[str]]]:
             if source[-1:] != ["[X]"] or target[-1:] != ["[X]"]:
                 raise InputError(
                     f"{path}, line {number}: rules with labels other than [X] are not supported. "
+                    "`tune` on the moses.ini itself works, without source context."
+                )
+            if len(more) > 2 and more[2]:
+                raise InputError(
+                    f"{path}, line {number}: rules with sparse features are not supported. "
                     "`tune` on the moses.ini itself works, without source context."
                 )
             source, target = source[:-1], target[:-1]
