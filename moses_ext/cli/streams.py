@@ -19,9 +19,8 @@ def print_lines(lines: Iterable[str]) -> None:
 
 
 def typed_text(argument: str, name: str) -> str:
-    """Python lets an argument's invalid bytes through as surrogates, which nothing can print."""
+    """Python turns the bytes that the locale cannot read into surrogates. They may still be UTF-8."""
     try:
-        argument.encode()
-    except UnicodeEncodeError:
+        return argument.encode(errors="surrogateescape").decode()
+    except UnicodeError:
         raise InputError(f"{name.capitalize()} is not valid UTF-8. Set the terminal to UTF-8.") from None
-    return argument

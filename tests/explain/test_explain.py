@@ -145,6 +145,10 @@ def test_the_terminal_shows_both_translations_and_the_competitors(model):
         assert re.search(f"{target.forward:.3f} +1.000 +{target.context['tfidf cosine']:.3f} .* {word}\n", printed)
 
 
+def test_a_sentence_typed_under_an_ascii_locale_is_read_as_utf8(model):
+    assert output("explain", model, "书".encode().decode("ascii", "surrogateescape")) == output("explain", model, "书")
+
+
 @pytest.mark.parametrize(
     ("arguments", "message"),
     [

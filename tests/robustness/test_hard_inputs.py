@@ -108,6 +108,15 @@ def test_markers_and_separators_in_the_corpus_are_ordinary_words(request, kind, 
     assert translated(request.getfixturevalue(kind), last[0]) == last[1]
 
 
+@pytest.mark.parametrize("kind", ["model", "hierarchical", "tokenized"])
+def test_brackets_bars_and_markers_do_not_stop_moses(request, kind, moses_bin):
+    model, lines = request.getfixturevalue(kind), 'see [] and ((( x\n[X][X]\n\np ||| q\np|q\n<s>\n<a b="c">\nHello\n'
+    by_moses = output("translate", model, "--decoder", "moses", "--moses", moses_bin, stdin=lines)
+    assert [sorted(line.split()) for line in by_moses.split("\n")] == [
+        sorted(line.split()) for line in translated(model, lines).split("\n")
+    ]
+
+
 def test_hindi_words_stay_whole_and_either_normal_form_translates_alike(trained):
     model = trained("hi", "en")
     assert translated(model, "नमस्ते\n") == "Hello\n"
