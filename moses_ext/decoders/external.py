@@ -1,5 +1,6 @@
 """A stock Moses as the decoder, on this machine or in Docker: files in, n-best lists out."""
 
+import atexit
 import os
 import tempfile
 import time
@@ -158,9 +159,7 @@ class MosesDecoder:
         path = self._kept / f"{self._lm_part}-{sha256(self._moses.identity.encode()).hexdigest()[:8]}"
         if path.is_file():
             return path
-        for old in self._kept.glob("lm-*"):
-            if not old.name.startswith(str(self._lm_part)):
-                old.unlink(missing_ok=True)
+        _remove_language_models(self._kept, self._lm_part)
         with step("Writing the language model for Moses"), tempfile.TemporaryDirectory(dir=self._kept) as name:
             written = Path(name) / LANGUAGE_MODEL
             write_arpa(model, written)
@@ -188,4 +187,12 @@ def _kept_folder(model_folder: Path) -> Path:
         folder.mkdir(parents=True, exist_ok=True)
         tempfile.TemporaryFile(dir=folder).close()
         return folder
-    return Path(tempfile.mkdtemp(prefix="moses-ext-log-"))
+    folder = Path(tempfile.mkdtemp(prefix="moses-ext-log-"))
+    atexit.register(_remove_language_models, folder)
+    return folder
+
+
+def _remove_language_models(folder: Path, kept: str | None = None) -> None:
+    for path in folder.glob("lm-*"):
+        if not (kept and path.name.startswith(kept)):
+            path.unlink(missing_ok=True)

@@ -160,7 +160,8 @@ class MosesIni:
         # A feature that states neither its width nor weights is taken to have only sparse values.
         listed = len(self.weights.get(feature.name, [1] * feature.is_table))
         is_plain = feature.kind in ("Distortion", "KENLM", "WordPenalty", "PhrasePenalty", "UnknownWordPenalty")
-        width = self.argument(feature, "num-features", 1 if is_plain else listed)
+        counts_unknown_words = feature.args.get("oov-feature", "0").lower() in _TRUE
+        width = self.argument(feature, "num-features", 1 + counts_unknown_words if is_plain else listed)
         if feature.name in self.weights and listed != width:
             raise InputError(f"{self.origin}: {feature.name} has {width} scores, but {listed} weights.")
         return column_names(feature.name, width) if width else ()

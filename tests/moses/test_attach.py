@@ -66,6 +66,8 @@ def test_binarised_files_and_further_features_stay_as_they_are(changed, attach, 
         ("lm.arpa", "lm.binary"),
         ("[feature]\n", "[feature]\nPhraseLengthFeature name=pl\n"),
         ("[weight]\n", "[weight]\npl_s1= 3\n"),
+        ("KENLM name=LM0", "KENLM name=LM0 oov-feature=1"),
+        ("LM0= 0.5", "LM0= 0.5 -1"),
     )
     lines = sorted(gzip.decompress((ini.parent / "phrase-table.gz").read_bytes()).splitlines(keepends=True))
     (ini.parent / "sorted").write_bytes(b"".join(line.rstrip() + b" ||| 1 1 1 ||| |||\n" for line in lines))

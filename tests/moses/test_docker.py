@@ -175,7 +175,8 @@ def test_a_hung_or_failing_container_is_reported_and_removed(image_of, models):
         assert not containers(image)
 
 
-def test_doctor_tries_the_image_and_names_a_missing_one(image, tmp_path):
+def test_doctor_tries_the_image_and_names_a_missing_one(image_of, tmp_path):
+    image = image_of("echo b")
     findings = list(examine(tmp_path, image, False))
     assert not any(finding.fault for finding in findings)
     assert [finding.text for finding in findings].count("  per-sentence grammars: yes") == 1

@@ -87,6 +87,13 @@ def test_tune_on_a_plain_ini_leaves_weights_for_stock_moses_and_a_scorer(systems
         moses_ext.tune_ini(out / "moses.ini", data.dev["src"], data.dev["tgt"], out=out)
 
 
+def test_the_tune_command_takes_a_moses_ini(systems, data, start, tmp_path):
+    words = "--src", data.dev["src"], "--ref", data.dev["tgt"], "--scorer", "mert", "--iterations", 1, "--nbest", 5
+    command = start("tune", systems["phrase"], *words, "--out", tmp_path, "--distortion-limit", 3)
+    assert command.communicate()[0].startswith("Development BLEU")
+    assert "[distortion-limit]\n3\n" in (tmp_path / "moses.ini").read_text()
+
+
 def test_tune_on_a_plain_ini_spares_a_trained_model(systems, models, data):
     with pytest.raises(InputError, match="holds a trained model"):
         moses_ext.tune_ini(systems["phrase"], data.dev["src"], data.dev["tgt"], out=models["phrase"].folder)

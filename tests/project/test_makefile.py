@@ -107,6 +107,14 @@ def test_what_is_missing_is_named_before_any_work(make, target, variables, messa
     assert done.ran == []
 
 
+def test_the_decoder_and_the_source_of_moses_reach_the_commands(make):
+    planned = make("--dry-run", "translate", INPUT="a", DECODER="docker", IMAGE="mine").stdout
+    assert "--decoder 'docker' --image 'mine'" in planned
+    assert "--moses 'my bin'" in make("--dry-run", "docker-image", MOSES_BIN="my bin").stdout
+    assert "--moses 'image:old'" in make("--dry-run", "docker-image", MOSES_BIN="my bin", MOSES_FROM="image:old").stdout
+    assert "--moses" not in make("--dry-run", "docker-image", MOSES_BIN="").stdout
+
+
 def test_only_a_missing_or_own_environment_is_installed_into(make, folder):
     for name in ("pyproject.toml", "constraints.txt", "CMakeLists.txt"):
         (folder / name).touch()
