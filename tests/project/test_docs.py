@@ -16,7 +16,7 @@ PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
 CODE_BLOCK = re.compile(r"^ *```.*?^ *```", re.MULTILINE | re.DOTALL)
 OPTION = re.compile(r"(?<![\w-])--[a-z][a-z0-9-]*")
 # Options of the other programs that the pages speak of.
-FOREIGN = set("".split())
+FOREIGN = {"--return-best-dev"}
 
 each_page = pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 
@@ -72,7 +72,7 @@ def test_options_in_the_text_exist(page, options):
     scripts = [*ROOT.glob("benchmarks/*.py"), *ROOT.glob("examples/*.py")]
     of_scripts = {name for script in scripts for name in OPTION.findall(script.read_text(encoding="utf-8"))}
     named = {name for code in re.findall(r"`([^`]+)`", prose(page)) for name in OPTION.findall(code)}
-    assert not named.difference(*options.values(), of_scripts, FOREIGN)
+    assert not named.difference(*options.values(), of_scripts, FOREIGN), "add another program's option to FOREIGN"
 
 
 def test_every_command_is_documented(options):
