@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from statistics import median
 
 import numpy as np
 
@@ -88,5 +89,5 @@ class Inputs:
 def _consensus(similarity: np.ndarray, totals: np.ndarray) -> np.ndarray:
     """Each entry's expected BLEU+1 against the head of its own list."""
     head = totals[:MBR_SIZE]
-    spread = max(head.max() - float(np.median(head)), 1e-6)
+    spread = max(head.max() - median(head.tolist()), 1e-6)
     return expected_gains(similarity, head, _CONSENSUS_SCALES / spread)
