@@ -2,6 +2,7 @@ import os
 import shlex
 import subprocess
 import sys
+import time
 from types import SimpleNamespace
 
 import pytest
@@ -121,3 +122,15 @@ def start():
         )
 
     return start
+
+
+@pytest.fixture(scope="session")
+def wait_for():
+    def wait_for(condition):
+        deadline = time.monotonic() + 120
+        while not (result := condition()):
+            assert time.monotonic() < deadline
+            time.sleep(0.05)
+        return result
+
+    return wait_for

@@ -13,7 +13,6 @@ import sys
 import tarfile
 import tempfile
 import threading
-import time
 import uuid
 from pathlib import Path
 
@@ -44,21 +43,13 @@ def docker(*words, check=True, **options):
     return subprocess.run(["docker", *map(str, words)], capture_output=True, check=check, **options)
 
 
-def wait_for(condition):
-    deadline = time.monotonic() + 120
-    while not (result := condition()):
-        assert time.monotonic() < deadline
-        time.sleep(0.1)
-    return result
-
-
 def with_libraries(*programs):
     listed = subprocess.run(["ldd", *programs], capture_output=True, text=True).stdout
     return [*programs, *re.findall(r"(/\S+) \(0x", listed)]
 
 
 @pytest.fixture(scope="module")
-def engine():
+def engine(wait_for):
     """The engine that DOCKER_HOST names, or else a private one. The machine's own is never used unasked."""
     if not shutil.which("docker") or sys.platform != "linux":
         pytest.skip("these tests need Linux and the docker program")
@@ -153,9 +144,12 @@ def test_an_attached_system_tunes_through_docker(image, systems, attach, data):
 
 
 @pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGKILL])
-def test_the_container_is_shut_in_and_does_not_outlive_the_command(image_of, models, data, start, number):
+def test_the_container_is_shut_in_and_does_not_outlive_the_command(
+    image_of, models, data, start, tmp_path, number, wait_for
+):
     image = image_of("sleep 600", tools=["sleep"])
-    command = start("translate", models["phrase"].folder, "--decoder", "docker", "--image", image, "--input", data.test)
+    words = "--decoder", "docker", "--image", image, "--input", data.test
+    command = start("translate", models["phrase"].folder, *words, TMPDIR=str(tmp_path))
     ours = ["ps", "--quiet", f"--filter=ancestor={image}", "--filter=label=moses-ext.decoder"]
     (container,) = wait_for(lambda: docker(*ours, text=True).stdout.split())
     (facts,) = json.loads(docker("inspect", container).stdout)

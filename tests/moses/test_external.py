@@ -72,7 +72,8 @@ def test_tables_are_pruned_under_the_weights_in_use(odd, settings):
     assert kept("0 0 0 -1") == {f"w{number}" for number in range(20)}
 
 
-def test_a_read_only_model_still_decodes(models, odd, moses):
+def test_a_read_only_model_still_decodes(models, odd, moses, monkeypatch):
+    monkeypatch.setattr(tempfile, "tempdir", str(odd()))
     model = models["phrase"].copy_to(odd())
     (model.folder / "work").write_text("in the way, for root too")
     assert moses_ext.translate(model, ["the boat"], DecoderOptions("moses", moses=moses)) == ["el barco"]

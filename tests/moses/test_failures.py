@@ -1,7 +1,6 @@
 import os
 import signal
 import subprocess
-import time
 
 import pytest
 
@@ -11,13 +10,6 @@ from tuning import TuningSettings
 
 # Leaves a grandchild, as a wrapper script does, and notes both process ids.
 HANG = 'sleep 600 & echo $$ $! > "$(dirname "$0")/new"; mv "$(dirname "$0")/new" "$(dirname "$0")/pids"; wait'
-
-
-def wait_for(condition):
-    deadline = time.monotonic() + 120
-    while not condition():
-        assert time.monotonic() < deadline
-        time.sleep(0.05)
 
 
 def running(folder):
@@ -50,7 +42,7 @@ def test_a_failure_gives_its_cause_and_the_end_of_the_log(models, fake_moses, od
     assert "\n1\n2\n3\n" in log.read_text()
 
 
-def test_a_hung_moses_is_stopped_with_its_children(models, fake_moses):
+def test_a_hung_moses_is_stopped_with_its_children(models, fake_moses, wait_for):
     folder = fake_moses(f"echo loading >&2; {HANG}")
     with pytest.raises(DecoderError, match=r"(?s)no progress for 2 s.*--timeout.*loading"):
         moses_ext.translate(models["phrase"], ["the boat"], DecoderOptions("moses", moses=folder, timeout=2))
@@ -63,7 +55,7 @@ def test_the_limit_is_on_silence_and_not_on_the_whole_run(models, fake_moses):
         moses_ext.translate(models["phrase"], ["the boat"], DecoderOptions("moses", moses=folder, timeout=2))
 
 
-def test_one_failed_process_stops_the_others(models, fake_moses):
+def test_one_failed_process_stops_the_others(models, fake_moses, wait_for):
     waits = 'until [ -f "$(dirname "$0")/pids" ]; do sleep 0.05; done'
     folder = fake_moses(f"if grep -q fish input; then {waits}; exit 1; fi; {HANG}")
     with pytest.raises(DecoderError, match="exit status 1"):
@@ -73,7 +65,7 @@ def test_one_failed_process_stops_the_others(models, fake_moses):
 
 
 @pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM, signal.SIGKILL])
-def test_no_process_outlives_the_command(models, data, fake_moses, start, tmp_path, number):
+def test_no_process_outlives_the_command(models, data, fake_moses, start, tmp_path, number, wait_for):
     folder = fake_moses(HANG)
     words = "--decoder", "moses", "--moses", folder, "--input", data.test
     command = start("translate", models["phrase"].folder, *words, TMPDIR=str(tmp_path))
