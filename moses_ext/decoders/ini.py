@@ -247,6 +247,8 @@ def _number(text: str, where: str) -> float:
 
 def _parse_feature(line: str, unnamed: Counter[str], earlier: Sequence[Feature], where: str) -> Feature:
     kind, *words = re.sub(r"\s*=\s*", "=", line).split()
+    if "=" in kind:
+        raise InputError(f"{where}: a feature starts with its kind, such as KENLM, not with {kind[:40]!r}.")
     if loose := [word for word in words if "=" not in word]:
         raise InputError(f"{where}: expected key=value, not {loose[0]!r}. Moses cannot read paths with spaces.")
     args = dict(word.split("=", 1) for word in words)
@@ -256,6 +258,8 @@ def _parse_feature(line: str, unnamed: Counter[str], earlier: Sequence[Feature],
         args["name"] = f"{kind}{unnamed[kind]}"
         unnamed[kind] += 1
     name = args.pop("name")
+    if not name or "=" in name:
+        raise InputError(f"{where}: {name[:40]!r} cannot name a feature. Give one word without =.")
     if any(feature.name == name for feature in earlier):
         raise InputError(f"{where}: a second feature is named {name}.")
     return Feature(kind, name, args)
