@@ -2,7 +2,9 @@
 
 import argparse
 import os
+import shutil
 from contextlib import nullcontext
+from dataclasses import replace
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -50,6 +52,11 @@ class Bench:
         peer, iterations = self.moses.tune(most_iterations) if self.moses else (None, 0)
         note = f"mert-moses.pl: {iterations} iterations of at most {most_iterations}" if peer else ""
         print_comparison("a whole tune", ours, peer, note)
+        if self.moses:
+            lists, peer = self.moses.mert_once()
+            grouped = "--scorer", "gn", "--criterion", "bw", "--out", "gn"
+            ours = self.ours("fit", "--nbest", lists, "--ref", self.corpus.target(dev), *grouped)
+            print_comparison("training the grouped network once", ours, peer, "the peer is one run of mert")
 
     def decoding(self) -> None:
         """Our pop limit rises until the mean model score is as good as Moses's."""
@@ -85,15 +92,25 @@ class Bench:
         print_comparison("first translation after start", ours, self.moses and self.peer(line, ini=self.moses.ini))
 
     def driving_moses(self, lines: int) -> None:
+        """The peer's cost is the same for each sentence, so it runs on an even sample and is scaled to the set."""
         if not self.moses:
             return
-        command = "translate", "ours", "--decoder", "moses"
-        # The first run converts the language model for Moses, which both modes then reuse.
-        self.ours(*command, stdin=head(self.test, 1, self.work / "line"))
-        source = head(self.test, lines, self.work / "lines")
-        together, apart = self.ours(*command, stdin=source), self.ours(*command, "--process-per-sentence", stdin=source)
-        note = f"{len(source.read_bytes().splitlines())} lines; the peer is one Moses run per sentence"
-        print_comparison("per-sentence tables through stock Moses", together, apart, note)
+        text, sample, bare = self.test.read_bytes().splitlines(keepends=True), self.work / "sample", self.work / "bare"
+        sample.write_bytes(b"".join(chosen := text[:: max(len(text) // lines, 1)]))
+        # With no build_binary beside it, Moses gets the language model as ARPA.
+        bare.mkdir()
+        shutil.copy(self.moses.program, bare)
+        for name, programs in (("ARPA", bare), ("KenLM binary", self.moses.program.parent)):
+            command = "translate", "ours", "--decoder", "moses", "--moses", programs
+            # The first run writes the language model for Moses, which both modes then reuse.
+            self.ours(*command, stdin=head(self.test, 1, self.work / "line"))
+            start = self.ours(*command, stdin=self.work / "line")
+            together = self.ours(*command, stdin=self.test)
+            apart = self.ours(*command, "--process-per-sentence", stdin=sample)
+            each = (apart.seconds - start.seconds) / max(len(chosen) - 1, 1)
+            scaled = replace(apart, seconds=start.seconds + each * (len(text) - 1))
+            note = f"the peer is one Moses run per sentence, scaled from {len(chosen)} lines"
+            print_comparison(f"per-sentence tables through stock Moses, {name}", together, scaled, note)
 
 
 def main() -> None:
@@ -101,7 +118,7 @@ def main() -> None:
     CorpusFolder.add_options(parser)
     parser.add_argument("--threads", type=int, help="for both sides; by default all cores")
     parser.add_argument("--mert-iterations", type=int, default=25, help="a lower cap understates Moses's time")
-    parser.add_argument("--lines", type=int, default=500, help="test lines for one Moses run per sentence")
+    parser.add_argument("--lines", type=int, default=60, help="test lines for one Moses run per sentence")
     parser.add_argument("--keep", type=Path, help="a new folder in which to leave the models and outputs")
     options = parser.parse_args()
     corpus = CorpusFolder.of(options)

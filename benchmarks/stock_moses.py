@@ -49,6 +49,14 @@ class StockMoses:
         self.ini = folder / "moses.ini"
         return cost, len(list(folder.glob("run*.best100.out*")))
 
+    def mert_once(self) -> tuple[Path, Cost]:
+        """The first lists that `tune` left, and the cost of `mert` on them alone, with its usual 20 restarts."""
+        folder = self._work / "mert-work"
+        width = len((folder / "run1.init.opt").read_text().splitlines()[0].split())
+        files = "--ffile", "run1.features.dat", "--scfile", "run1.scores.dat", "--ifile", "run1.init.opt"
+        cost = run(folder, self._programs / "mert", "-d", width, *files, "-n", 20, "--threads", self._threads)
+        return folder / "run1.best100.out.gz", cost
+
     def filtered(self, source: Path) -> Path:
         """An ini whose tables hold only what `source` can use."""
         folder = self._work / "filtered"
