@@ -12,5 +12,8 @@ nanobind_add_module(_core NOMINSIZE ${sources})
 target_include_directories(_core PRIVATE moses_ext/native)
 # Nothing here reads floating-point exception flags, and without them the network's sigmoid is vectorised.
 target_compile_options(_core PRIVATE -Wall -Wextra -fno-trapping-math -fno-math-errno)
+# GCC would interleave the hidden layer's loops, and then leave them scalar.
+set_source_files_properties(moses_ext/native/search/network.cpp PROPERTIES
+  COMPILE_OPTIONS $<$<CXX_COMPILER_ID:GNU>:-fno-loop-unroll-and-jam>)
 
 install(TARGETS _core LIBRARY DESTINATION moses_ext/native)

@@ -35,6 +35,7 @@ class HashMap {
     const Slot& slot = slots_[locate(key | 1)];
     return slot.key ? &slot.value : nullptr;
   }
+  void prefetch(Hash key) const { __builtin_prefetch(&slots_[scale_hash(key | 1, slots_.size())]); }
   // Returns the stored value, and whether `value` was new.
   std::pair<Value&, bool> insert(Hash key, Value value = {}) {
     if (2 * size_ >= slots_.size()) rehash(2 * slots_.size());

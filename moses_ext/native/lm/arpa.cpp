@@ -29,7 +29,7 @@ void ArpaReader::begin_section(std::string_view heading) {
     throw std::invalid_argument("the header announces " + std::to_string(announced_[order_ - 1]) + " " +
                                 std::to_string(order_) + "-grams, but " + std::to_string(read_) + " follow");
   ended_ = order_ == announced_.size();
-  std::string expected = ended_ ? "\\end\\" : "\\" + std::to_string(++order_) + "-grams:";
+  std::string expected = ended_ ? "\\end\\" : '\\' + std::to_string(++order_) + "-grams:";
   if (heading != expected) throw std::invalid_argument("expected " + expected);
   read_ = 0;
 }

@@ -1,10 +1,16 @@
 #include "lm/ngram_collector.h"
 
+#include <numeric>
 #include <stdexcept>
 
 namespace {
 constexpr float kMissingWordLog10 = -100;  // KenLM's value for a model without <unk>
 constexpr double kSlotsPerNgram = 1.5;
+constexpr size_t kFetchedTogether = 32;
+
+Hash key_of(std::span<const int32_t> words) {
+  return std::accumulate(words.begin(), words.end(), kEmptyPhrase, extend);
+}
 }  // namespace
 
 void NgramCollector::reserve(size_t count) {
@@ -15,8 +21,7 @@ void NgramCollector::reserve(size_t count) {
 // A pruned model may lack an n-gram's prefix or suffix. It is added with its backed-off score, which changes nothing.
 uint32_t NgramCollector::node_for(std::span<const int32_t> words) {
   if (words.empty()) return 0;
-  Hash key = kEmptyPhrase;
-  for (int32_t word : words) key = extend(key, word);
+  Hash key = key_of(words);
   if (const uint32_t* known = ids_.find(key)) return *known;
   if (nodes_.size() >= LanguageModel::kFreeSlot) throw std::invalid_argument("more than 4 billion n-grams");
 
@@ -33,12 +38,28 @@ void NgramCollector::add(std::span<const int32_t> words, float log10_probability
   if (log10_probability > 0 || std::isinf(log10_backoff))
     throw std::invalid_argument("a log probability above 0, or an infinite back-off");
   order_ = std::max<int>(order_, words.size());
-  Node& node = nodes_[node_for(words)];
-  node.score = std::max(log10_probability, kMissingWordLog10) * kLn10;
-  node.backoff = log10_backoff * kLn10;
+  pending_.push_back({{}, words.size(), std::max(log10_probability, kMissingWordLog10), log10_backoff});
+  std::ranges::copy(words, pending_.back().words.begin());
+  for (auto part : {words, words.first(words.size() - 1), words.subspan(1)}) ids_.prefetch(key_of(part));
+  if (pending_.size() == kFetchedTogether) insert_pending();
+}
+
+void NgramCollector::insert_pending() {
+  for (const Pending& ngram : pending_) {
+    std::span words(ngram.words.data(), ngram.length);
+    for (auto part : {words.first(words.size() - 1), words.subspan(1)})
+      if (const uint32_t* known = ids_.find(key_of(part))) __builtin_prefetch(&nodes_[*known]);
+  }
+  for (const Pending& ngram : pending_) {
+    Node& node = nodes_[node_for({ngram.words.data(), ngram.length})];
+    node.score = ngram.score * kLn10;
+    node.backoff = ngram.backoff * kLn10;
+  }
+  pending_.clear();
 }
 
 std::shared_ptr<LanguageModel> NgramCollector::compile() {
+  insert_pending();
   for (const char* special : {"<unk>", "<s>", "</s>"}) vocabulary_->add(special);
   size_t words = vocabulary_->size();
   for (int32_t word = 0; word < static_cast<int32_t>(words); ++word) node_for({&word, 1});
@@ -62,6 +83,11 @@ std::shared_ptr<LanguageModel> NgramCollector::compile() {
   size_t slots = kSlotsPerNgram * (nodes_.size() - words) + 1;
   std::vector<Ngram> ngrams(words + slots, {0, LanguageModel::kFreeSlot, 0, 0});
   for (size_t n = 1; n < nodes_.size(); ++n) {
+    if (n + kFetchedTogether < nodes_.size()) {
+      const Node& later = nodes_[n + kFetchedTogether];
+      __builtin_prefetch(&contexts[states[later.prefix]]);
+      __builtin_prefetch(&ngrams[words + LanguageModel::home_slot(states[later.prefix], later.word, slots)]);
+    }
     const Node& node = nodes_[n];
     Ngram ngram{states[node.prefix], node.word, std::copysign(node.score, node.is_suffix ? -1.f : 1.f), states[n]};
     if (node.length == 1) {

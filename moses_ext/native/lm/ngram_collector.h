@@ -18,10 +18,17 @@ class NgramCollector {
     uint8_t length = 0;
     bool is_prefix = false, is_suffix = false;
   };
+  struct Pending {
+    std::array<int32_t, kMaxOrder> words;
+    size_t length;
+    float score, backoff;
+  };
   uint32_t node_for(std::span<const int32_t> words);
+  void insert_pending();
 
   std::shared_ptr<Vocabulary> vocabulary_;
   std::vector<Node> nodes_{1};  // node 0 is the empty history
   HashMap<uint32_t> ids_;
+  std::vector<Pending> pending_;  // held back while their slots are fetched from memory
   int order_ = 1;
 };

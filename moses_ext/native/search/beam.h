@@ -19,16 +19,16 @@ struct Hypothesis {
   State state;
 };
 
-// `Cubes` offers size(), extent(cube), promise(cube), and build(cube, corner, hypothesis, features).
+constexpr float kAlwaysOpen = std::numeric_limits<float>::infinity();
+
+// `Cubes` offers size(), extent(cube), build(cube, corner, hypothesis, features), and promise(cube): a hopeful guess
+// at the rank of its first corner, until which the cube stays closed.
 template <class State>
 class Beam {
  public:
   using Item = Hypothesis<State>;
   Beam(const Scoring& scoring, const SearchSettings& settings, Forest& forest)
-      : settings_(settings),
-        forest_(forest),
-        width_(scoring.network ? scoring.width() : 0),
-        optimism_(scoring.optimism()) {}
+      : settings_(settings), forest_(forest), width_(scoring.network ? scoring.width() : 0) {}
 
   const float* features(const Item& item) const { return kept_features_.data() + item.features; }
   uint32_t store_features(const float* values) {
@@ -83,10 +83,7 @@ class Beam {
       queue_.push_back({pool_[item].rank, item});
       std::push_heap(queue_.begin(), queue_.end());
     };
-    for (uint32_t cube = 0; cube < cubes.size(); ++cube) {
-      if (width_) push(cube, {});  // a network's score cannot be guessed from the parts
-      else queue_.push_back({cubes.promise(cube) + optimism_, cube | kUnbuilt});
-    }
+    for (uint32_t cube = 0; cube < cubes.size(); ++cube) queue_.push_back({cubes.promise(cube), cube | kUnbuilt});
     std::make_heap(queue_.begin(), queue_.end());
 
     for (size_t pops = 0; pops < settings_.pop_limit && !queue_.empty() && queue_[0].rank >= floor_;) {
@@ -180,7 +177,7 @@ class Beam {
   const SearchSettings& settings_;
   Forest& forest_;
   size_t width_;
-  float optimism_, best_ = 0, floor_ = 0;
+  float best_ = 0, floor_ = 0;
   std::vector<Item> pool_;
   std::vector<std::pair<uint32_t, Corner>> places_;
   std::vector<float> pool_features_, kept_features_;

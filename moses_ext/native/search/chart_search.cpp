@@ -10,6 +10,8 @@ using Item = Hypothesis<State>;
 using Cell = std::vector<Item>;
 using Rules = std::vector<const Option*>;
 
+constexpr size_t kFewestCubesToGuess = 12;  // fitting a tangent costs as much as opening so many
+
 // The rules of one source side, over the cells under its gaps.
 struct Cube {
   const Rules* rules;
@@ -59,12 +61,13 @@ class ChartSearch {
     return {uint32_t(cube.rules->size()), cube.gaps[0] ? uint32_t(cube.gaps[0]->size()) : 1,
             cube.gaps[1] ? uint32_t(cube.gaps[1]->size()) : 1};
   }
-  float promise(uint32_t number) const {
-    float score = cubes_[number].rules->front()->estimate;
+  float promise(uint32_t number) {
+    const Cube& cube = cubes_[number];
     // Each gap brings a join at which the language model may be pleased.
-    for (const Cell* gap : cubes_[number].gaps)
-      if (gap) score += gap->front().score + optimism_;
-    return score;
+    int hopes = 1 + (cube.gaps[0] != nullptr) + (cube.gaps[1] != nullptr);
+    if (!scoring_.network) return linear_estimate(cube) + hopes * optimism_;
+    if (cubes_.size() < kFewestCubesToGuess) return kAlwaysOpen;
+    return tangent_.score(estimated_features(cube)) + hopes * optimism_;
   }
 
   void build(uint32_t number, Corner corner, Item& item, float* features) {
@@ -107,6 +110,25 @@ class ChartSearch {
   size_t at(int start, int end) const { return start * (max_span_ + 1) + end - start; }
   const Rules* only(const Option* rule) { return &rules_.emplace_back(Rules{rule}); }
 
+  static float linear_estimate(const Cube& cube) {
+    float score = cube.rules->front()->estimate;
+    for (const Cell* gap : cube.gaps)
+      if (gap) score += gap->front().score;
+    return score;
+  }
+
+  // Those of the first corner, without what the language model makes of its joins.
+  std::span<float> estimated_features(const Cube& cube) {
+    const Option& rule = *cube.rules->front();
+    std::copy_n(rule.features, estimated_.size(), estimated_.begin());
+    scoring_.add(rule.lm_estimates, estimated_.data());
+    for (const Cell* gap : cube.gaps)
+      if (gap)
+        std::ranges::transform(estimated_, std::span(beam_.features(gap->front()), estimated_.size()),
+                               estimated_.begin(), std::plus());
+    return estimated_;
+  }
+
   void add_group(const TableUse& use, int table, const Group& group) {
     Rules& rules = rules_.emplace_back();
     options_.append_group(use, table, group, rules);
@@ -135,6 +157,11 @@ class ChartSearch {
     cubes_ = std::move(cubes);
     start_ = start;
     end_ = end;
+    // A cell's rivals have similar features, so the network is nearly linear among them.
+    if (scoring_.network && cubes_.size() >= kFewestCubesToGuess) {
+      tangent_.fit(*scoring_.network, estimated_features(*std::ranges::max_element(cubes_, {}, linear_estimate)));
+      optimism_ = scoring_.optimism(tangent_.slopes);
+    }
     return beam_.fill(*this);
   }
 
@@ -142,7 +169,9 @@ class ChartSearch {
   const SearchSettings& settings_;
   const Sentence& sentence_;
   int length_, max_span_;
-  float optimism_ = scoring_.optimism();
+  float optimism_ = scoring_.optimism(scoring_.weights);
+  Tangent tangent_;
+  std::vector<float> estimated_ = std::vector<float>(scoring_.width());
   Options options_{scoring_};
   Forest forest_{false};
   Beam<State> beam_{scoring_, settings_, forest_};

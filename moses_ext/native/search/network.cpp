@@ -87,3 +87,14 @@ double Network::score(const float* values) const {
   }
   return total;
 }
+
+// By steps of 1, which is about how far rival hypotheses lie apart.
+void Tangent::fit(const Network& network, std::span<float> point) {
+  float here = intercept = network.quick_score(point.data());
+  slopes.resize(point.size());
+  for (size_t f = 0; f < point.size(); ++f) {
+    float value = point[f]++;
+    slopes[f] = network.quick_score(point.data()) - here;
+    intercept -= slopes[f] * (point[f] = value);
+  }
+}

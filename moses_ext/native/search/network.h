@@ -1,6 +1,7 @@
 // s(x) = linear . x + output . sigmoid(W x + b) + bias, after Huang et al. (2015).
 #pragma once
 
+#include <numeric>
 #include <span>
 #include <vector>
 
@@ -20,4 +21,14 @@ class Network {
   double output_bias_;
   std::vector<size_t> inputs_;  // the features that some hidden node reads
   std::vector<float> blocks_;   // per block of hidden nodes: biases, weights by input, output weights
+};
+
+// A linear stand-in for a network near one point.
+struct Tangent {
+  void fit(const Network& network, std::span<float> point);
+  float score(std::span<const float> features) const {
+    return std::transform_reduce(features.begin(), features.end(), slopes.begin(), intercept);
+  }
+  std::vector<float> slopes;
+  float intercept = 0;
 };

@@ -74,7 +74,7 @@ class PhraseSearch {
   Corner extent(uint32_t cube) const {
     return {uint32_t(cubes_[cube].span->options.size()), uint32_t(cubes_[cube].front->items.size()), 1};
   }
-  float promise(uint32_t cube) const { return cubes_[cube].promise; }
+  float promise(uint32_t cube) const { return scoring_.network ? kAlwaysOpen : cubes_[cube].promise + optimism_; }
 
   void build(uint32_t number, Corner corner, Item& item, float* features) {
     const Cube& cube = cubes_[number];
@@ -247,6 +247,7 @@ class PhraseSearch {
   const SearchSettings& settings_;
   const Sentence& sentence_;
   int length_, longest_ = 1, covered_ = 0;
+  float optimism_ = scoring_.optimism(scoring_.weights);
   Options options_{scoring_};
   Forest forest_{true};
   Beam<State> beam_{scoring_, settings_, forest_};

@@ -5,7 +5,7 @@
 
 namespace {
 
-// In nats. On dev sets a smaller bonus lost model score, and a larger one only cost time.
+// In nats. A smaller bonus opens fewer cubes, and risks more search errors.
 constexpr float kLmBonus = 4;
 
 // The language models' scores for a target with no context; a gap starts a new history.
@@ -38,9 +38,9 @@ LanguageModels::LanguageModels(std::vector<std::shared_ptr<LanguageModel>> model
   if (all.size() > kMaxLanguageModels) throw std::invalid_argument("more than two language models");
 }
 
-float Scoring::optimism() const {
+float Scoring::optimism(std::span<const float> slopes) const {
   float bonus = 0;
-  for (int column : columns.language_models) bonus += kLmBonus * std::abs(weights[column]);
+  for (int column : columns.language_models) bonus += kLmBonus * std::abs(slopes[column]);
   return bonus;
 }
 

@@ -53,7 +53,7 @@ struct Scoring {
   }
   // Cube pruning leaves a cube untouched until its first corner, with this bonus for a good fit between its parts,
   // could win.
-  float optimism() const;
+  float optimism(std::span<const float> slopes) const;
 };
 
 struct TableUse {
