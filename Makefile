@@ -131,7 +131,7 @@ experiment: environment ## Take the file EXPERIMENT from corpora to a report
 	@$(call step,EXPERIMENT_FLAGS) -- run $(call value_of,EXPERIMENT) $(decoder)
 
 bench: environment ## Time moses-ext on the folder BENCH_CORPUS, beside the Moses in MOSES_BIN if there is one
-	$(python) benchmarks/against_moses.py --corpus $(call value_of,BENCH_CORPUS) $(call words_of,BENCH_FLAGS)
+	$(bin)/python benchmarks/against_moses.py --corpus $(call value_of,BENCH_CORPUS) $(call words_of,BENCH_FLAGS)
 
 docker-image: ## Build the Docker image IMAGE, with the Moses of MOSES_FROM, of MOSES_BIN, or else of Release 4.0
 	@$(call value_of,PYTHON) docker/build.py --image $(call value_of,IMAGE) --cache $(call value_of,WORK) \

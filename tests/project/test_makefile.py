@@ -140,3 +140,17 @@ def test_help_lists_the_targets(make):
         "docker-image",
         "docker-demo",
     }
+
+
+def test_bench_prints_our_own_figures_without_moses(make, folder, monkeypatch):
+    monkeypatch.delenv("MOSES_BIN", raising=False)
+    (folder / "benchmarks").symlink_to(ROOT / "benchmarks")
+    (folder / "en-es").mkdir()
+    for name, size in (("train", 99), ("dev", 12), ("test", 8)):
+        write_rows(folder / "en-es" / name, toy_rows(size, size))
+    table = make("bench", BENCH_CORPUS="en-es", BENCH_FLAGS="--threads 1").stdout
+    rows = {cells[1]: cells[2:] for line in table.splitlines() if (cells := line.split("|"))[1:]}
+    for work in (" a whole tune ", " first translation after start "):
+        ours, peer = rows[work][:2]
+        assert "MB" in ours
+        assert not peer.strip()
