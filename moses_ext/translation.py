@@ -7,13 +7,14 @@ from itertools import chain, islice
 from moses_ext.decoders.base import DecoderOptions
 from moses_ext.engine import Engine, Sentences
 from moses_ext.errors import InputError
-from moses_ext.features import NbestFeature
+from moses_ext.features import NbestFeature, compare_entries
 from moses_ext.model import Model, StrPath
 from moses_ext.parallel import blocks, blocks_as_they_come
 from moses_ext.progress import log
 from moses_ext.text.limits import check_token_lengths
 from moses_ext.text.splitting import split_long
 from tuning import NbestList, Search, mbr_choice
+from tuning.scorer import choose_entry
 
 _MOSES_MBR_SIZE = 200
 
@@ -34,7 +35,7 @@ class Choice:
 
     def best(self, engine: Engine, nbest: NbestList) -> int:
         if self.use_scorer and engine.model.scorer:
-            return engine.model.scorer.choose(nbest, self.mbr)
+            return choose_entry(engine.model.scorer, nbest, self.mbr, compare_entries)
         scale = engine.system.ini.number("mbr-scale", 1)
         return mbr_choice(nbest.hypotheses, nbest.totals, scale, self.nbest) if self.mbr else 0
 

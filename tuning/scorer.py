@@ -1,6 +1,6 @@
 """A trained scorer: applied, saved and loaded with numpy alone."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import asdict, dataclass, fields, replace
 from pathlib import Path
 from typing import Any
@@ -81,11 +81,7 @@ class Scorer:
 
     def choose(self, nbest_list: NbestList, mbr: bool | None = None) -> int:
         """The index of the best entry; the first wins a tie."""
-        if not (self.mbr if mbr is None else mbr):
-            return int(self.score(nbest_list).argmax())
-        similarity = pairwise_bleu(nbest_list.hypotheses) if self.inputs.relative else None
-        scores, scales = self._score(nbest_list, similarity), np.array([self.mbr_scale])
-        return int(mbr_choices(nbest_list.hypotheses, scores, scales, known=similarity)[0])
+        return choose_entry(self, nbest_list, mbr, pairwise_bleu)
 
     def dense(self, names: Sequence[str]) -> DenseNetwork:
         """The network for a decoder whose feature columns are `names`."""
@@ -125,6 +121,19 @@ class Scorer:
             return replace(_restore(arrays, metadata, "reranker"), search=search)
         except (KeyError, TypeError, ValueError) as error:
             raise TuningError(f"{path} is a damaged scorer file ({error}). Make it again.") from error
+
+
+def choose_entry(
+    scorer: Scorer, nbest_list: NbestList, mbr: bool | None, compare: Callable[[Sequence[str]], np.ndarray]
+) -> int:
+    """`Scorer.choose`, for a caller with a quicker `pairwise_bleu`."""
+    mbr = scorer.mbr if mbr is None else mbr
+    needed = scorer.inputs.relative and (mbr or scorer.network is not None)
+    similarity = compare(nbest_list.hypotheses) if needed else None
+    scores = scorer._score(nbest_list, similarity)
+    if not mbr:
+        return int(scores.argmax())
+    return int(mbr_choices(nbest_list.hypotheses, scores, np.array([scorer.mbr_scale]), known=similarity)[0])
 
 
 def _restore(arrays: dict[str, np.ndarray], metadata: dict[str, Any], part: str) -> Scorer:

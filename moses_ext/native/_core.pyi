@@ -171,6 +171,9 @@ class Scoring:
     ) -> tuple[list[str], NDArray[np.float32], NDArray[np.float64], NDArray[np.int32]]:
         """Texts, feature values (flat), totals, and seven numbers for each step of each derivation."""
 
+def pairwise_bleu(hypotheses: Sequence[str], size: int) -> NDArray[np.float32]:
+    """BLEU+1 of each hypothesis against each of the first `size`, row after row."""
+
 def ngram_overlap(
     sentences: Sequence[str], weights: Sequence[float], hypotheses: Sequence[str], orders: int
 ) -> NDArray[np.float32]:
