@@ -9,25 +9,34 @@ from stored import STORED, observe
 import moses_ext
 from moses_ext.manifest import FORMAT_VERSION
 
+SETS = sorted(path.name.removesuffix(".tar.xz") for path in STORED.glob("*.tar.xz"))
 
-@pytest.fixture(params=range(1, FORMAT_VERSION + 1), ids="format {}".format)
-def version(request):
+
+@pytest.fixture(params=SETS, ids="format {}".format)
+def name(request):
     return request.param
 
 
 @pytest.fixture
-def folder(version, tmp_path):
-    shutil.unpack_archive(STORED / f"{version}.tar.xz", tmp_path)
+def folder(name, tmp_path):
+    shutil.unpack_archive(STORED / f"{name}.tar.xz", tmp_path)
     return tmp_path
 
 
-def test_models_and_scorers_give_what_they_gave(version, folder):
-    expected, found = json.loads((STORED / f"{version}.json").read_bytes()), observe(folder)
+def test_every_format_version_has_examples():
+    assert {str(version) for version in range(1, FORMAT_VERSION + 1)} <= set(SETS)
+
+
+def test_models_and_scorers_give_what_they_gave(name, folder):
+    expected, found = json.loads((STORED / f"{name}.json").read_bytes()), observe(folder)
     assert found["texts"] == expected["texts"]
     assert found["numbers"] == pytest.approx(expected["numbers"], rel=1e-3, abs=1e-3)
 
 
 def test_an_experiment_is_reported_from_its_finished_steps(folder):
-    run = moses_ext.run_experiment(folder / "experiment.toml", folder / "experiment")
-    assert run.steps == []
-    assert "100.0" in run.report.with_suffix(".md").read_text(encoding="utf-8")
+    files = list(folder.glob("*experiment.toml"))
+    assert files
+    for file in files:
+        run = moses_ext.run_experiment(file, file.with_suffix(""))
+        assert run.steps == []
+        assert "100.0" in run.report.with_suffix(".md").read_text(encoding="utf-8")
