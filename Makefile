@@ -45,7 +45,7 @@ option = $(if $($2),$1 $(call value_of,$2))
 bin = $(if $(VENV),$(call value_of,VENV),.venv)/bin
 # -P keeps the checkout from hiding an installed copy, which has the compiled module.
 python = $(bin)/python -P
-step = $(python) tools/step.py $(if $1,--flags=$(call quote,$($1)))
+step = $(python) -m moses_ext.cli.make_step $(if $1,--flags=$(call quote,$($1)))
 model_step = $(call step,$1) --model $(call value_of,MODEL)
 decoder = --decoder $(call value_of,DECODER) $(if $(filter docker,$(DECODER)),--image $(call value_of,IMAGE)) $(threads)
 threads = $(call option,--threads,THREADS)

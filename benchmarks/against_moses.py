@@ -13,7 +13,7 @@ from measuring import MOSES_EXT, Cost, head, mean_total, print_comparison, print
 from sacrebleu import BLEU
 from stock_moses import StockMoses, search_flags
 
-from moses_ext.parallel import thread_count
+from moses_ext.util.parallel import thread_count
 
 POP_LIMITS = (400, 500, 700, 1000, 2000)
 SCORE_ROUNDING = 1e-5

@@ -13,8 +13,8 @@ import numpy as np
 from measuring import MOSES_EXT, head, mean_total, print_comparison, print_heading, print_row, run
 
 from moses_ext import DecoderOptions, Model
-from moses_ext.engine import Engine
-from moses_ext.translation import make_choice
+from moses_ext.translation.engine import Engine
+from moses_ext.translation.translator import make_choice
 from tuning import Search
 
 POP_LIMITS = (200, 250, 300, 400, 1000)

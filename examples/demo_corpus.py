@@ -17,8 +17,8 @@ from pathlib import Path
 from typing import NamedTuple
 
 from moses_ext.errors import MosesExtError
-from moses_ext.files import write_text
 from moses_ext.text.corpus import read_corpus
+from moses_ext.util.files import write_text
 
 RELEASES = {"horizon": "27.0.0", "weblate": "2026.10.1", "wagtail": "8.1.1", "django": "5.2.20"}
 HELD_OUT_PAIRS = 500

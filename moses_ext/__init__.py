@@ -6,42 +6,42 @@ from typing import TYPE_CHECKING
 from moses_ext.errors import DecoderError, InputError, ModelError, MosesExtError
 
 if TYPE_CHECKING:
-    from moses_ext.attaching import attach
     from moses_ext.decoders.base import DecoderOptions
     from moses_ext.experiment import run_experiment
-    from moses_ext.explanation import explain
-    from moses_ext.exporting import export, write_tables
-    from moses_ext.features import NbestFeature
-    from moses_ext.ini_tuning import tune_ini
-    from moses_ext.model import Model
-    from moses_ext.shared_task import submit
-    from moses_ext.similarity import similar
+    from moses_ext.explanation.explaining import explain
+    from moses_ext.explanation.similarity import similar
+    from moses_ext.exporting.writing import export, write_tables
+    from moses_ext.model.opening import Model
+    from moses_ext.submission.submitting import submit
+    from moses_ext.training.attaching import attach
     from moses_ext.training.changes import add, add_neural
+    from moses_ext.training.ini_tuner import tune_ini
     from moses_ext.training.pipeline import train
     from moses_ext.training.settings import TrainingSettings
-    from moses_ext.translation import Translator, translate
-    from moses_ext.tuner import tune
+    from moses_ext.training.tuner import tune
+    from moses_ext.translation.features import NbestFeature
+    from moses_ext.translation.translator import Translator, translate
 
 # Loaded on first use, so that importing the package costs nothing.
 _HOMES = {
     "DecoderOptions": "decoders.base",
-    "Model": "model",
-    "NbestFeature": "features",
+    "Model": "model.opening",
+    "NbestFeature": "translation.features",
     "TrainingSettings": "training.settings",
-    "Translator": "translation",
+    "Translator": "translation.translator",
     "add": "training.changes",
     "add_neural": "training.changes",
-    "attach": "attaching",
-    "export": "exporting",
-    "write_tables": "exporting",
-    "explain": "explanation",
-    "similar": "similarity",
+    "attach": "training.attaching",
+    "export": "exporting.writing",
+    "write_tables": "exporting.writing",
+    "explain": "explanation.explaining",
+    "similar": "explanation.similarity",
     "run_experiment": "experiment",
-    "submit": "shared_task",
+    "submit": "submission.submitting",
     "train": "training.pipeline",
-    "translate": "translation",
-    "tune": "tuner",
-    "tune_ini": "ini_tuning",
+    "translate": "translation.translator",
+    "tune": "training.tuner",
+    "tune_ini": "training.ini_tuner",
 }
 
 __all__ = [

@@ -11,10 +11,10 @@ from unicodedata import normalize
 import numpy as np
 
 from moses_ext.errors import InputError
-from moses_ext.progress import log, track
 from moses_ext.text.languages import normalise_language
 from moses_ext.text.reading import check_counts
 from moses_ext.text.testsets import read_hypotheses, read_references
+from moses_ext.util.progress import log, track
 from tuning.significance import bootstrap, bootstrap_p, randomisation_p, run_scores
 
 __all__ = ["Estimate", "Report", "SystemResult", "compare", "compare_files"]

@@ -10,7 +10,7 @@ import typer
 
 from moses_ext.cli import decode, evaluate, explain, fit, moses, rerank, run, train, translate, tune
 from moses_ext.errors import MosesExtError
-from moses_ext.progress import ConsoleHandler
+from moses_ext.util.progress import ConsoleHandler
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None)
 

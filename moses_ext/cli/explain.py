@@ -11,8 +11,8 @@ from moses_ext.cli.decoding import with_decoder_options
 from moses_ext.cli.options import ModelFolder, Threads
 from moses_ext.cli.streams import print_lines, standard_input, typed_text
 from moses_ext.errors import InputError
-from moses_ext.files import check_output, write_text
-from moses_ext.progress import log
+from moses_ext.util.files import check_output, write_text
+from moses_ext.util.progress import log
 
 if TYPE_CHECKING:
     from moses_ext import DecoderOptions
@@ -31,7 +31,7 @@ def explain(
     """Show which phrase pairs won, their scores, and the training sentences behind them."""
     from rich.console import Console
 
-    from moses_ext.reports.explain import to_html, to_terminal
+    from moses_ext.explanation.page import to_html, to_terminal
 
     sentence, reference = typed_text(sentence, "the sentence"), reference and typed_text(reference, "--reference")
     if html:
@@ -66,7 +66,7 @@ def similar(
     """
     from threadpoolctl import threadpool_limits
 
-    from moses_ext.similarity import write_similarity_matrix
+    from moses_ext.explanation.similarity import write_similarity_matrix
     from moses_ext.text.reading import stream_lines
     from moses_ext.text.testsets import read_sources
 

@@ -17,7 +17,7 @@ from moses_ext.cli.scorer_options import (
     feature_choices,
 )
 from moses_ext.errors import InputError
-from moses_ext.files import check_output
+from moses_ext.util.files import check_output
 
 ExtraFiles = Annotated[
     list[str] | None,
@@ -72,9 +72,9 @@ def fit(
     """Train a scorer from n-best files and references alone."""
     import tuning
     from moses_ext.evaluation import warn_of_normal_forms
-    from moses_ext.progress import track
     from moses_ext.text.reading import line_up
     from moses_ext.text.testsets import read_references
+    from moses_ext.util.progress import track
 
     changes = given(
         scorer=scorer,

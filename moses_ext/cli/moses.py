@@ -81,7 +81,7 @@ def export(model: ModelFolder, out: Folder, threads: Threads = None) -> None:
 
 def doctor(moses: MosesFolder = None, image: Image = "moses-ext") -> None:
     """Show which Moses and Docker are found, and whether they can do what is needed."""
-    from moses_ext.doctor import examine
+    from moses_ext.decoders.moses.doctor import examine
 
     faults = 0
     for finding in examine(moses, image, bool(moses or os.environ.get("MOSES_BIN", "").strip())):

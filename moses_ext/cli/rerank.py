@@ -22,7 +22,7 @@ def rerank(
     """Print the best line of each n-best list."""
     from threadpoolctl import threadpool_limits
 
-    from moses_ext.progress import track
+    from moses_ext.util.progress import track
     from tuning import Scorer, read_nbest
 
     loaded = Scorer.load(scorer)

@@ -9,7 +9,7 @@ import moses_ext
 from moses_ext.cli.decoding import with_decoder_options
 from moses_ext.cli.options import Mbr, ModelFolder
 from moses_ext.cli.streams import print_lines, standard_input
-from moses_ext.progress import track
+from moses_ext.util.progress import track
 
 if TYPE_CHECKING:
     from moses_ext import DecoderOptions

@@ -52,7 +52,7 @@ def tune(
     seed: Seed = 1,
 ) -> None:
     """Find search weights and a scorer: decode, train, repeat."""
-    from moses_ext.presets import PRESETS, preset_name
+    from moses_ext.training.presets import PRESETS, preset_name
 
     plain = model.is_file() or (model.suffix.lower() == ".ini" and not model.is_dir())
     if out and not plain:

@@ -1,1 +1,1 @@
-"""One interface over the embedded decoder, Moses on this machine and Moses in Docker; moses.ini."""
+"""One interface over the embedded decoder, Moses on this machine and Moses in Docker."""

@@ -5,9 +5,9 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Protocol
 
-from moses_ext.decoders.ini import Feature, MosesIni
-from moses_ext.decoders.paths import located
 from moses_ext.errors import InputError
+from moses_ext.ini.parsing import Feature, MosesIni
+from moses_ext.ini.paths import located
 from moses_ext.native._core import LanguageModel
 from moses_ext.tables.sentence import SentenceTable
 from tuning import NbestList, Search

@@ -7,13 +7,13 @@ from typing import IO
 
 from moses_ext.decoders.base import System
 from moses_ext.decoders.embedded import Decoded, EmbeddedDecoder, Step
-from moses_ext.decoders.ini import MosesIni, parse_flags, whole_number
 from moses_ext.errors import InputError
-from moses_ext.files import replacing
-from moses_ext.parallel import stream_map
-from moses_ext.progress import track
+from moses_ext.ini.parsing import MosesIni, parse_flags, whole_number
 from moses_ext.tables.sentence import SentenceTable
 from moses_ext.text.reading import iter_lines, stream_lines
+from moses_ext.util.files import replacing
+from moses_ext.util.parallel import stream_map
+from moses_ext.util.progress import track
 from tuning import Search, format_nbest, mbr_choice
 
 

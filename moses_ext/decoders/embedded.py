@@ -11,17 +11,17 @@ import numpy as np
 from numpy.typing import NDArray
 
 from moses_ext.decoders.base import System
-from moses_ext.decoders.ini import Feature, whole_number
-from moses_ext.decoders.paths import located
-from moses_ext.decoders.scoring import FeatureLayout
-from moses_ext.decoders.support import PER_SENTENCE_PHRASES, PER_SENTENCE_RULES, check_supported, decoding_paths
+from moses_ext.decoders.layout import FeatureLayout
 from moses_ext.errors import InputError
+from moses_ext.ini.parsing import Feature, whole_number
+from moses_ext.ini.paths import located
+from moses_ext.ini.support import PER_SENTENCE_PHRASES, PER_SENTENCE_RULES, check_supported, decoding_paths
+from moses_ext.lm.storage import read_arpa
 from moses_ext.native import _core
-from moses_ext.parallel import thread_map
-from moses_ext.progress import log
 from moses_ext.tables.reading import is_glue_grammar, read_glue, read_reordering, read_table
 from moses_ext.tables.sentence import SentenceTable
-from moses_ext.training.language_model import read_arpa
+from moses_ext.util.parallel import thread_map
+from moses_ext.util.progress import log
 from tuning import NbestList, Search
 
 MAX_NBEST = 10_000

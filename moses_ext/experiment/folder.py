@@ -17,10 +17,10 @@ from typing import Any, ClassVar
 from filelock import FileLock, Timeout
 
 from moses_ext.decoders.base import DecoderOptions
-from moses_ext.editing import WORK
 from moses_ext.errors import InputError, MosesExtError
-from moses_ext.files import write_text
-from moses_ext.parallel import thread_count
+from moses_ext.model.editing import WORK
+from moses_ext.util.files import write_text
+from moses_ext.util.parallel import thread_count
 
 FORMAT_VERSION = 1
 MARKER = "experiment.json"

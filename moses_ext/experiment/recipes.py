@@ -6,17 +6,17 @@ from typing import Any
 
 from moses_ext.decoders.base import DecoderOptions
 from moses_ext.decoders.embedded import MAX_NBEST
-from moses_ext.decoders.support import check_supported
 from moses_ext.errors import InputError
 from moses_ext.experiment.corpora import blaming
 from moses_ext.experiment.source import Key, Source
 from moses_ext.experiment.spec import CorpusSpec, ExperimentSpec, Recipe
-from moses_ext.features import OVERLAP_NAMES
+from moses_ext.ini.initial import initial_ini
+from moses_ext.ini.support import check_supported
+from moses_ext.lm.storage import is_kenlm_binary
 from moses_ext.neural.settings import FEATURE_NAMES
-from moses_ext.presets import PRESETS, preset_name
-from moses_ext.training.initial_system import initial_ini
-from moses_ext.training.language_model import is_kenlm_binary
+from moses_ext.training.presets import PRESETS, preset_name
 from moses_ext.training.settings import TrainingSettings
+from moses_ext.translation.features import OVERLAP_NAMES
 from tuning import TuningSettings
 from tuning.masks import check_names
 

@@ -9,11 +9,11 @@ from concurrent.futures import FIRST_COMPLETED, Future, wait
 from dataclasses import replace
 from pathlib import Path
 
-from moses_ext.cluster import cluster_executor, cluster_faults
 from moses_ext.decoders.base import DecoderOptions
 from moses_ext.errors import MosesExtError
 from moses_ext.experiment.folder import Step, perform
-from moses_ext.progress import log
+from moses_ext.util.cluster import cluster_executor, cluster_faults
+from moses_ext.util.progress import log
 from sentctx import ContextError
 from tuning import TuningError
 

@@ -17,7 +17,7 @@ from moses_ext.experiment.folder import Step, record_of
 from moses_ext.experiment.plan import CorpusPlan, Plan, SetComparison
 from moses_ext.experiment.steps import MODEL, TUNING_LOG, Tune
 from moses_ext.experiment.systems import System
-from moses_ext.model import Model
+from moses_ext.model.opening import Model
 from tuning import TuningSettings
 from tuning.masks import connection_mask
 

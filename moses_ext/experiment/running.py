@@ -6,15 +6,15 @@ from pathlib import Path
 from typing import Any
 
 from moses_ext.decoders.base import DecoderOptions
-from moses_ext.decoders.installations import find_installation
+from moses_ext.decoders.moses.installations import find_installation
 from moses_ext.experiment.folder import Step, check_folder, is_done, perform, write_if_changed, writing
 from moses_ext.experiment.plan import Plan
+from moses_ext.experiment.report.experiment import report_files
 from moses_ext.experiment.results import gather
 from moses_ext.experiment.source import Source
 from moses_ext.experiment.steps import Train, Translate, Tune
-from moses_ext.model import StrPath
-from moses_ext.progress import log
-from moses_ext.reports.experiment import report_files
+from moses_ext.model.opening import StrPath
+from moses_ext.util.progress import log
 
 
 @dataclass(frozen=True)

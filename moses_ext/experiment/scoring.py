@@ -11,7 +11,7 @@ import numpy as np
 from moses_ext import evaluation
 from moses_ext.decoders.base import DecoderOptions
 from moses_ext.experiment.folder import Step, Text, write_json
-from moses_ext.files import replacing
+from moses_ext.util.files import replacing
 
 _SEED = 1
 

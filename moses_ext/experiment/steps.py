@@ -7,18 +7,18 @@ from pathlib import Path
 from typing import Any
 
 from moses_ext.decoders.base import DecoderOptions
-from moses_ext.decoders.ini import parse_flags
-from moses_ext.editing import WORK, editing
 from moses_ext.errors import InputError
 from moses_ext.experiment.folder import Step, Text, file_digest, write_json, write_lines
-from moses_ext.model import Model
-from moses_ext.progress import track
+from moses_ext.ini.parsing import parse_flags
+from moses_ext.model.editing import WORK, editing
+from moses_ext.model.opening import Model
 from moses_ext.text.languages import language_tag
 from moses_ext.training.changes import add_neural, set_context
 from moses_ext.training.pipeline import train
 from moses_ext.training.settings import TrainingSettings
-from moses_ext.translation import Translator
-from moses_ext.tuner import tune
+from moses_ext.training.tuner import tune
+from moses_ext.translation.translator import Translator
+from moses_ext.util.progress import track
 from tuning import TuningSettings
 
 MODEL, TUNING_LOG = "model", "log.json"

@@ -10,7 +10,7 @@ from safetensors.torch import save
 from torch import Tensor
 
 from moses_ext.errors import ModelError
-from moses_ext.files import replacing
+from moses_ext.util.files import replacing
 
 FORMAT = 1
 

@@ -16,7 +16,7 @@ from moses_ext.neural.lexicon import Lexicon
 from moses_ext.neural.muon import muon_step
 from moses_ext.neural.network import Network, real_positions
 from moses_ext.neural.settings import NeuralSettings
-from moses_ext.progress import log, track
+from moses_ext.util.progress import log, track
 
 _WARM_UP = 0.04
 _WEIGHT_DECAY = 0.1

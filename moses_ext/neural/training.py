@@ -20,8 +20,8 @@ from moses_ext.neural.runtime import find_device, flushing_denormals, torch_thre
 from moses_ext.neural.settings import NeuralSettings
 from moses_ext.neural.subwords import Subwords
 from moses_ext.neural.trainer import Trainer
-from moses_ext.parallel import thread_count
-from moses_ext.progress import log, step
+from moses_ext.util.parallel import thread_count
+from moses_ext.util.progress import log, step
 
 Sentences = Sequence[Sequence[str]]
 

@@ -9,9 +9,9 @@ from functools import cached_property
 from itertools import groupby
 from pathlib import Path
 
-from moses_ext.progress import step
 from moses_ext.tables.reading import existing_file
 from moses_ext.text.reading import iter_blocks
+from moses_ext.util.progress import step
 
 # Of a longer run of words, only the start is looked up.
 _LONGEST_RUN = 10

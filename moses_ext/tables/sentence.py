@@ -7,8 +7,8 @@ from typing import TYPE_CHECKING
 import numpy as np
 from numpy.typing import NDArray
 
+from moses_ext.index.lookup import MAX_CHART_SPAN, CorpusIndex
 from moses_ext.native._core import Candidates
-from moses_ext.training.index import MAX_CHART_SPAN, CorpusIndex
 from sentctx import Origins, largest_cosine, nearest, weighted_log_probability
 
 if TYPE_CHECKING:

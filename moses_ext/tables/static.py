@@ -6,12 +6,12 @@ from pathlib import Path
 
 import numpy as np
 
+from moses_ext.index.building import part_count
+from moses_ext.index.lookup import CorpusIndex
 from moses_ext.native._core import Candidates, ReorderingWriter
-from moses_ext.parallel import thread_map
-from moses_ext.progress import track
 from moses_ext.tables.sentence import RULE_TYPES
-from moses_ext.training.index import CorpusIndex
-from moses_ext.training.indexing import part_count
+from moses_ext.util.parallel import thread_map
+from moses_ext.util.progress import track
 
 _SOURCES_PER_BLOCK = 20_000
 _COMPRESSION = 3

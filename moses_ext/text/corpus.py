@@ -8,10 +8,10 @@ from pathlib import Path
 from typing import Any
 
 from moses_ext.errors import InputError
-from moses_ext.progress import log
 from moses_ext.text.languages import language_tag, matching_codes, normalise_language, same_language
 from moses_ext.text.markup import one_line, parse_xml
 from moses_ext.text.reading import iter_lines, read_bytes
+from moses_ext.util.progress import log
 
 Pairs = Iterator[tuple[str, str]]
 

@@ -7,8 +7,8 @@ from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 
 from moses_ext.errors import ModelError
-from moses_ext.files import write_text
 from moses_ext.text.splitting import SENTENCE_ENDS
+from moses_ext.util.files import write_text
 
 _FILE_NAME = "recaser.json"
 _FORMAT = 1

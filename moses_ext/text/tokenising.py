@@ -9,13 +9,13 @@ from functools import lru_cache
 from itertools import chain
 from pathlib import Path
 
-from moses_ext.parallel import ordered_map, thread_count
-from moses_ext.progress import log, track
 from moses_ext.text.escaping import escape, guard, unescape
 from moses_ext.text.languages import normalise_language
 from moses_ext.text.literals import is_literal
 from moses_ext.text.truecasing import Truecaser
-from moses_ext.text.workers import worker_processes
+from moses_ext.util.parallel import ordered_map, thread_count
+from moses_ext.util.progress import log, track
+from moses_ext.util.workers import worker_processes
 
 _BATCH_LINES = 5_000
 # Starting a worker costs about as much as tokenising this many lines.

@@ -1,1 +1,1 @@
-"""Word alignment, the corpus index and the language model."""
+"""Whatever writes a model: `train`, `attach`, `add`, `add-neural` and `tune`."""

@@ -5,22 +5,22 @@ from pathlib import Path
 
 import numpy as np
 
-from moses_ext.editing import editing
+from moses_ext.alignment.links import Alignment, align
 from moses_ext.errors import InputError
-from moses_ext.model import Model, StrPath
-from moses_ext.progress import log
+from moses_ext.index.building import build_index
+from moses_ext.index.lookup import CorpusIndex
+from moses_ext.ini.initial import TABLE, initial_ini
+from moses_ext.lm.estimation import estimate_any_size
+from moses_ext.lm.interpolation import interpolate
+from moses_ext.lm.storage import load_language_model, save_language_model
+from moses_ext.model.editing import editing
+from moses_ext.model.opening import Model, StrPath
+from moses_ext.text.numbered import NumberedText
 from moses_ext.text.recasing import Recaser
-from moses_ext.training.alignment import Alignment, align
-from moses_ext.training.index import CorpusIndex
-from moses_ext.training.indexing import build_index
-from moses_ext.training.initial_system import TABLE, initial_ini
-from moses_ext.training.interpolation import interpolate
-from moses_ext.training.language_model import load_language_model, save_language_model
-from moses_ext.training.monolingual import estimate_any_size
-from moses_ext.training.numbered_text import NumberedText
 from moses_ext.training.parts import build_context, build_neural
 from moses_ext.training.preparation import CorpusFiles, PreparedCorpus, prepare
 from moses_ext.training.settings import TrainingSettings
+from moses_ext.util.progress import log
 
 _OLD_PAIRS_PER_WORD, _FEWEST_OLD_PAIRS = 20, 2000
 

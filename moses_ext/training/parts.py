@@ -2,10 +2,10 @@
 
 from collections.abc import Sequence
 
-from moses_ext.editing import Draft
-from moses_ext.progress import step, track
-from moses_ext.training.alignment import Alignment
+from moses_ext.alignment.links import Alignment
+from moses_ext.model.editing import Draft
 from moses_ext.training.settings import TrainingSettings
+from moses_ext.util.progress import step, track
 from sentctx import SentenceSpace
 
 Sentences = Sequence[Sequence[str]]

@@ -5,28 +5,28 @@ from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
-from moses_ext.editing import Draft, check_destination, editing
+from moses_ext.alignment.links import align
 from moses_ext.errors import InputError
-from moses_ext.files import write_text
-from moses_ext.manifest import Manifest
-from moses_ext.model import Model, StrPath
+from moses_ext.index.building import build_index
+from moses_ext.ini.initial import initial_ini
+from moses_ext.lm.estimation import estimate_any_size, read_monolingual
+from moses_ext.lm.interpolation import best_weight, interpolate
+from moses_ext.lm.storage import is_kenlm_binary, read_arpa, save_language_model
+from moses_ext.model.editing import Draft, check_destination, editing
+from moses_ext.model.manifest import Manifest
+from moses_ext.model.opening import Model, StrPath
 from moses_ext.native._core import LanguageModel
-from moses_ext.parallel import thread_count
-from moses_ext.progress import log
 from moses_ext.text.languages import normalise_language
+from moses_ext.text.numbered import NumberedText
 from moses_ext.text.recasing import Recaser
 from moses_ext.text.testsets import read_references
 from moses_ext.text.tokenising import Tokeniser, warn_of_foreign_spelling
-from moses_ext.training.alignment import align
-from moses_ext.training.indexing import build_index
-from moses_ext.training.initial_system import initial_ini
-from moses_ext.training.interpolation import best_weight, interpolate
-from moses_ext.training.language_model import is_kenlm_binary, read_arpa, save_language_model
-from moses_ext.training.monolingual import estimate_any_size, read_monolingual
-from moses_ext.training.numbered_text import NumberedText
 from moses_ext.training.parts import Sentences, build_context, build_neural
 from moses_ext.training.preparation import CorpusFiles, prepare
 from moses_ext.training.settings import TrainingSettings
+from moses_ext.util.files import write_text
+from moses_ext.util.parallel import thread_count
+from moses_ext.util.progress import log
 
 
 def train(

@@ -9,14 +9,14 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import NDArray
 
+from moses_ext.alignment.links import Alignment, read_alignment
 from moses_ext.errors import InputError
-from moses_ext.progress import log, step
+from moses_ext.text.cleaning import clean
 from moses_ext.text.corpus import read_corpus
 from moses_ext.text.limits import MAX_TRAINING_TOKENS
 from moses_ext.text.reading import read_parallel
 from moses_ext.text.tokenising import Tokeniser
-from moses_ext.training.alignment import Alignment, read_alignment
-from moses_ext.training.cleaning import clean
+from moses_ext.util.progress import log, step
 
 Sentences = Sequence[Sequence[str]]
 _LARGEST_TEST_SHARE = 0.05

@@ -4,12 +4,12 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
+from moses_ext.alignment.links import METHODS
 from moses_ext.errors import InputError
+from moses_ext.index.lookup import Extraction
 from moses_ext.neural import NeuralSettings
-from moses_ext.presets import PRESETS, preset_name
 from moses_ext.tables.sentence import CONTEXT_FEATURES
-from moses_ext.training.alignment import METHODS
-from moses_ext.training.index import Extraction
+from moses_ext.training.presets import PRESETS, preset_name
 from sentctx import check_kind
 
 

@@ -8,7 +8,8 @@ import pytest
 from local_cluster import running_scheduler, running_worker, wait_for
 
 import moses_ext
-from moses_ext import DecoderOptions, MosesExtError, cluster_tables
+from moses_ext import DecoderOptions, MosesExtError
+from moses_ext.exporting import remote
 
 
 @pytest.fixture(scope="module")
@@ -49,7 +50,7 @@ def test_tables_are_those_of_one_machine(lab, scheduler, kind, monkeypatch):
     if kind == "attached":
         ini = moses_ext.export(model, lab.folder / "static")
         model = moses_ext.attach(lab.folder / "attached", moses_ini=ini, **corpus, settings=settings, threads=1)
-    monkeypatch.setattr(cluster_tables, "_SENTENCES_PER_SHARE", 15)
+    monkeypatch.setattr(remote, "_SENTENCES_PER_SHARE", 15)
     before = scheduler.n_tasks
     assert written(scheduler=scheduler.address) == written()
     assert scheduler.n_tasks == before + 3

@@ -1,4 +1,4 @@
-"""A program that was written against an earlier release keeps working. tests/public_surface.py lists the promises."""
+"""A program that was written against an earlier release keeps working."""
 
 import json
 
@@ -17,7 +17,7 @@ def test_every_released_name_parameter_flag_and_target_still_works(promised):
 
 def test_nothing_becomes_public_unnoticed(promised):
     unlisted = [name for name, found in surface().items() if name not in promised or found.keys() - promised[name]]
-    assert unlisted == [], "if these are meant to be public, run tests/public_surface.py"
+    assert unlisted == [], "if these are meant to be public, run tests/helpers/public_surface.py"
 
 
 @pytest.mark.parametrize(

@@ -1,4 +1,4 @@
-"""What an earlier release stored still opens, and gives what it gave then. tests/stored.py made the examples."""
+"""What an earlier release stored still opens, and gives what it gave then."""
 
 import json
 import shutil
@@ -7,7 +7,7 @@ import pytest
 from stored import STORED, observe
 
 import moses_ext
-from moses_ext.manifest import FORMAT_VERSION
+from moses_ext.model.manifest import FORMAT_VERSION
 
 SETS = sorted(path.name.removesuffix(".tar.xz") for path in STORED.glob("*.tar.xz"))
 

@@ -1,0 +1,1 @@
+"""Word links: reading a user's, and aligning a corpus."""

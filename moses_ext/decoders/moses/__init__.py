@@ -1,0 +1,1 @@
+"""A stock Moses as the decoder, on this machine or in Docker."""

@@ -1,0 +1,191 @@
+"""The tables of one comparison: scores, significance, domains, tuning, and the sentences that changed most."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from statistics import fmean
+from typing import Any
+
+from moses_ext.evaluation import METRICS
+from moses_ext.experiment.report.document import Block, Cell, Chart, Curve, Table
+
+Data = dict[str, Any]
+_NONE = Cell("–")
+_MARKS = ((0.01, "‡"), (0.05, "†"))
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'s' * (count != 1)}"
+
+
+def comparison_blocks(corpus: Data, comparison: Data, samples: int) -> Iterator[Block]:
+    sets = comparison["sets"]
+    metrics = list(next(iter(sets.values()))["scores"])
+    for metric in metrics:
+        yield _scores(corpus, comparison, metric)
+    if len(comparison["systems"]) > 1:
+        yield _significance(comparison, samples)
+    for name, own in sets.items():
+        if own["domains"]:
+            yield _domains(name, own, metrics[0])
+    if tuned := {name: runs for name in comparison["systems"] if (runs := corpus["systems"][name]["tuning"])}:
+        yield from _tuning(tuned, "held_out" if "held_out" in corpus["sets"] else "dev")
+    changes = [
+        _changes(corpus, name, own["baseline"], system, found, metrics[0])
+        for name, own in sets.items()
+        for system, found in own["changes"].items()
+    ]
+    yield from (replace(table, folded=number > 0) for number, table in enumerate(changes))
+
+
+def _tone(change: float, metric: str) -> str:
+    return "" if not change else "better" if (change < 0) == (metric == "ter") else "worse"
+
+
+def _signed(change: float, digits: int = 2) -> str:
+    return f"{round(change, digits) + 0.0:+.{digits}f}"
+
+
+def _score(scores: Data, system: str, metric: str) -> Cell:
+    if (own := scores.get(system)) is None:
+        return _NONE
+    mark = ""
+    if own["p_bootstrap"] is not None:
+        p = max(own["p_bootstrap"], own["p_randomisation"])
+        mark = next((symbol for level, symbol in _MARKS if p < level), "")
+    tone = _tone(own["mean"] - next(iter(scores.values()))["mean"], metric) if mark else ""
+    return Cell(f"{own['mean']:.2f}", mark, f"{own['low']:.1f}–{own['high']:.1f}", tone)
+
+
+def _scores(corpus: Data, comparison: Data, metric: str) -> Table:
+    sets, systems = comparison["sets"], comparison["systems"]
+    scores = {name: own["scores"][metric] for name, own in sets.items()}
+    tests = [scores[name] for name in corpus["tests"] if name in scores]
+    averages = {
+        system: fmean(own[system]["mean"] for own in tests)
+        for system in systems
+        if tests and all(system in own for own in tests)
+    }
+    columns, rows = ["System", "Runs", *sets], []
+    for system in systems:
+        runs = max(len(own[system]["runs"]) for own in scores.values() if system in own)
+        rows.append([Cell(system), Cell(str(runs)), *(_score(own, system, metric) for own in scores.values())])
+    if len(tests) > 1:
+        columns.append("Test average")
+        for system, row in zip(systems, rows, strict=True):
+            row.append(Cell(f"{averages[system]:.2f}") if system in averages else _NONE)
+    caption = f"{'Lower is better. ' * (metric == 'ter')}The mean over runs, and its 95% interval."
+    if len(systems) > 1:
+        if systems[0] in averages:
+            columns.append("Change on test")
+            for system, row in zip(systems, rows, strict=True):
+                compared = system != systems[0] and system in averages
+                row.append(Cell(_signed(averages[system] - averages[systems[0]])) if compared else _NONE)
+        others = [f"{own['baseline']} on {name}" for name, own in sets.items() if own["baseline"] != systems[0]]
+        against = f"{systems[0]} (but {', '.join(others)})" if others else systems[0]
+        caption += f" † p < 0.05 and ‡ p < 0.01 against {against}, by both tests of significance."
+    signatures = dict.fromkeys(own["signatures"][metric] for own in sets.values())
+    return Table(METRICS[metric], f"{caption} {' and '.join(signatures)}", columns, rows)
+
+
+def _significance(comparison: Data, samples: int) -> Table:
+    rows = []
+    for name, own in comparison["sets"].items():
+        for metric, scores in own["scores"].items():
+            for system, estimate in scores.items():
+                change = estimate["mean"] - scores[own["baseline"]]["mean"]
+                rows.append(
+                    [
+                        *map(Cell, (name, METRICS[metric], system)),
+                        Cell(" ".join(f"{value:.2f}" for value in estimate["runs"])),
+                        _number([estimate["deviation"]], ".2f"),
+                        _NONE if system == own["baseline"] else Cell(_signed(change)),
+                        _number([estimate["p_bootstrap"]], ".4f"),
+                        _number([estimate["p_randomisation"]], ".4f"),
+                    ]
+                )
+    caption = (
+        f"Two-sided paired bootstrap and approximate randomisation, {samples:,} samples each. "
+        "With one run of a system, neither allows for the optimiser's noise."
+    )
+    columns = ["Set", "Metric", "System", "Runs", "s.d.", "Change", "p bootstrap", "p randomisation"]
+    return Table("Runs and significance", caption, columns, rows, 3, folded=True)
+
+
+def _domains(name: str, own: Data, metric: str) -> Table:
+    systems = list(own["scores"][metric])
+    rows = [
+        [Cell(part["name"] or "(no label)"), Cell(f"{part['sentences']:,}")]
+        + [_score(part["scores"], system, metric) for system in systems]
+        for part in own["domains"]
+    ]
+    caption = "Marks are as above. Each domain is tested alone, so among many a few marks come by chance."
+    return Table(f"{METRICS[metric]} by domain on {name}", caption, ["Domain", "Sentences", *systems], rows)
+
+
+def _number(values: Sequence[float | None], spec: str) -> Cell:
+    known = [value for value in values if value is not None]
+    return Cell(format(fmean(known), spec)) if known else _NONE
+
+
+def _tuning(tuned: dict[str, list[Data]], judged: str) -> Iterator[Block]:
+    def means(runs: list[Data], **specs: str) -> list[Cell]:
+        return [_number([run[key] or None for run in runs], spec) for key, spec in specs.items()]
+
+    curves = [
+        Curve(name, [run["curve"] for run in runs], [run["best_iteration"] for run in runs])
+        for name, runs in tuned.items()
+    ]
+    caption = f"The tuner's own BLEU on {judged}, before any final reranker or MBR."
+    legend = "A line for each run; a dot is the iteration that it kept. A low start may be cut off."
+    yield Chart("Tuning curves", f"{caption} {legend}", curves)
+    longest = max(len(run) for curve in curves for run in curve.runs)
+    rows = [
+        [Cell(str(number)), *(_number([r[number] for r in c.runs if number < len(r)], ".2f") for c in curves)]
+        for number in range(longest)
+    ]
+    caption += " The mean over the runs that went so far."
+    yield Table("BLEU by iteration", caption, ["Iteration", *tuned], rows, folded=True)
+
+    rows = [
+        [
+            Cell(name),
+            *means(runs, hidden_nodes=",.0f", parameters=",.0f"),
+            Cell(f"{fmean(len(run['curve']) - 1 for run in runs):.3g}"),
+            *(_number([run[key] for run in runs], ",.2f") for key in ("decode_seconds", "train_seconds")),
+            _number([run["decode_seconds"] + run["train_seconds"] for run in runs], ",.2f"),
+        ]
+        for name, runs in tuned.items()
+    ]
+    columns = ["System", "Hidden nodes", "Parameters", "Iterations", "Decoding (s)", "Training (s)", "Iteration (s)"]
+    caption = "Means over runs; times are per iteration. The size is that of the scorer that was kept."
+    yield Table("Networks and time per iteration", caption, columns, rows)
+
+    rows = [
+        [Cell(name), *means(runs, pairs_per_sentence=".1f", pair_accuracy=".1%")]
+        for name, runs in tuned.items()
+        if runs[0]["pairs_per_sentence"] is not None
+    ]
+    if rows:
+        caption = (
+            "New pairs for each sentence in an iteration, and the share of them ordered rightly after training ends."
+        )
+        yield Table("Training pairs", caption, ["System", "Pairs per iteration", "Accuracy"], rows)
+
+
+def _changes(corpus: Data, name: str, baseline: str, system: str, changes: Data, metric: str) -> Table:
+    source, target = corpus["languages"]
+    rows = []
+    for own in changes["sentences"]:
+        effect = Cell(_signed(own["effect"], 3), tone=_tone(own["effect"], metric))
+        rows += [
+            [Cell(str(own["line"])), effect, Cell("source"), Cell(own["source"], language=source)],
+            [Cell(""), Cell(""), Cell("reference"), Cell(own["reference"], language=target)],
+            [Cell(""), Cell(""), Cell(baseline), Cell(own["baseline"], language=target, against=own["system"])],
+            [Cell(""), Cell(""), Cell(system), Cell(own["system"], language=target, against=own["baseline"])],
+        ]
+    caption = (
+        f"Between the first runs, {changes['changed']:,} of {counted(corpus['sets'][name]['sentences'], 'translation')}"
+        f" differ. The effect is what that one change does to the {METRICS[metric]} of {baseline}."
+    )
+    title = f"Sentences of {name} that changed most with {system}"
+    return Table(title, caption, ["Line", "Effect", "From", "Sentence"], rows, 4)

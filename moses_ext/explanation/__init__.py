@@ -1,0 +1,1 @@
+"""`explain` and `similar`: the pairs and training sentences behind a translation."""

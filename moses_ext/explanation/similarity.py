@@ -1,0 +1,124 @@
+"""`similar`: steps 1 and 2 of Costa-jussà et al. 2014, the cosines between sentences and the training corpus."""
+
+from collections.abc import Collection, Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from itertools import accumulate
+from pathlib import Path
+
+import numpy as np
+from numpy.typing import NDArray
+
+from moses_ext.errors import InputError
+from moses_ext.model.opening import Model, StrPath
+from moses_ext.text.escaping import unescape, unguard
+from moses_ext.text.limits import check_token_lengths
+from moses_ext.text.literals import INNER_SPACE
+from moses_ext.text.spacing import spaces_before
+from moses_ext.util.files import check_output, replacing
+from moses_ext.util.progress import track
+from sentctx import SentenceSpace, nearest
+from sentctx.storage import write_rows
+
+
+@dataclass(frozen=True)
+class TrainingPair:
+    """A pair as the model keeps it: lowercased, unless the model was trained on tokenised text."""
+
+    number: int
+    """Counted from 1 among the pairs that cleaning kept."""
+    source: str
+    target: str
+    cosine: float | None = None
+    source_marks: tuple[tuple[int, int], ...] = ()
+    """In an explanation: the ranges of characters that the phrase pair came from."""
+    target_marks: tuple[tuple[int, int], ...] = ()
+
+
+def similar(
+    model: StrPath, sentences: Iterable[str], top: int = 5, *, context: str | None = None, name: str = "the input"
+) -> Iterator[list[TrainingPair]]:
+    """For each sentence, its `top` nearest training pairs, best first; none if the encoder knows none of its words.
+
+    `context` picks one of the model's encoders; the default is its first.
+    """
+    if top < 1:
+        raise InputError(f"Cannot list the {top} nearest sentences. Ask for 1 or more.")
+    opened = Model(model)
+    lines = [sentences] if isinstance(sentences, str) else sentences
+    blocks = _space(opened, context).similarity_blocks(_tokenised(opened, lines, name))
+    return (nearest_pairs(opened, row, top) for block in blocks for row in block)
+
+
+def write_similarity_matrix(
+    model: StrPath, sentences: Sequence[str], out: StrPath, *, context: str | None = None, name: str = "the input"
+) -> Path:
+    """Write float32[sentences, training pairs] as a .npy file, holding only one block of rows in memory.
+
+    Returns the path of a TSV file beside it, with the training pair of each column.
+    """
+    opened, out = Model(model), Path(out)
+    space, legend = _space(opened, context), out.with_name(f"{out.name}.columns.tsv")
+    if not sentences:
+        raise InputError(f"There are no sentences in {name}.")
+    check_output(out)
+    blocks = space.similarity_blocks(_tokenised(opened, track(sentences, "Computing cosines"), name))
+    with replacing(out) as matrix, replacing(legend) as columns:
+        write_rows(matrix, blocks, len(sentences))
+        with columns.open("w", encoding="utf-8", newline="\n") as file:
+            for row in track(range(len(space)), "Listing the columns"):
+                pair = training_pair(opened, row)
+                file.write(f"{pair.source}\t{pair.target}\n")
+    return legend
+
+
+def nearest_pairs(model: Model, cosines: NDArray[np.float32], top: int) -> list[TrainingPair]:
+    rows = nearest(cosines, top).tolist() if cosines.any() else []
+    return [training_pair(model, row, float(cosines[row])) for row in rows]
+
+
+def training_pair(
+    model: Model, row: int, cosine: float | None = None, marked: tuple[Collection[int], Collection[int]] = ((), ())
+) -> TrainingPair:
+    """`marked` holds positions of words in the source and in the target."""
+    source = _pieces(model, model.index.source[row], model.src_lang)
+    target = _pieces(model, model.index.target[row], model.tgt_lang)
+    marks = _ranges(source, marked[0]), _ranges(target, marked[1])
+    return TrainingPair(row + 1, "".join(source), "".join(target), cosine, *marks)
+
+
+def readable(model: Model, tokens: Sequence[str], language: str) -> str:
+    """Tokens unescaped and joined, but not recased."""
+    return "".join(_pieces(model, tokens, language))
+
+
+def _pieces(model: Model, tokens: Sequence[str], language: str) -> list[str]:
+    """Each token with the space before it."""
+    if model.manifest.tokenized:
+        return [" " * bool(position) + unguard(token) for position, token in enumerate(tokens)]
+    words = [unescape(token).replace(INNER_SPACE, " ") for token in tokens]
+    return [" " * space + word for space, word in zip(spaces_before(words, language, [], "", ""), words, strict=True)]
+
+
+def _ranges(pieces: Sequence[str], marked: Collection[int]) -> tuple[tuple[int, int], ...]:
+    ranges: list[tuple[int, int]] = []
+    for position, end in enumerate(accumulate(map(len, pieces))):
+        if position in marked:
+            ranges.append((ranges.pop()[0] if position - 1 in marked else end - len(pieces[position].lstrip(" ")), end))
+    return tuple(ranges)
+
+
+def _space(model: Model, context: str | None) -> SentenceSpace:
+    kinds = model.manifest.context
+    if not kinds:
+        raise InputError(f"{model.folder} has no sentence vectors. Train it with --context lsi, dae or tfidf.")
+    wanted, known = (context or kinds[0]).strip().lower(), [kind.lower() for kind in kinds]
+    if wanted not in known:
+        raise InputError(f"{model.folder} has no encoder {context!r}. It has {', '.join(kinds)}.")
+    return model.spaces[known.index(wanted)]
+
+
+def _tokenised(model: Model, lines: Iterable[str], name: str) -> Iterator[list[str]]:
+    for number, line in enumerate(lines, 1):
+        tokens = model.source_tokeniser.tokenise(line).tokens
+        check_token_lengths(tokens, name, number)
+        yield tokens

@@ -1,0 +1,1 @@
+"""A model as files that a stock Moses runs alone."""

@@ -1,0 +1,123 @@
+"""Builds the corpus index: a suffix array, the counts that need the whole corpus, and frequent sources' entries."""
+
+import json
+from collections.abc import Iterator
+from dataclasses import asdict
+from pathlib import Path
+
+import numpy as np
+from numpy.lib.format import open_memmap
+from numpy.typing import NDArray
+
+from moses_ext.alignment.links import Alignment
+from moses_ext.errors import InputError
+from moses_ext.index.lexicon import lexicon_arrays
+from moses_ext.index.lookup import TRANSLATION_SCORES, Extraction, sentence_hash
+from moses_ext.native._core import Corpus, PairScorer, Vocabulary
+from moses_ext.text.numbered import NumberedText
+from moses_ext.util.arrays import Arrays, save_arrays, save_words
+from moses_ext.util.parallel import thread_count, thread_map
+from moses_ext.util.progress import track
+
+MAX_SOURCE_TOKENS = 2**31 - 1
+_LONGEST_PHRASE = 10
+# Extracting a rarer source side for each input costs less than storing it.
+_STORED_FROM = 12
+# Every part is one pass over the corpus: more parts need less memory, and the cap keeps the time linear.
+_INSTANCES_PER_PART, _MOST_PARTS = 6_000_000, 32
+_DISCOUNTED_UP_TO = 8
+
+
+def build_index(
+    source: NumberedText,
+    target: NumberedText,
+    alignment: Alignment,
+    folder: Path,
+    extraction: Extraction,
+    threads: int | None = None,
+) -> None:
+    if len(source.tokens) > MAX_SOURCE_TOKENS:
+        raise InputError(f"The corpus has more than {MAX_SOURCE_TOKENS:,} source words, which is the limit.")
+    arrays: Arrays = {
+        "source": source.tokens,
+        "target": target.tokens,
+        "source_starts": source.starts,
+        "target_starts": target.starts,
+        "links": np.ascontiguousarray(alignment.links),
+        "link_starts": alignment.starts,
+        "suffixes": suffix_array(source.tokens),
+        "sentence_hashes": np.unique(np.fromiter(map(sentence_hash, source), np.uint64)),
+        **lexicon_arrays(source, target, alignment),
+    }
+    vocabularies = Vocabulary(source.words), Vocabulary(target.words)
+    corpus = Corpus(arrays, *vocabularies, extraction.hierarchical, extraction.empty_targets)
+    arrays["phrase_masks"] = corpus.phrase_masks()
+    parts = part_count(corpus, threads)
+
+    counted = thread_map(lambda part: corpus.count_targets(part, parts), range(parts), threads)
+    hashes, counts = zip(*track(counted, "Counting target phrases", parts), strict=True)
+    arrays.update(target_hashes=np.concatenate(hashes), target_counts=np.concatenate(counts))
+
+    scorer = PairScorer(corpus, arrays, [])
+    limit = extraction.pair_limit if extraction.hierarchical or extraction.estimates(len(source)) else 0
+    summaries = thread_map(
+        lambda part: scorer.summarise_sources(part, parts, _STORED_FROM, limit), range(parts), threads
+    )
+    tables, classes, pairs_by_class = zip(*track(summaries, "Scoring frequent phrases", parts), strict=True)
+    discounts = good_turing_discounts(np.sum(pairs_by_class, axis=0))
+
+    save_arrays(folder, arrays)
+    _save_joined([table.arrays() for table in tables], folder / "frequent")
+    _discount(folder / "frequent" / "scores.npy", np.concatenate(classes), discounts)
+    save_words(folder / "source_words.txt", source.words)
+    save_words(folder / "target_words.txt", target.words)
+    (folder / "index.json").write_text(json.dumps({"extraction": asdict(extraction), "discounts": discounts}))
+
+
+def part_count(corpus: Corpus, threads: int | None) -> int:
+    workers = thread_count(threads)
+    needed = min(corpus.estimate_instances() // _INSTANCES_PER_PART + 1, _MOST_PARTS)
+    return -(-needed // workers) * workers
+
+
+def suffix_array(tokens: NDArray[np.int32]) -> NDArray[np.uint32]:
+    """The words' positions, sorted by the longest phrase that starts there (prefix doubling)."""
+    ranks, depth = tokens.astype(np.int64), 1
+    while depth < _LONGEST_PHRASE:
+        keys = ranks * (ranks.max() + 1)
+        keys[:-depth] += ranks[depth:]
+        ranks, depth = np.unique(keys, return_inverse=True)[1], 2 * depth
+    order = np.argsort(ranks, kind="stable")
+    return order[tokens[order] != 0].astype(np.uint32)
+
+
+def good_turing_discounts(pairs_by_count: NDArray[np.int64]) -> list[float]:
+    """The factors for counts of 0 to 8, smoothed and kept from falling as Moses does."""
+    discounts = [0.01]
+    for count in range(1, _DISCOUNTED_UP_TO + 1):
+        ratio = (pairs_by_count[count + 1] + 0.1) / (pairs_by_count[count] + 0.1)
+        discounts.append(max(discounts[-1], min(1.0, float((count + 1) / count * ratio))))
+    return discounts
+
+
+def _save_joined(parts: list[Arrays], folder: Path) -> None:
+    for name in parts[0]:
+        columns = [part[name] for part in parts]
+        save_arrays(folder, {name: np.concatenate(list(_shifted(columns)) if name.endswith("_starts") else columns)})
+
+
+def _shifted(offsets: list[NDArray[np.int64]]) -> Iterator[NDArray[np.int64]]:
+    yield offsets[0][:1]
+    shift = 0
+    for part in offsets:
+        yield part[1:] + shift
+        shift += int(part[-1])
+
+
+def _discount(path: Path, classes: NDArray[np.uint8], discounts: list[float]) -> None:
+    """The discounts are known only once every pair is counted, so stored p(f|e) and p(e|f) get them last."""
+    if len(classes):
+        logs = np.log([*discounts, 1.0], dtype=np.float32)[np.minimum(classes, len(discounts))]
+        scores = open_memmap(path, "r+")
+        scores.reshape(-1, TRANSLATION_SCORES)[:, [0, 2]] += logs[:, None]
+        scores.flush()

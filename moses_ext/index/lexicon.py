@@ -1,0 +1,33 @@
+"""Word translation probabilities from an aligned corpus, as Moses's lex.f2e and lex.e2f hold them."""
+
+import numpy as np
+
+from moses_ext.alignment.links import Alignment
+from moses_ext.text.numbered import NumberedText
+from moses_ext.util.arrays import Arrays
+
+_MOSES_DECIMALS = 7
+
+
+def lexicon_arrays(source: NumberedText, target: NumberedText, alignment: Alignment) -> Arrays:
+    """Each link counts once, and so does each unaligned word with NULL, which is word 0."""
+    links_per_sentence = np.diff(alignment.starts)
+    linked, unaligned = [], []
+    for side, text in enumerate((source, target)):
+        positions = np.repeat(text.starts[:-1], links_per_sentence) + alignment.links[:, side]
+        is_unaligned = text.tokens != 0
+        is_unaligned[positions] = False
+        linked.append(text.tokens[positions].astype(np.int64))
+        unaligned.append(text.tokens[is_unaligned].astype(np.int64))
+
+    width = len(target.words)
+    keys = np.concatenate([linked[0] * width + linked[1], unaligned[0] * width, unaligned[1]])
+    distinct, counts = np.unique(keys, return_counts=True)
+    sources, targets = np.divmod(distinct, width)
+    arrays: Arrays = {
+        "lexicon_starts": np.searchsorted(sources, np.arange(len(source.words) + 1)),
+        "lexicon_targets": targets.astype(np.int32),
+    }
+    for name, given in (("target_given_source", sources), ("source_given_target", targets)):
+        arrays[name] = np.round(counts / np.bincount(given, counts)[given], _MOSES_DECIMALS).astype(np.float32)
+    return arrays

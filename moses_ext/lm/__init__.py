@@ -1,0 +1,1 @@
+"""N-gram language models: estimating, mixing and storing them."""

@@ -1,0 +1,62 @@
+"""A language model from monolingual text, which may be far larger than the parallel corpus."""
+
+import os
+import shutil
+import subprocess
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+from moses_ext.errors import InputError
+from moses_ext.lm.kneser_ney import estimate
+from moses_ext.lm.storage import read_arpa
+from moses_ext.native._core import LanguageModel
+from moses_ext.text.numbered import NumberedText
+from moses_ext.text.reading import iter_lines
+from moses_ext.text.tokenising import Tokeniser
+from moses_ext.util.parallel import blocks
+from moses_ext.util.progress import step, track
+
+# Our estimator counts in memory. From LMPLZ_FROM words on, the user's lmplz, which counts on disk, takes over.
+LMPLZ_FROM, MAX_WORDS_IN_MEMORY = 20_000_000, 200_000_000
+LMPLZ_MEMORY = "30%"
+_LINES_PER_BLOCK = 200_000
+
+
+def read_monolingual(path: Path, tokeniser: Tokeniser, threads: int | None) -> NumberedText:
+    def sentences() -> Iterator[Sequence[str]]:
+        for block in blocks(track(iter_lines(path), f"Reading {path}"), _LINES_PER_BLOCK):
+            yield from (line.tokens for line in tokeniser.tokenise_all(block, threads) if line.tokens)
+
+    text = NumberedText.of(sentences())
+    if not len(text):
+        raise InputError(f"{path} has no text.")
+    return text
+
+
+def estimate_any_size(text: NumberedText, order: int, work: Path) -> LanguageModel:
+    lmplz = shutil.which("lmplz", path=os.pathsep.join(filter(None, map(os.environ.get, ("MOSES_BIN", "PATH")))))
+    with step("Estimating a language model"):
+        if lmplz and len(text.tokens) >= LMPLZ_FROM:
+            return _run_lmplz(lmplz, text, order, work)
+        if len(text.tokens) > MAX_WORDS_IN_MEMORY:
+            raise InputError(
+                f"A language model of more than {MAX_WORDS_IN_MEMORY:,} words needs KenLM's lmplz. "
+                "Put it in MOSES_BIN or on the PATH, or bring a model with --lm."
+            )
+        return estimate(text, order)
+
+
+def _run_lmplz(lmplz: str, text: NumberedText, order: int, work: Path) -> LanguageModel:
+    work.mkdir(parents=True, exist_ok=True)
+    with TemporaryDirectory(dir=work) as name:
+        folder = Path(name)
+        with (folder / "text").open("wb") as out:
+            out.writelines(f"{' '.join(sentence)}\n".encode() for sentence in text)
+        command = [str(Path(lmplz).absolute()), "-o", str(order), "-S", LMPLZ_MEMORY, "--discount_fallback"]
+        done = subprocess.run(
+            [*command, "-T", "./", "--text", "text", "--arpa", "arpa"], cwd=folder, capture_output=True
+        )
+        if done.returncode:
+            raise InputError(f"{lmplz} failed: {done.stderr[-500:].decode(errors='replace').strip()}")
+        return read_arpa(folder / "arpa")

@@ -1,0 +1,80 @@
+"""Two language models mixed into one back-off model, which any decoder can load."""
+
+from collections.abc import Sequence
+
+import numpy as np
+from numpy.typing import NDArray
+
+from moses_ext.lm.storage import log10_probabilities
+from moses_ext.native._core import LanguageModel, NgramCollector, Vocabulary
+
+_EM_ROUNDS = 200
+_LEAST_WEIGHT = 1e-3  # keeps each model's words possible
+
+
+def best_weight(first: LanguageModel, second: LanguageModel, dev: Sequence[Sequence[str]]) -> float:
+    """The share of `first` that gives the lowest perplexity on the words of `dev` that either model knows."""
+    tokens = [word for sentence in dev for word in (*sentence, "</s>")]
+
+    def probabilities(model: LanguageModel) -> NDArray[np.float64]:
+        known = set(model.vocabulary.words())
+        scores = np.concatenate([model.sentence_scores(sentence) for sentence in dev])
+        return np.exp(scores, dtype=np.float64) * [word in known for word in tokens]
+
+    ours, theirs = probabilities(first), probabilities(second)
+    known = ours + theirs > 0
+    ours, theirs, weight = ours[known], theirs[known], 0.5
+    for _ in range(_EM_ROUNDS):
+        weight = float(np.mean(weight * ours / (weight * ours + (1 - weight) * theirs)))
+    return min(max(weight, _LEAST_WEIGHT), 1 - _LEAST_WEIGHT)
+
+
+def interpolate(first: LanguageModel, second: LanguageModel, weight: float) -> LanguageModel:
+    """Every n-gram of either model gets the exact mixture; back-offs are then set so that each history sums to 1."""
+    words = list(dict.fromkeys(first.vocabulary.words() + second.vocabulary.words()))
+    components = [_Component(first, weight, words), _Component(second, 1 - weight, words)]
+    collector = NgramCollector(Vocabulary(words))
+    keys: list[NDArray[np.int64]] = []
+
+    def numbers(rows: NDArray[np.int32]) -> NDArray[np.int64]:
+        found = rows[:, 0].astype(np.int64)
+        for column in range(1, rows.shape[1]):
+            found = np.searchsorted(keys[column - 1], found * len(words) + rows[:, column])
+        return found
+
+    shorter = np.arange(len(words), dtype=np.int32)[:, None]
+    shorter_mixture = np.sum([component.share(shorter) for component in components], axis=0)
+    for length in range(2, max(first.order, second.order) + 1):
+        rows = np.concatenate([component.rows(length) for component in components])
+        distinct, examples = np.unique(numbers(rows[:, :-1]) * len(words) + rows[:, -1], return_index=True)
+        rows, histories = rows[examples], distinct // len(words)
+        keys.append(distinct)
+        mixture = np.sum([component.share(rows) for component in components], axis=0)
+        unseen = 1 - np.bincount(histories, mixture, len(shorter))
+        unseen_below = 1 - np.bincount(histories, shorter_mixture[numbers(rows[:, 1:])], len(shorter))
+        backoffs = np.log10(unseen.clip(1e-12) / unseen_below.clip(1e-12))
+        collector.add(shorter, log10_probabilities(shorter_mixture), backoffs.astype(np.float32))
+        shorter, shorter_mixture = rows, mixture
+    collector.add(shorter, log10_probabilities(shorter_mixture), np.zeros(len(shorter), np.float32))
+    return collector.compile()
+
+
+class _Component:
+    """One of the models, seen through the joint vocabulary."""
+
+    def __init__(self, model: LanguageModel, weight: float, words: list[str]) -> None:
+        own_words = model.vocabulary.words()
+        joint = {word: number for number, word in enumerate(words)}
+        self._model, self._weight = model, weight
+        self._to_joint = np.array([joint[word] for word in own_words], np.int32)
+        self._to_own = np.full(len(words), own_words.index("<unk>"), np.int32)
+        self._to_own[self._to_joint] = np.arange(len(own_words))
+        self._known = np.isin(np.arange(len(words)), self._to_joint)
+
+    def rows(self, length: int) -> NDArray[np.int32]:
+        return self._to_joint[self._model.rows(length)[0]]
+
+    def share(self, rows: NDArray[np.int32]) -> NDArray[np.float64]:
+        # A word that only the other model knows gets nothing here, or the mixture would sum to more than 1.
+        scores = self._model.row_scores(self._to_own[rows])
+        return self._weight * np.exp(scores, dtype=np.float64) * self._known[rows[:, -1]]

@@ -1,0 +1,1 @@
+"""A model's folder: its manifest, opening it, and changing it."""

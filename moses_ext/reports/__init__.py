@@ -1,1 +1,0 @@
-"""Self-contained pages and tables: the explain view and the experiment report."""

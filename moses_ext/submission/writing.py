@@ -1,0 +1,64 @@
+"""Turning a WMT test set into a submission in the same format."""
+
+import gzip
+import logging
+import re
+from collections.abc import Callable
+from pathlib import Path
+
+from moses_ext.errors import InputError, MosesExtError
+from moses_ext.text.markup import one_line
+from moses_ext.text.testsets import open_testset
+from moses_ext.text.wmt.sgml import SgmlSet
+from moses_ext.util.files import check_output, replacing, write_text
+
+log = logging.getLogger("moses_ext")
+_NOT_IN_XML = re.compile("[\x00-\x08\x0e-\x1b\ud800-\udfff\ufffe\uffff]")
+
+
+def write_submission(
+    testset: Path,
+    out: Path,
+    *,
+    team: str,
+    src_lang: str,
+    tgt_lang: str,
+    translate: Callable[[list[str]], list[str]],
+    description: str,
+) -> Path:
+    """Write the submission to `out`, and `description` beside it. Returns the description's path.
+
+    All that can be checked is checked before `translate` is called, and the result is read back before it
+    takes the place of `out`. `translate` takes and gives plain, unescaped lines.
+    """
+    dataset = open_testset(testset)
+    if isinstance(dataset, list):
+        raise InputError(f"{testset} is not a WMT test set in SGML, XML or JSONL. For plain text use `translate`.")
+    if not (team := team.strip()) or not team.isprintable():
+        raise InputError(f"{team!r} cannot be a team name. Give one line of printable text.")
+    if isinstance(dataset, SgmlSet) and out.suffix.lower() == ".xml":
+        raise InputError(f"{out}: the submission is SGML, which mteval misreads under this name. End it in .sgm.")
+    if not (sources := dataset.to_translate(src_lang, tgt_lang)):
+        raise InputError(f"{testset} holds no segments to translate.")
+    check_output(out, testset)
+
+    translations = [one_line(_NOT_IN_XML.sub("", line)) for line in translate(sources)]
+    if len(translations) != len(sources):
+        raise MosesExtError(f"Got {len(translations)} translations for the {len(sources)} segments of {testset}.")
+    if empty := sum(bool(source) and not text for source, text in zip(sources, translations, strict=True)):
+        log.warning("%d of %d segments have an empty translation", empty, len(sources))
+
+    content = dataset.wrap(translations, team, src_lang, tgt_lang)
+    description_path = out.with_name(f"{out.name}.description.txt")
+    with replacing(out) as temporary:
+        temporary.write_bytes(gzip.compress(content, mtime=0) if out.suffix == ".gz" else content)
+        _check_written(temporary, translations, tgt_lang, out)
+        write_text(description_path, description.rstrip("\n") + "\n")
+    return description_path
+
+
+def _check_written(path: Path, translations: list[str], tgt_lang: str, out: Path) -> None:
+    written = open_testset(path)
+    found = [] if isinstance(written, list) else written.submitted(tgt_lang)
+    if len(found) != len(translations) or any(new and new != old for old, new in zip(found, translations, strict=True)):
+        raise MosesExtError(f"The submission did not read back as it was translated, so {out} was not written.")

@@ -1,0 +1,1 @@
+"""The one way from a sentence to its translation, which every command takes."""

@@ -1,0 +1,213 @@
+"""Stores small examples of today's formats, which every later release must open.
+
+    python tests/helpers/stored.py [NAME [EXAMPLE...]]
+
+Writes project/stored/NAME.tar.xz, and NAME.json with what its examples give. Run it without arguments once for each
+new format version. A further set for the same version takes a name such as 2-more.
+"""
+
+import json
+import re
+import sys
+import tarfile
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+from toy import toy_rows, write_rows
+
+import moses_ext
+import tuning
+from moses_ext.model.editing import editing
+from moses_ext.model.manifest import FORMAT_VERSION
+from moses_ext.neural import NeuralModel, NeuralSettings, train_neural
+
+STORED = Path(__file__).parents[1] / "project" / "stored"
+# Short, so that a better search will find the same translations.
+SENTENCES = ["The duck crosses the deep river.", "The clerk pays Ana's 3 coins."]
+MODELS = ("phrases", "rules", "autoencoder", "rescored", "attached", "tuned-ini")
+EXPERIMENT = """
+[corpora.toy]
+src_lang = "en"
+tgt_lang = "es"
+tests.test = { src = "dev.en", ref = "dev.es" }
+
+[systems]
+copied.outputs.test = "dev.en"
+perfect.outputs.test = "dev.es"
+
+[report]
+metrics = ["chrf"]
+samples = 10
+"""
+TRAINED_EXPERIMENT = """
+[corpora.toy]
+src_lang = "en"
+tgt_lang = "es"
+train = { src = "train.en", tgt = "train.es", alignment = "train.align" }
+dev = { src = "dev.en", ref = "dev.es" }
+tests.test = { src = "dev.en", ref = "dev.es", limit = 5 }
+
+[systems.context]
+training = { context = "tfidf", lm_order = 2 }
+tuning = { iterations = 1, nbest = 5 }
+
+[report]
+metrics = ["bleu"]
+samples = 10
+"""
+
+
+def observe(folder):
+    """What the stored things give: texts, which must stay the same, and numbers, which may differ by rounding."""
+    texts, numbers = {}, {}
+    for name in MODELS:
+        if (folder / name).exists():
+            texts[name] = moses_ext.translate(folder / name, SENTENCES)
+            (chosen,) = [entry for entry in moses_ext.explain(folder / name, SENTENCES[0]).entries if entry.chosen]
+            numbers |= {f"{name} {key}": value for key, value in {**chosen.features, "score": chosen.score}.items()}
+    if (folder / "scorer.safetensors").exists():
+        scorer, first = tuning.Scorer.load(folder / "scorer.safetensors"), next(tuning.read_nbest(folder / "nbest"))
+        texts["scorer"] = first.hypotheses[scorer.choose(first)]
+        numbers |= {f"scorer {entry}": score for entry, score in enumerate(scorer.score(first).tolist())}
+    if (folder / "neural").exists():
+        numbers["neural"] = NeuralModel.load(folder / "neural").score(["the", "boat"], ["el barco"]).item()
+    return {"texts": texts, "numbers": numbers}
+
+
+class Examples:
+    """Each method named in NAMES stores one thing in the folder."""
+
+    NAMES = (*MODELS, "scorer", "neural", "experiment", "trained-experiment")
+
+    def __init__(self, folder):
+        self.folder = folder
+        self.rows = [row for row in toy_rows(120, seed=1) if "bank" not in row[0]]
+        raw = [
+            (f"{en.capitalize()}.", f"{es.capitalize()}.", f"{links} {len(en.split())}-{len(es.split())}")
+            for en, es, links in self.rows
+        ]
+        self.corpus, self.dev = write_rows(folder / "train", raw[:24]), write_rows(folder / "dev", raw[24:])
+
+    def phrases(self):
+        self._tune(self._train("phrases", context="lsi"), scorer="tlayer:3", criterion="bw", l1=1e-4)
+
+    def rules(self):
+        model = self._train("rules", context="tfidf", hierarchical=True, empty_targets=True)
+        self._tune(model, scorer="tlayer:3", criterion="bw", l1=1e-4, in_search=True)
+
+    def autoencoder(self):
+        """Also has a monolingual language model, an internal test set, and MERT's weights with MBR."""
+        more = {"mono": self.dev["tgt"], "dev": self.corpus["tgt"]}
+        model = self._train("autoencoder", more, context="dae", internal_test=1, device="cpu")
+        self._tune(model, scorer="mert", mbr=True)
+
+    def rescored(self):
+        """A neural part, and the default scorer. Only the neural model has seen the references' word order."""
+        model = self._train("rescored", context="lsi")
+        rows = [(en, re.sub(r"(\w+) (mojado|hondo|rico|alto)", r"\2 \1", es)) for en, es, _ in toy_rows(400, seed=3)]
+        source, target = ([row[side].split() for row in rows] for side in (0, 1))
+        with editing(model.folder) as draft:
+            settings = NeuralSettings(epochs=12, width=8, subwords=120, device="cpu")
+            train_neural(source, target, draft.new_part("neural-forward"), settings)
+        dev = write_rows(self.folder / "reordered", [row for row in rows if "bank" not in row[0]])
+        moses_ext.tune(model, dev["src"], dev["tgt"], tuning.TuningSettings(iterations=1, nbest=20))
+        assert moses_ext.Model(model).scorer.network is not None
+
+    def attached(self):
+        tokens = write_rows(self.folder / "tokens", self.rows[:24])
+        truecaser = self.folder / "truecase-model"
+        truecaser.write_text("the (9/10) The (1)\n")
+        settings = moses_ext.TrainingSettings(context="tfidf")
+        model = moses_ext.attach(
+            self.folder / "attached",
+            moses_ini=self._moses_system(),
+            src_lang="en",
+            tgt_lang="es",
+            **tokens,
+            truecase_model=truecaser,
+            settings=settings,
+        )
+        self._tune(model, scorer="linear")
+        self._make_movable(model.folder)
+
+    def tuned_ini(self):
+        dev, out = write_rows(self.folder / "dev-tokens", self.rows[24:]), self.folder / "tuned-ini"
+        settings = tuning.TuningSettings(iterations=2, nbest=10)
+        moses_ext.tune_ini(self._moses_system(), dev["src"], dev["tgt"], settings, out=out)
+        self._make_movable(out)
+
+    def scorer(self):
+        entries = (
+            "x y z w ||| LM0= -1 Own= 0 ||| -1",
+            "a b c d ||| LM0= -2 Own= 1 ||| -2",
+            "a b ||| LM0= -3 Own= 1 ||| -3",
+        )
+        nbest = self.folder / "nbest"
+        nbest.write_text("".join(f"{number} ||| {entry}\n" for number in range(12) for entry in entries))
+        scorer = tuning.fit([list(tuning.read_nbest(nbest))], [["a b c d"]] * 12, tuning.TuningSettings("tlayer:2"))
+        scorer.save(self.folder / "scorer.safetensors")
+
+    def neural(self):
+        source, target = ([row[side].split() for row in self.rows] for side in (0, 1))
+        settings = NeuralSettings(epochs=1, width=4, subwords=20, device="cpu")
+        train_neural(source, target, self.folder / "neural", settings)
+
+    def experiment(self):
+        self._run("experiment", EXPERIMENT)
+
+    def trained_experiment(self):
+        self._run("trained-experiment", TRAINED_EXPERIMENT)
+
+    def _train(self, name, more_files=None, **settings):
+        chosen = moses_ext.TrainingSettings(lm_order=3, **settings)
+        files = {**self.corpus, **(more_files or {})}
+        return moses_ext.train(self.folder / name, src_lang="en", tgt_lang="es", **files, settings=chosen)
+
+    def _tune(self, model, **settings):
+        chosen = tuning.TuningSettings(iterations=6, nbest=10, **settings)
+        moses_ext.tune(model, self.dev["src"], self.dev["tgt"], chosen)
+
+    def _run(self, name, text):
+        (self.folder / f"{name}.toml").write_text(text)
+        moses_ext.run_experiment(self.folder / f"{name}.toml", self.folder / name)
+
+    def _moses_system(self):
+        with TemporaryDirectory() as scratch:
+            tokens = write_rows(Path(scratch) / "tokens", self.rows[:24])
+            settings = moses_ext.TrainingSettings(context="none", lm_order=3, tokenized=True)
+            model = moses_ext.train(Path(scratch) / "model", src_lang="en", tgt_lang="es", **tokens, settings=settings)
+            return moses_ext.export(model, self.folder / "system")
+
+    def _make_movable(self, model):
+        """The user's files are named by absolute paths, which would not hold where the archive is unpacked."""
+        with editing(model) as draft:
+            draft.update(ini=draft.manifest.ini.replace(f"{self.folder}/", "../"))
+
+
+def lasting(member):
+    """Leaves out checkpoints, reports, files with this machine's paths, and who made the files."""
+    path = Path(member.name)
+    if "work" in path.parts or path.stem == "report" or path.name == "moses.ini":
+        return None
+    member.uid = member.gid = member.mtime = 0
+    member.uname = member.gname = ""
+    return member
+
+
+def main(name=str(FORMAT_VERSION), *wanted):
+    archive = STORED / f"{name}.tar.xz"
+    if archive.exists():
+        sys.exit(f"{archive} exists, and stands for what users have stored. Raise the format version for a new one.")
+    with TemporaryDirectory() as scratch:
+        folder = Path(scratch).resolve()
+        examples = Examples(folder)
+        for example in wanted or Examples.NAMES:
+            getattr(examples, example.replace("-", "_"))()
+        expected = json.dumps(observe(folder), indent=1, ensure_ascii=False)
+        (STORED / f"{name}.json").write_text(f"{expected}\n", encoding="utf-8")
+        with tarfile.open(archive, "w:xz") as tar:
+            tar.add(folder, ".", filter=lasting)
+
+
+if __name__ == "__main__":
+    main(*sys.argv[1:])
