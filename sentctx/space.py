@@ -14,7 +14,7 @@ from sentctx.encoder import Encoder, Report, Track, Training, untracked
 from sentctx.errors import ContextError
 from sentctx.lsi import Lsi
 from sentctx.neighbours import nearest
-from sentctx.storage import building, damaged, read_json, write_json
+from sentctx.storage import building, damaged, read_json, write_json, write_rows
 from sentctx.terms import Sentences
 from sentctx.tfidf import Tfidf
 from sentctx.transformer import Transformer, require_library
@@ -159,6 +159,10 @@ class SentenceSpace:
         remaining = iter(sentences)
         while block := list(islice(remaining, _QUERY_BLOCK)):
             yield self.similarities(block)
+
+    def write_similarities(self, sentences: Sentences, path: Path, *, track: Track = untracked) -> None:
+        """Write `similarities` as a .npy file, holding only one block of rows in memory."""
+        write_rows(path, self.similarity_blocks(track(sentences, "Computing cosines")), len(sentences))
 
     def nearest(self, sentences: Iterable[Sequence[str]], k: int) -> Iterator[tuple[np.ndarray, np.ndarray]]:
         """For each sentence, the ids and cosines of its `k` nearest training sentences, best first."""

@@ -10,7 +10,7 @@ from tuning.bleu import bleu
 from tuning.calibration import length_bonus, mbr_scale, reranker_share
 from tuning.errors import TuningError
 from tuning.inputs import Inputs
-from tuning.masks import check_names, visible
+from tuning.masks import visible
 from tuning.mbr import pairwise_bleu
 from tuning.mert import mert
 from tuning.nbest import NbestList, feature_labels
@@ -71,7 +71,7 @@ def fit_judged(
     """The scorer, and its BLEU on the judged sentences."""
     statistics = [judge(run) for run in runs]
     inputs = Inputs.of([own for run in runs for own in run], settings.relative and settings.scorer != "mert")
-    check_names([*inputs.names, *(name for own in runs[-1] for name in own.sparse)], settings)
+    settings.check_features([*inputs.names, *(name for own in runs[-1] for name in own.sparse)])
     with one_blas_thread():
         # Consensus and MBR both need these, and they take longer than the training.
         shared = runs[-1][:_MOST_SIMILARITIES] if inputs.relative else []

@@ -12,7 +12,6 @@ from tuning.errors import TuningError
 from tuning.fitting import Split, fit_judged, with_mbr_set
 from tuning.history import History, Iteration, Search
 from tuning.inputs import Inputs
-from tuning.masks import check_names
 from tuning.mert import normalised
 from tuning.nbest import NbestList
 from tuning.phases import hinge_phase, linear_phase, network_phase
@@ -64,7 +63,7 @@ def tune(
     if not np.isfinite(weights).all() or not weights.any():
         raise TuningError(f"The initial weights must be finite and not all 0, but are {dict(initial_weights)}.")
     if extra_features is None:
-        check_names(names, settings)
+        settings.check_features(names)
     judge, split = Judge(references), Split.of(len(references), held_out)
     run = fingerprint(key, [list(own) for own in references], asdict(settings), held_out)
     checkpoint = Checkpoint(folder, run)

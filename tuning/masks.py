@@ -57,12 +57,6 @@ def grouped_nodes(groups: Sequence[Sequence[str]]) -> list[tuple[str, ...]]:
     return nodes
 
 
-def check_names(names: Sequence[str], settings: TuningSettings) -> None:
-    named = [*settings.ignored, *(name for group in settings.groups or () for name in group)]
-    if unknown := [name for name in named if name not in names]:
-        raise TuningError(f"Cannot group or ignore {' '.join(unknown)}: the features are {' '.join(names)}.")
-
-
 def visible(inputs: Inputs, settings: TuningSettings) -> np.ndarray:
     """bool[width]: the inputs that do not come from an ignored feature."""
     context = ("", *inputs.names) if inputs.relative else ()

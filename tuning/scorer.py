@@ -1,6 +1,6 @@
 """A trained scorer: applied, saved and loaded with numpy alone."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import asdict, dataclass, fields, replace
 from pathlib import Path
 from typing import Any
@@ -81,7 +81,19 @@ class Scorer:
 
     def choose(self, nbest_list: NbestList, mbr: bool | None = None) -> int:
         """The index of the best entry; the first wins a tie."""
-        return choose_entry(self, nbest_list, mbr, pairwise_bleu)
+        return self.decide(nbest_list, mbr)[0]
+
+    def decide(self, nbest_list: NbestList, mbr: bool | None = None) -> tuple[int, np.ndarray]:
+        """What `choose` and `score` give, for the cost of one of them."""
+        if mbr is None:
+            mbr = self.mbr
+        needs_similarity = self.inputs.relative and (mbr or self.network is not None)
+        similarity = pairwise_bleu(nbest_list.hypotheses) if needs_similarity else None
+        scores = self._score(nbest_list, similarity)
+        if not mbr:
+            return int(scores.argmax()), scores
+        choices = mbr_choices(nbest_list.hypotheses, scores, np.array([self.mbr_scale]), known=similarity)
+        return int(choices[0]), scores
 
     def dense(self, names: Sequence[str]) -> DenseNetwork:
         """The network for a decoder whose feature columns are `names`."""
@@ -121,19 +133,6 @@ class Scorer:
             return replace(_restore(arrays, metadata, "reranker"), search=search)
         except (KeyError, TypeError, ValueError) as error:
             raise TuningError(f"{path} is a damaged scorer file ({error}). Make it again.") from error
-
-
-def choose_entry(
-    scorer: Scorer, nbest_list: NbestList, mbr: bool | None, compare: Callable[[Sequence[str]], np.ndarray]
-) -> int:
-    """`Scorer.choose`, for a caller with a quicker `pairwise_bleu`."""
-    mbr = scorer.mbr if mbr is None else mbr
-    needed = scorer.inputs.relative and (mbr or scorer.network is not None)
-    similarity = compare(nbest_list.hypotheses) if needed else None
-    scores = scorer._score(nbest_list, similarity)
-    if not mbr:
-        return int(scores.argmax())
-    return int(mbr_choices(nbest_list.hypotheses, scores, np.array([scorer.mbr_scale]), known=similarity)[0])
 
 
 def _restore(arrays: dict[str, np.ndarray], metadata: dict[str, Any], part: str) -> Scorer:

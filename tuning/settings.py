@@ -83,6 +83,12 @@ class TuningSettings:
         if repeated := [name for name, count in counts.items() if count > 1]:
             raise TuningError(f"A feature can be in one group only, but {' '.join(repeated)} is in several.")
 
+    def check_features(self, names: Sequence[str]) -> None:
+        """Raise TuningError if `groups` or `ignored` has a feature that is not among `names`."""
+        named = [*self.ignored, *(name for group in self.groups or () for name in group)]
+        if unknown := [name for name in named if name not in names]:
+            raise TuningError(f"Cannot group or ignore {' '.join(unknown)}: the features are {' '.join(names)}.")
+
     @property
     def hinge(self) -> bool:
         return self.scorer != "mert" and (self.objective == "hinge" or self.criterion is not None)

@@ -18,7 +18,6 @@ from moses_ext.training.presets import PRESETS, preset_name
 from moses_ext.training.settings import TrainingSettings
 from moses_ext.translation.features import OVERLAP_NAMES
 from tuning import TuningSettings
-from tuning.masks import check_names
 
 
 @dataclass(frozen=True)
@@ -87,5 +86,5 @@ def _checked(source: Source, key: Key, recipe: dict[str, Any], corpus: CorpusSpe
         if training.neural and tuning.in_search:
             raise InputError("neural models only rescore lists, so they do not go with in_search.")
         overlap = OVERLAP_NAMES if training.context and not (training.plain_context or tuning.in_search) else ()
-        check_names([*ini.column_weights(), *overlap, *(FEATURE_NAMES[own] for own in training.neural)], tuning)
+        tuning.check_features([*ini.column_weights(), *overlap, *(FEATURE_NAMES[own] for own in training.neural)])
     return Settings(preset, training, tuning if recipe["tune"] else None, flags, recipe["translation"], decoder)

@@ -3,7 +3,6 @@
 import json
 import shlex
 from collections.abc import Mapping
-from dataclasses import replace
 from pathlib import Path
 from statistics import fmean
 from typing import Any
@@ -18,8 +17,6 @@ from moses_ext.experiment.plan import CorpusPlan, Plan, SetComparison
 from moses_ext.experiment.steps import MODEL, TUNING_LOG, Tune
 from moses_ext.experiment.systems import System
 from moses_ext.model.opening import Model
-from tuning import TuningSettings
-from tuning.masks import connection_mask
 
 Data = dict[str, Any]
 
@@ -137,11 +134,11 @@ def _network_size(model: Model) -> Data:
     scorer, tuned = model.scorer.search or model.scorer, model.manifest.tuned
     if scorer.network is None:
         return {"hidden_nodes": 0, "parameters": len(tuned.weights)}
-    nodes, parameters = len(scorer.network.hidden_bias), int(np.count_nonzero(scorer.network.linear_weights))
+    network = scorer.network
+    nodes, parameters = len(network.hidden_bias), int(np.count_nonzero(network.linear_weights))
     if nodes:
-        shape = {name: tuned.settings[name] for name in ("scorer", "groups", "ignored")}
-        mask = connection_mask(scorer.inputs, replace(TuningSettings(), **shape))
-        parameters += int(mask.sum()) * (nodes // len(mask)) + 2 * nodes + 1
+        # Connections that the architecture leaves out are stored as 0. Each node has a bias and an output weight.
+        parameters += int(np.count_nonzero(network.hidden_weights)) + 2 * nodes + 1
     return {"hidden_nodes": nodes, "parameters": parameters}
 
 

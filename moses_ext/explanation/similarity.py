@@ -17,7 +17,6 @@ from moses_ext.text.spacing import spaces_before
 from moses_ext.util.files import check_output, replacing
 from moses_ext.util.progress import track
 from sentctx import SentenceSpace, nearest
-from sentctx.storage import write_rows
 
 
 @dataclass(frozen=True)
@@ -61,9 +60,9 @@ def write_similarity_matrix(
     if not sentences:
         raise InputError(f"There are no sentences in {name}.")
     check_output(out)
-    blocks = space.similarity_blocks(_tokenised(opened, track(sentences, "Computing cosines"), name))
+    tokens = list(_tokenised(opened, sentences, name))
     with replacing(out) as matrix, replacing(legend) as columns:
-        write_rows(matrix, blocks, len(sentences))
+        space.write_similarities(tokens, matrix, track=track)
         with columns.open("w", encoding="utf-8", newline="\n") as file:
             for row in track(range(len(space)), "Listing the columns"):
                 pair = training_pair(opened, row)

@@ -7,11 +7,10 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from moses_ext.errors import InputError
-from moses_ext.native._core import ngram_overlap, pairwise_bleu
+from moses_ext.native._core import ngram_overlap
 from moses_ext.tables.sentence import SentenceTable
 from moses_ext.text.numbered import NumberedText
 from tuning import NbestList, column_names
-from tuning.mbr import MBR_SIZE
 
 _OVERLAP_ORDERS = 3
 _OVERLAP_SHARPNESS = 8.0
@@ -37,11 +36,6 @@ def with_feature(nbest: NbestList, feature: NbestFeature, source: Sequence[str])
             f"translations of {' '.join(source)[:60]!r}; it gave an array of shape {values.shape}."
         )
     return nbest.with_features(tuple(feature.names), values.reshape(shape))
-
-
-def compare_entries(hypotheses: Sequence[str]) -> NDArray[np.float32]:
-    """`tuning.mbr.pairwise_bleu`, without the GIL."""
-    return pairwise_bleu(hypotheses, MBR_SIZE).reshape(len(hypotheses), -1)
 
 
 def neighbour_overlap(table: SentenceTable, targets: NumberedText, hypotheses: Sequence[str]) -> NDArray[np.float32]:

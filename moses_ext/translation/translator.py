@@ -10,11 +10,10 @@ from moses_ext.model.opening import Model, StrPath
 from moses_ext.text.limits import check_token_lengths
 from moses_ext.text.splitting import split_long
 from moses_ext.translation.engine import Engine, Sentences
-from moses_ext.translation.features import NbestFeature, compare_entries
+from moses_ext.translation.features import NbestFeature
 from moses_ext.util.parallel import blocks, blocks_as_they_come
 from moses_ext.util.progress import log
 from tuning import NbestList, Search, mbr_choice
-from tuning.scorer import choose_entry
 
 _MOSES_MBR_SIZE = 200
 
@@ -35,7 +34,7 @@ class Choice:
 
     def best(self, engine: Engine, nbest: NbestList) -> int:
         if self.use_scorer and engine.model.scorer:
-            return choose_entry(engine.model.scorer, nbest, self.mbr, compare_entries)
+            return engine.model.scorer.choose(nbest, self.mbr)
         scale = engine.system.ini.number("mbr-scale", 1)
         return mbr_choice(nbest.hypotheses, nbest.totals, scale, self.nbest) if self.mbr else 0
 
