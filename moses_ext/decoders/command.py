@@ -6,7 +6,8 @@ from pathlib import Path
 from typing import IO
 
 from moses_ext.decoders.base import System
-from moses_ext.decoders.embedded import Decoded, EmbeddedDecoder, Step
+from moses_ext.decoders.derivations import Step, word_links
+from moses_ext.decoders.embedded import Decoded, EmbeddedDecoder
 from moses_ext.errors import InputError
 from moses_ext.ini.parsing import MosesIni, parse_flags, whole_number
 from moses_ext.tables.sentence import SentenceTable
@@ -112,23 +113,4 @@ def _with_spans(text: str, steps: list[Step]) -> str:
 
 
 def _links(steps: list[Step]) -> str:
-    """Word links from the tables; an unknown word is linked to its copy."""
-    links: list[tuple[int, int]] = []
-    done: list[Step] = []
-    for step in steps:
-        children = [s for s in done if step.source_start <= s.source_start and s.source_end <= step.source_end]
-        done = [s for s in done if s not in children] + [step]
-        sources = _own_positions(step.source_start, step.source_end, [s[:2] for s in children])
-        targets = _own_positions(step.target_start, step.target_end, [s[2:4] for s in children])
-        inner = step.pairs.pair(step.row)[4] if step.pairs is not None else [(0, 0)] * bool(sources and targets)
-        links += [(sources[s], targets[t]) for s, t in inner if sources[s] >= 0]
-    return " ".join(f"{source}-{target}" for source, target in links)
-
-
-def _own_positions(start: int, end: int, gaps: Sequence[tuple[int, int]]) -> list[int]:
-    """The position of each symbol of a rule's side; -1 for a gap."""
-    positions: list[int] = []
-    for gap_start, gap_end in sorted(gaps):
-        positions += [*range(start, gap_start), -1]
-        start = gap_end
-    return [*positions, *range(start, end)]
+    return " ".join(f"{source}-{target}" for source, target in word_links(steps))

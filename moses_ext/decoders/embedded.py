@@ -4,13 +4,12 @@ import math
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property, partial
-from itertools import groupby
-from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from moses_ext.decoders.base import System
+from moses_ext.decoders.derivations import Step as Step
 from moses_ext.decoders.layout import FeatureLayout
 from moses_ext.errors import InputError
 from moses_ext.ini.parsing import Feature, whole_number
@@ -27,32 +26,26 @@ from tuning import NbestList, Search
 MAX_NBEST = 10_000
 
 
-class Step(NamedTuple):
-    """A pair or rule of a derivation, with the half-open spans that it covers."""
-
-    source_start: int
-    source_end: int
-    target_start: int
-    target_end: int
-    pairs: _core.Candidates | None
-    """None for an unknown word or a glue rule."""
-    row: int
-
-
 @dataclass(frozen=True, eq=False)
 class Decoded:
+    """A sentence's n-best list, and how each entry came about."""
+
     nbest: NbestList
     _steps: NDArray[np.int32]
+    """steps x (entry, the four ends of the spans, table or -1, row), in order of entry."""
     _tables: Sequence[_core.Candidates]
 
+    def derivation(self, entry: int) -> list[Step]:
+        """The entry's steps: phrases in target order, and a rule after those that fill its gaps."""
+        first, last = np.searchsorted(self._steps[:, 0], [entry, entry + 1])
+        steps = []
+        for _, source_start, source_end, target_start, target_end, table, row in self._steps[first:last].tolist():
+            pairs = self._tables[table] if table >= 0 else None
+            steps.append(Step(source_start, source_end, target_start, target_end, pairs, row))
+        return steps
+
     def derivations(self) -> list[list[Step]]:
-        """Each entry's steps: phrases in target order, and a rule after those that fill its gaps."""
-        found: list[list[Step]] = [[] for _ in range(len(self.nbest))]
-        for entry, rows in groupby(self._steps.tolist(), key=lambda row: row[0]):
-            found[entry] = [
-                Step(a, b, c, d, self._tables[table] if table >= 0 else None, row) for _, a, b, c, d, table, row in rows
-            ]
-        return found
+        return [self.derivation(entry) for entry in range(len(self.nbest))]
 
 
 class EmbeddedDecoder:
