@@ -13,7 +13,7 @@ from pathlib import Path
 import numpy as np
 
 from tuning.errors import TuningError
-from tuning.nbest import NbestList
+from tuning.nbest import NbestList, from_arrays
 from tuning.storage import load_arrays, save_arrays
 
 log = logging.getLogger("tuning")
@@ -66,6 +66,7 @@ def _unpack(arrays: dict[str, np.ndarray]) -> list[NbestList]:
     for hypotheses, names, sparse in json.loads(arrays["text"].tobytes()):
         rows, columns = len(hypotheses), len(names)
         features = arrays["features"][cell : cell + rows * columns].reshape(rows, columns)
-        lists.append(NbestList(hypotheses, features, arrays["totals"][row : row + rows], names, frozenset(sparse)))
+        totals = arrays["totals"][row : row + rows]
+        lists.append(from_arrays(hypotheses, features, totals, tuple(names), frozenset(sparse)))
         row, cell = row + rows, cell + rows * columns
     return lists

@@ -9,11 +9,11 @@ import numpy as np
 from tuning.bleu import bleu
 from tuning.calibration import length_bonus, mbr_scale, reranker_share
 from tuning.errors import TuningError
-from tuning.inputs import Inputs
+from tuning.inputs import TOTAL, Inputs, with_neutral_values
 from tuning.masks import visible
 from tuning.mbr import pairwise_bleu
 from tuning.mert import mert
-from tuning.nbest import NbestList, feature_labels
+from tuning.nbest import NbestList, feature_labels, rows_with_totals
 from tuning.pool import HIDDEN_PENALTY, Judge, Lists, merge
 from tuning.runtime import Track, one_blas_thread, untracked
 from tuning.scorer import DenseNetwork, Scorer
@@ -80,7 +80,7 @@ def fit_judged(
             Lists.stack([inputs.values(own, known.get(own)) for own in run], own_statistics)
             for run, own_statistics in zip(runs, statistics, strict=True)
         ]
-        latest, totals = stacked[-1], np.concatenate([own.totals for own in runs[-1]])
+        latest, totals = stacked[-1], np.concatenate([with_neutral_values(own.totals) for own in runs[-1]])
         network: DenseNetwork | None
         if settings.scorer == "mert":
             network, scores = _by_mert(stacked, totals, inputs, split, settings)
@@ -90,7 +90,12 @@ def fit_judged(
             network, scores = _by_expected_bleu(stacked, totals, inputs, split, settings, track)
         if network is not None and settings.set_length and settings.scorer != "mert":
             network, scores = with_length_set(network, scores, latest, split, visible(inputs, settings))
-        scorer, reached = with_mbr_set(Scorer(inputs, network), scores, runs[-1], latest, split, settings, known)
+        candidates = runs[-1]
+        if network is None and TOTAL in inputs.optional:
+            has_total = np.concatenate([np.isfinite(nbest_list.totals) for nbest_list in candidates])
+            candidates = [nbest_list.take(rows_with_totals(nbest_list)) for nbest_list in candidates]
+            latest, scores = latest.keep(has_total), scores[has_total]
+        scorer, reached = with_mbr_set(Scorer(inputs, network), scores, candidates, latest, split, settings, known)
     first = float(bleu(latest.total(latest.starts[split.judged])))
     log.info("Dev BLEU is %.2f with the scorer, and %.2f for the first entries.", reached, first)
     return scorer, reached
@@ -102,7 +107,7 @@ def _by_mert(
     """Like its two fellows, gives a network and its scores of the last run."""
     pool, rng = merge(*runs).where(split.training), np.random.default_rng(settings.seed)
     network = DenseNetwork.linear(mert(pool, _weights_behind(runs[-1], totals), rng))
-    log.info("MERT's weights: %s", describe_weights(inputs.features, network.linear_weights))
+    log.info("MERT's weights: %s", describe_weights(inputs.varying, network.linear_weights))
     return network, network.score(runs[-1].inputs)
 
 
@@ -132,7 +137,7 @@ def _by_expected_bleu(
     from tuning.expected_bleu import train_expected_bleu
 
     latest = runs[-1]
-    base = np.eye(inputs.width)[inputs.varying.index("(total)")] if inputs.relative else _weights_behind(latest, totals)
+    base = np.eye(inputs.width)[inputs.varying.index(TOTAL)] if inputs.relative else _weights_behind(latest, totals)
     trained = train_expected_bleu(runs, inputs, base, ~split.folds(settings.seed), settings, track)
     base = base / (latest.deviation(latest.inputs @ base) or 1.0)
     unit = 1 / (latest.deviation(trained.held_out_scores) or 1.0)

@@ -17,9 +17,10 @@ from tuning.nbest import NbestList
 from tuning.pool import HIDDEN_PENALTY, Judge, Lists
 from tuning.scorer import DenseNetwork
 from tuning.settings import TuningSettings
-from tuning.storage import FORMAT_VERSION, write_bytes
+from tuning.storage import write_bytes
 
 log = logging.getLogger("tuning")
+_LOG_FORMAT_VERSION = 1
 
 
 @dataclass(frozen=True, eq=False)
@@ -103,6 +104,8 @@ class History:
         self._decoded = time.monotonic()
         statistics, names = self.judge(nbest_lists), set(self.names)
         for own in nbest_lists:
+            if own.absent is not None or own.absent_totals is not None:
+                raise TuningError("The decoder's lists have absent values. Join other sources in extra_features.")
             if own.names != self.names and set(own.names) - own.sparse != names - own.sparse:
                 raise TuningError(
                     f"The weights are for [{' '.join(self.names)}], but the decoder's features are "
@@ -149,7 +152,7 @@ class History:
         """`dev_bleu` is the finished system's."""
         if self._folder is not None:
             content = {
-                "format_version": FORMAT_VERSION,
+                "format_version": _LOG_FORMAT_VERSION,
                 "settings": asdict(self.settings),
                 "iterations": [asdict(iteration) for iteration in self.iterations],
                 "best_iteration": self.best_iteration,

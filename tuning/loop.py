@@ -54,7 +54,8 @@ def tune(
 
     `decode` gives a list of up to `settings.nbest` entries for every sentence, with the features that
     `initial_weights` names. The last `held_out` sentences only choose settings and the best iteration.
-    `extra_features` adds columns that only a reranker can use; it is called once, on the best lists.
+    `extra_features` adds columns, or other sources' entries, that only a reranker can use; it is called once,
+    on the best lists.
     `folder` gets log.json, and checkpoints until the run ends. They are used only by a run with the same
     references, settings and `key`, which should identify the source text and the decoder.
     """

@@ -78,6 +78,8 @@ def mbr_choices(
     """The entry that MBR picks at each scale. `known` is the list's `pairwise_bleu`, if it is at hand."""
     distinct: dict[str, int] = {}
     for entry in np.argsort(-scores, kind="stable").tolist():
+        if distinct and scores[entry] == -np.inf:
+            break
         distinct.setdefault(hypotheses[entry], entry)
     ranked = np.array(list(distinct.values())[:size])
     if known is not None and ranked.max() < known.shape[1]:
@@ -90,6 +92,7 @@ def mbr_choices(
 def mbr_choice(hypotheses: Sequence[str], scores: ArrayLike, scale: float = 1.0, size: int = MBR_SIZE) -> int:
     """The index with the least expected loss, 1 - BLEU+1, among the `size` best distinct hypotheses.
 
-    Probabilities go as exp(scale x score). The higher score wins a tie.
+    Probabilities go as exp(scale x score). The higher score wins a tie. An entry that scores minus infinity,
+    as one without a total does, takes no part.
     """
     return int(mbr_choices(hypotheses, np.asarray(scores, np.float64), np.array([scale]), size)[0])

@@ -2,20 +2,28 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from math import isfinite
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from tuning.errors import TuningError
 
+# How an n-best file spells a value that an entry lacks.
+ABSENT = "absent"
+
 
 @dataclass(frozen=True, eq=False)
 class NbestList:
-    """A sentence's candidate translations, best first.
+    """A sentence's candidate translations: the decoder's, best first, then those of any other source.
 
     `hypotheses` are tokens joined by spaces. `features` is float32[n, F], unweighted, with a column per
     name. `totals` are the decoder's scores, which may include terms that no column shows. `sparse` names
     the columns that other lists may lack.
+
+    `absent`, bool[n, F], marks the features that an entry lacks, and `absent_totals`, bool[n], the entries
+    without a total. Each is None if nothing is marked. Whatever was given for it, a marked feature reads
+    NaN and a marked total minus infinity, so that neither passes for a good score.
     """
 
     hypotheses: list[str]
@@ -23,6 +31,8 @@ class NbestList:
     totals: np.ndarray
     names: tuple[str, ...]
     sparse: frozenset[str] = frozenset()
+    absent: np.ndarray | None = None
+    absent_totals: np.ndarray | None = None
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "features", np.asarray(self.features, np.float32))
@@ -37,10 +47,25 @@ class NbestList:
             raise TuningError("An n-best list needs at least one entry; its text may be empty.")
         if len(set(self.names)) < len(self.names):
             raise TuningError(f"Two features share a name among {' '.join(self.names)}. Rename one.")
-        if not (np.isfinite(self.features).all() and np.isfinite(self.totals).all()):
-            finite = np.isfinite(self.features).all(axis=0)
-            culprit = "The total" if finite.all() else f"Feature {self.names[finite.argmin()]}"
-            raise TuningError(f"{culprit} is not a finite number in the list of {self.hypotheses[0]!r}.")
+        object.__setattr__(self, "absent", _marks(self.absent, self.features.shape))
+        object.__setattr__(self, "absent_totals", _marks(self.absent_totals, self.totals.shape))
+        self._check_finite()
+        if self.absent is not None:
+            object.__setattr__(self, "features", np.where(self.absent, np.nan, self.features))
+        if self.absent_totals is not None:
+            object.__setattr__(self, "totals", np.where(self.absent_totals, -np.inf, self.totals))
+
+    def _check_finite(self) -> None:
+        sound_features, sound_totals = np.isfinite(self.features), np.isfinite(self.totals)
+        if self.absent is not None:
+            sound_features |= self.absent
+        if self.absent_totals is not None:
+            sound_totals |= self.absent_totals
+        if not sound_features.all():
+            name = self.names[sound_features.all(axis=0).argmin()]
+            raise TuningError(f"Feature {name} is not a finite number in the list of {self.hypotheses[0]!r}.")
+        if not sound_totals.all():
+            raise TuningError(f"The total is not a finite number in the list of {self.hypotheses[0]!r}.")
 
     def __len__(self) -> int:
         return len(self.hypotheses)
@@ -53,21 +78,71 @@ class NbestList:
                 f"{' '.join(names)}: expected {len(self)} x {len(names)} values, got shape {columns.shape}."
             )
         features = np.column_stack([self.features, columns])
-        return replace(self, features=features, names=(*self.names, *names))
+        absent = None if self.absent is None else np.pad(self.absent, [(0, 0), (0, len(names))])
+        return replace(self, features=features, names=(*self.names, *names), absent=absent)
 
     def take(self, indices: Sequence[int] | np.ndarray) -> "NbestList":
         """The entries at `indices`, in that order."""
         rows = np.asarray(indices, np.intp)
         hypotheses = [self.hypotheses[row] for row in rows]
-        return replace(self, hypotheses=hypotheses, features=self.features[rows], totals=self.totals[rows])
+        return from_arrays(hypotheses, self.features[rows], self.totals[rows], self.names, self.sparse)
 
     def columns(self, names: tuple[str, ...]) -> np.ndarray:
-        """float32[n, len(names)]; a feature that this list lacks is 0."""
+        """float32[n, len(names)]. An absent value is NaN; a column that is not in this list is 0, as if sparse."""
         if names == self.names:
             return self.features
         position = {name: column for column, name in enumerate(self.names)}
         padded = np.column_stack([self.features, np.zeros(len(self), np.float32)])
         return padded[:, [position.get(name, -1) for name in names]]
+
+    def joined(self, other: "NbestList") -> "NbestList":
+        """This list's entries and columns, followed by those that only `other`, another source's list, has.
+
+        A hypothesis of both gets the values of both; where both give a value, this list's stands. What neither
+        gives is absent. The totals of `other` are on another scale, so its new entries have none.
+        """
+        other_row: dict[str, int] = {}
+        for row, hypothesis in enumerate(other.hypotheses):
+            other_row.setdefault(hypothesis, row)
+        present = set(self.hypotheses)
+        hypotheses = [*self.hypotheses, *(hypothesis for hypothesis in other_row if hypothesis not in present)]
+        names = tuple(dict.fromkeys(self.names + other.names))
+
+        features = np.full((len(hypotheses), len(names)), np.nan, np.float32)
+        rows = [row for row, hypothesis in enumerate(hypotheses) if hypothesis in other_row]
+        columns = [names.index(name) for name in other.names]
+        features[np.ix_(rows, columns)] = other.features[[other_row[hypotheses[row]] for row in rows]]
+        np.copyto(features[: len(self), : len(self.names)], self.features, where=~np.isnan(self.features))
+
+        totals = np.full(len(hypotheses), -np.inf)
+        totals[: len(self)] = self.totals
+        return from_arrays(hypotheses, features, totals, names, self.sparse | other.sparse)
+
+
+def _marks(given: np.ndarray | None, shape: tuple[int, ...]) -> np.ndarray | None:
+    if given is None:
+        return None
+    marks = np.asarray(given, bool)
+    if marks.shape != shape:
+        raise TuningError(f"Values of shape {shape} have marks of absence of shape {marks.shape}.")
+    return marks if marks.any() else None
+
+
+def from_arrays(
+    hypotheses: list[str], features: np.ndarray, totals: np.ndarray, names: tuple[str, ...], sparse: frozenset[str]
+) -> NbestList:
+    """A list from arrays that were already checked, in which whatever is not finite is absent."""
+    return NbestList(hypotheses, features, totals, names, sparse, ~np.isfinite(features), ~np.isfinite(totals))
+
+
+def rows_with_totals(nbest_list: NbestList) -> np.ndarray:
+    """The entries that the decoder's ranking covers; there must be one."""
+    rows = np.flatnonzero(np.isfinite(nbest_list.totals))
+    if not len(rows):
+        raise TuningError(
+            f"No entry has a total in the list of {nbest_list.hypotheses[0]!r}. Join it to the decoder's list."
+        )
+    return rows
 
 
 def column_names(feature: str, count: int) -> tuple[str, ...]:
@@ -87,21 +162,28 @@ def feature_labels(names: Sequence[str]) -> list[str | None]:
 
 
 def format_nbest(id: int, nbest_list: NbestList, fields: Sequence[str] | None = None) -> str:
-    """The list as phrase-based Moses prints it. `fields` adds a last field to each entry."""
-    labels = feature_labels(nbest_list.names)
-    templates = [f"{label.replace('%', '%%')}= %g" if label else "%g" for label in labels]
-    optional = [name in nbest_list.sparse for name in nbest_list.names]
-    template = " ".join(templates)
-    lines = []
+    """The list as phrase-based Moses prints it. `fields` adds a last field to each entry.
+
+    An absent value is written `absent`, which `read_nbest` reads back.
+    """
+    prefixes = [f"{label}= " if label else "" for label in feature_labels(nbest_list.names)]
+    template = " ".join(prefix.replace("%", "%%") + "%g" for prefix in prefixes)
+    is_sparse = [name in nbest_list.sparse for name in nbest_list.names]
+    regular = not nbest_list.sparse and nbest_list.absent is None
     # Adding 0 turns -0 into 0.
-    for entry, row in enumerate((nbest_list.features + 0).tolist()):
-        if nbest_list.sparse:
-            cells = zip(templates, row, optional, strict=True)
-            values = " ".join(cell % value for cell, value, sparse in cells if value or not sparse)
-        else:
+    rows, totals = (nbest_list.features + 0).tolist(), (nbest_list.totals + 0).tolist()
+    lines = []
+    for entry, (hypothesis, row, total) in enumerate(zip(nbest_list.hypotheses, rows, totals, strict=True)):
+        if regular:
             values = template % tuple(row)
-        text = nbest_list.hypotheses[entry]
-        last = f" ||| {fields[entry]}" if fields is not None else ""
-        total = nbest_list.totals[entry] + 0
-        lines.append(f"{id} ||| {text}{' ' if text else ''} ||| {values} ||| {total:g}{last}\n")
+        else:
+            cells = zip(prefixes, row, is_sparse, strict=True)
+            values = " ".join(prefix + _spelled(value) for prefix, value, sparse in cells if value != 0 or not sparse)
+        text = f"{hypothesis} " if hypothesis else ""
+        last_field = "" if fields is None else f" ||| {fields[entry]}"
+        lines.append(f"{id} ||| {text} ||| {values} ||| {_spelled(total)}{last_field}\n")
     return "".join(lines)
+
+
+def _spelled(value: float) -> str:
+    return f"{value:g}" if isfinite(value) else ABSENT

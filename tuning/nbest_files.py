@@ -5,7 +5,7 @@ import re
 import sys
 import zlib
 from collections.abc import Iterator, Sequence
-from contextlib import ExitStack
+from contextlib import ExitStack, suppress
 from io import BufferedReader
 from itertools import groupby, islice
 from pathlib import Path
@@ -14,7 +14,7 @@ from typing import NamedTuple, cast
 import numpy as np
 
 from tuning.errors import TuningError
-from tuning.nbest import NbestList, column_names
+from tuning.nbest import ABSENT, NbestList, column_names, from_arrays
 
 MAX_LINE_BYTES = 1 << 20
 MAX_ENTRIES = 100_000
@@ -121,27 +121,24 @@ def _entries(path: Path) -> Iterator[_Entry]:
 
 
 def _numbers(path: Path, lines: Sequence[int], columns: Sequence[Sequence[str]]) -> np.ndarray:
-    """float64[lines, columns]. Only after a failure is each value looked at, to name its line."""
-    try:
+    """float64[lines, columns], with NaN for what is absent. Values are read one by one only if some is no number."""
+    with suppress(ValueError):
         values = np.array(columns, np.float64).reshape(len(columns), len(lines)).T
         if (np.abs(values) < _LARGEST_VALUE).all():
             return values
-    except ValueError:
-        pass
-    line, text = next(
-        (line, column[row]) for row, line in enumerate(lines) for column in columns if not _is_number(column[row])
-    )
+    return np.array([[_number(path, line, column[row]) for column in columns] for row, line in enumerate(lines)])
+
+
+def _number(path: Path, line: int, text: str) -> float:
+    if text.strip() == ABSENT:
+        return np.nan
+    with suppress(ValueError):
+        if abs(float(text)) < _LARGEST_VALUE:
+            return float(text)
     raise TuningError(
         f"{path}, line {line}: expected a finite number, found {text.strip()[:40]!r}. "
         "Mend the line, or the program that wrote it."
     )
-
-
-def _is_number(text: str) -> bool:
-    try:
-        return abs(float(text)) < _LARGEST_VALUE
-    except ValueError:
-        return False
 
 
 def _parse_features(path: Path, entry: _Entry) -> tuple[dict[str, str], set[str]]:
@@ -191,7 +188,7 @@ def _parse_list(path: Path, entries: list[_Entry]) -> NbestList:
         columns = [[row.get(name, "0") for row in rows] for name in names]
     _, lines, texts, _, totals = zip(*entries, strict=True)
     values = _numbers(path, lines, [*columns, totals])
-    return NbestList(list(texts), values[:, :-1], values[:, -1].copy(), tuple(names), frozenset(sparse))
+    return from_arrays(list(texts), values[:, :-1], values[:, -1].copy(), tuple(names), frozenset(sparse))
 
 
 def _regular_columns(entries: list[_Entry], count: int) -> list[list[str]] | None:
@@ -240,7 +237,9 @@ class _ExtraFile:
                 )
         numbers, rows = zip(*lines, strict=True)
         values = _numbers(self.path, numbers, list(zip(*rows, strict=True)))
-        return nbest_list.with_features(column_names(self.name, self.width), values)
+        features = np.column_stack([nbest_list.features, values])
+        names = nbest_list.names + column_names(self.name, self.width)
+        return from_arrays(nbest_list.hypotheses, features, nbest_list.totals, names, nbest_list.sparse)
 
     def check_finished(self) -> None:
         if surplus := next(self.lines, None):

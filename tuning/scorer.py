@@ -8,9 +8,9 @@ from typing import Any
 import numpy as np
 
 from tuning.errors import TuningError
-from tuning.inputs import Inputs
+from tuning.inputs import TOTAL, Inputs
 from tuning.mbr import mbr_choices, pairwise_bleu
-from tuning.nbest import NbestList
+from tuning.nbest import NbestList, rows_with_totals
 from tuning.storage import load_arrays, save_arrays
 
 
@@ -70,14 +70,11 @@ class Scorer:
         return self.search is not None
 
     def score(self, nbest_list: NbestList) -> np.ndarray:
-        """float64[n], higher is better. A list with other features is refused."""
-        return self._score(nbest_list, None)
+        """float64[n], higher is better. A list with other features is refused.
 
-    def _score(self, nbest_list: NbestList, similarity: np.ndarray | None) -> np.ndarray:
-        if self.network is None:
-            self.inputs.check(nbest_list)
-            return nbest_list.totals
-        return self.network.score(self.inputs.values(nbest_list, similarity))
+        An entry without a total scores minus infinity, unless the network was trained on such entries.
+        """
+        return self.decide(nbest_list, mbr=False)[1]
 
     def choose(self, nbest_list: NbestList, mbr: bool | None = None) -> int:
         """The index of the best entry; the first wins a tie."""
@@ -87,9 +84,23 @@ class Scorer:
         """What `choose` and `score` give, for the cost of one of them."""
         if mbr is None:
             mbr = self.mbr
-        needs_similarity = self.inputs.relative and (mbr or self.network is not None)
-        similarity = pairwise_bleu(nbest_list.hypotheses) if needs_similarity else None
-        scores = self._score(nbest_list, similarity)
+        needs_totals = self.network is None or TOTAL not in self.inputs.optional
+        if nbest_list.absent_totals is None or not needs_totals:
+            return self._decide(nbest_list, mbr)
+        rows = rows_with_totals(nbest_list)
+        scores = np.full(len(nbest_list), -np.inf)
+        choice, scores[rows] = self._decide(nbest_list.take(rows), mbr)
+        return int(rows[choice]), scores
+
+    def _decide(self, nbest_list: NbestList, mbr: bool) -> tuple[int, np.ndarray]:
+        self.inputs.check(nbest_list)
+        similarity = None
+        if self.network is None:
+            scores = nbest_list.totals
+        else:
+            if self.inputs.relative:
+                similarity = pairwise_bleu(nbest_list.hypotheses)
+            scores = self.network.score(self.inputs.values(nbest_list, similarity))
         if not mbr:
             return int(scores.argmax()), scores
         choices = mbr_choices(nbest_list.hypotheses, scores, np.array([self.mbr_scale]), known=similarity)
@@ -99,7 +110,7 @@ class Scorer:
         """The network for a decoder whose feature columns are `names`."""
         if self.search is not None:
             return self.search.dense(names)
-        if self.inputs.relative or self.network is None:
+        if self.inputs.relative or self.inputs.absences or self.network is None:
             raise TuningError("This scorer only reranks lists. Tune one for use inside the search.")
         own = self.inputs.features
         if sorted(names) != sorted(own):
@@ -137,7 +148,8 @@ class Scorer:
 
 def _restore(arrays: dict[str, np.ndarray], metadata: dict[str, Any], part: str) -> Scorer:
     stored = metadata[part]
-    inputs = Inputs(tuple(stored["names"]), tuple(stored["sparse"]), bool(stored["relative"]))
+    absences = tuple(tuple(group) for group in stored.get("absences", ()))  # format 1 has none
+    inputs = Inputs(tuple(stored["names"]), tuple(stored["sparse"]), bool(stored["relative"]), absences)
     scorer = Scorer(inputs, None, bool(stored["mbr"]), float(stored["mbr_scale"]))
     if not any(name.startswith(part) for name in arrays):
         return scorer

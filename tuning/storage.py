@@ -12,7 +12,7 @@ from safetensors.numpy import save
 
 from tuning.errors import TuningError
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 
 
 def write_bytes(path: Path, content: bytes) -> None:
