@@ -17,3 +17,8 @@ set_source_files_properties(moses_ext/native/search/network.cpp PROPERTIES
   COMPILE_OPTIONS $<$<CXX_COMPILER_ID:GNU>:-fno-loop-unroll-and-jam>)
 
 install(TARGETS _core LIBRARY DESTINATION moses_ext/native)
+
+file(GLOB tuning_sources CONFIGURE_DEPENDS tuning/native/*.cpp)
+nanobind_add_module(_ngrams NOMINSIZE ${tuning_sources})
+target_compile_options(_ngrams PRIVATE -Wall -Wextra -fno-trapping-math -fno-math-errno)
+install(TARGETS _ngrams LIBRARY DESTINATION tuning/native)

@@ -146,7 +146,8 @@ environment: $(if $(VENV),,$(if $(wildcard .venv),$(if $(wildcard .venv/.managed
 	@$(python) -c 'import moses_ext' 2>/dev/null || { echo 'Error: moses-ext is not installed in' $(bin)'.' \
 		'Install it there with pip, or run `make install` for one in .venv.' >&2; exit 1; }
 
-.venv/.installed: pyproject.toml constraints.txt CMakeLists.txt $(wildcard moses_ext/native/*/*.cpp moses_ext/native/*/*.h)
+native_sources := $(wildcard moses_ext/native/*/*.cpp moses_ext/native/*/*.h tuning/native/*.cpp tuning/native/*.h)
+.venv/.installed: pyproject.toml constraints.txt CMakeLists.txt $(native_sources)
 	@$(call value_of,PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "Name a Python from 3.11 on with PYTHON=...")'
 	@mkdir -p .venv && touch .venv/.managed
 	test -x .venv/bin/pip || $(call value_of,PYTHON) -m venv .venv

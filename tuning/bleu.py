@@ -9,6 +9,7 @@ from itertools import chain, repeat
 import numpy as np
 
 from tuning.errors import TuningError
+from tuning.native._ngrams import split_tokens
 
 ORDER = 4
 MATCHES, TOTALS = slice(0, ORDER), slice(ORDER, 2 * ORDER)
@@ -22,7 +23,7 @@ class References:
     def __init__(self, references: Sequence[str]) -> None:
         if isinstance(references, str) or not references:
             raise TuningError("Give each sentence's references as a sequence of one or more strings.")
-        sentences = [reference.split() for reference in references]
+        sentences = [split_tokens(reference) for reference in references]
         self._lengths = np.unique([len(words) for words in sentences])
         # Word 0 and n-gram 0 stand for anything that the references lack.
         self._words = {word: id for id, word in enumerate(dict.fromkeys(chain(*sentences)), 1)}
@@ -51,7 +52,7 @@ class References:
 
     def statistics(self, hypotheses: Sequence[str]) -> np.ndarray:
         """float32[n, WIDTH]."""
-        sentences = [hypothesis.split() for hypothesis in hypotheses]
+        sentences = [split_tokens(hypothesis) for hypothesis in hypotheses]
         lengths = np.array([len(words) for words in sentences], np.int64)
         words, owners = self._encode(sentences)
         rows = np.empty((len(sentences), WIDTH), np.float32)

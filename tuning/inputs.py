@@ -10,6 +10,7 @@ import numpy as np
 
 from tuning.errors import TuningError
 from tuning.mbr import MBR_SIZE, expected_gains, pairwise_bleu
+from tuning.native._ngrams import count_tokens
 from tuning.nbest import NbestList
 
 MAX_SPARSE_FEATURES = 500
@@ -98,7 +99,7 @@ class Inputs:
         lacking = [_lacks(nbest_list, group).mean(axis=1, dtype=np.float32) for group in self.absences]
         if not self.relative:
             return np.column_stack([features, *lacking]) if lacking else features
-        lengths = np.array([len(hypothesis.split()) for hypothesis in nbest_list.hypotheses])
+        lengths = np.array(count_tokens(nbest_list.hypotheses))
         totals = with_neutral_values(nbest_list.totals)
         totals = totals - totals.max()
         consensus = _consensus(pairwise_bleu(nbest_list.hypotheses) if similarity is None else similarity, totals)

@@ -1,63 +1,20 @@
 """Minimum Bayes risk choice (Kumar and Byrne 2004), as Moses's `-mbr` defines it."""
 
 from collections.abc import Sequence
-from itertools import chain
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from tuning.bleu import ORDER
+from tuning.native import _ngrams
 
 MBR_SIZE = 200
 
 
 def pairwise_bleu(hypotheses: Sequence[str], size: int = MBR_SIZE) -> np.ndarray:
     """BLEU+1 from 0 to 1 of every hypothesis against each of the first `size`: float32[n, min(n, size)]."""
-    references = min(len(hypotheses), size)
-    sentences = [hypothesis.split() for hypothesis in hypotheses]
-    lengths = np.array([len(words) for words in sentences])
-    tokens = list(chain.from_iterable(sentences))
-    vocabulary = {word: id for id, word in enumerate(dict.fromkeys(tokens))}
-    words = np.fromiter(map(vocabulary.__getitem__, tokens), np.int64, len(tokens))
-    owners = np.repeat(np.arange(len(sentences)), lengths)
-    ends = np.cumsum(lengths)[owners]
-
-    product = np.ones((len(sentences), references), np.float32)
-    starts, ngrams = np.arange(len(words)), words
-    for order in range(ORDER):
-        if order:
-            fits = starts + order < ends[starts]
-            starts = starts[fits]
-            keys = ngrams[fits] * len(vocabulary) + words[starts + order]
-            ngrams = np.unique(keys, return_inverse=True)[1]
-        matches = _clipped_matches(owners[starts], ngrams, len(sentences), references)
-        added = min(order, 1)
-        totals = np.maximum(np.maximum(lengths - order, 0) + added, 1).astype(np.float32)
-        product *= (matches + added) / totals[:, None]
-    ratios = (lengths[:references] / np.maximum(lengths, 1)[:, None]).astype(np.float32)
-    scores = np.sqrt(np.sqrt(product)) * np.exp(np.minimum(1 - ratios, 0))
+    scores = _ngrams.pairwise_bleu(hypotheses, hypotheses[:size])
     np.fill_diagonal(scores, 1)
     return scores
-
-
-def _clipped_matches(owners: np.ndarray, ngrams: np.ndarray, rows: int, references: int) -> np.ndarray:
-    """Sum over n-grams of min(count, count'), as the number of k with both counts above k.
-
-    The products are of small integers, so they are exact whatever BLAS does.
-    """
-    shared = np.zeros(ngrams.max(initial=0) + 1, bool)
-    shared[ngrams[owners < references]] = True
-    columns, kept = int(shared.sum()), shared[ngrams]
-    cells = owners[kept] * columns + (np.cumsum(shared) - 1)[ngrams[kept]]
-    counts = np.bincount(cells, minlength=rows * columns).reshape(rows, columns)
-    matches = np.zeros((rows, references), np.float32)
-    level = 0
-    while counts.size:
-        present = (counts > level).astype(np.float32)
-        matches += present @ present[:references].T
-        level += 1
-        counts = counts[:, counts.max(axis=0) > level]
-    return matches
 
 
 def expected_gains(similarity: np.ndarray, scores: np.ndarray, scales: np.ndarray) -> np.ndarray:

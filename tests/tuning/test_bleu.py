@@ -51,10 +51,16 @@ def plain_bleu(hypothesis, reference):
     return precision**0.25 * math.exp(min(0, 1 - len(reference.split()) / counts[0][1]))
 
 
-@given(st.lists(sentences, min_size=1, max_size=7), st.integers(1, 7))
+@given(st.lists(sentences, min_size=1, max_size=20), st.integers(1, 20))
 def test_pairwise_bleu_equals_the_plain_definition(texts, size):
     expected = [[1 if i == j else plain_bleu(h, r) for j, r in enumerate(texts[:size])] for i, h in enumerate(texts)]
     assert pairwise_bleu(texts, size) == pytest.approx(np.array(expected), abs=1e-6)
+
+
+def test_a_no_break_space_is_inside_a_token():
+    joined, parted = "a b c\xa0d", "a\tb  c d\r\n"
+    assert pairwise_bleu([joined, parted])[1, 0] == pytest.approx(plain_bleu("a b c d", "a b cd"))
+    assert References([parted]).statistics([joined]).tolist() == [[2, 1, 0, 0, 3, 2, 1, 0, 4]]
 
 
 def test_mbr_prefers_the_centre_until_the_scale_is_sharp():

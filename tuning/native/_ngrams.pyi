@@ -1,0 +1,13 @@
+from collections.abc import Sequence
+
+import numpy as np
+from numpy.typing import NDArray
+
+def split_tokens(text: str) -> list[str]:
+    """Tokens are parted by spaces, tabs and line ends alone: a no-break space is inside one, as to the decoder."""
+
+def count_tokens(texts: Sequence[str]) -> list[int]:
+    """The length of each text's `split_tokens`."""
+
+def pairwise_bleu(hypotheses: Sequence[str], references: Sequence[str]) -> NDArray[np.float32]:
+    """[hypotheses, references]: BLEU+1, from 0 to 1, against each reference by itself."""
