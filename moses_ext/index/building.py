@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 from moses_ext.alignment.links import Alignment
 from moses_ext.errors import InputError
 from moses_ext.index.lexicon import lexicon_arrays
-from moses_ext.index.lookup import TRANSLATION_SCORES, Extraction, sentence_hash
+from moses_ext.index.lookup import MAX_PHRASE_LENGTH, TRANSLATION_SCORES, Extraction, sentence_hash
 from moses_ext.native._core import Corpus, PairScorer, Vocabulary
 from moses_ext.text.numbered import NumberedText
 from moses_ext.util.arrays import Arrays, save_arrays, save_words
@@ -20,7 +20,6 @@ from moses_ext.util.parallel import thread_count, thread_map
 from moses_ext.util.progress import track
 
 MAX_SOURCE_TOKENS = 2**31 - 1
-_LONGEST_PHRASE = 10
 # Extracting a rarer source side for each input costs less than storing it.
 _STORED_FROM = 12
 # Every part is one pass over the corpus: more parts need less memory, and the cap keeps the time linear.
@@ -83,7 +82,7 @@ def part_count(corpus: Corpus, threads: int | None) -> int:
 def suffix_array(tokens: NDArray[np.int32]) -> NDArray[np.uint32]:
     """The words' positions, sorted by the longest phrase that starts there (prefix doubling)."""
     ranks, depth = tokens.astype(np.int64), 1
-    while depth < _LONGEST_PHRASE:
+    while depth < MAX_PHRASE_LENGTH:
         keys = ranks * (ranks.max() + 1)
         keys[:-depth] += ranks[depth:]
         ranks, depth = np.unique(keys, return_inverse=True)[1], 2 * depth

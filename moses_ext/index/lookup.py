@@ -14,6 +14,7 @@ from moses_ext.text.numbered import NumberedText
 from moses_ext.util.arrays import load_arrays, load_words
 
 TRANSLATION_SCORES = 4
+MAX_PHRASE_LENGTH = 10
 MAX_CHART_SPAN = 20
 EXACT_UP_TO = 100_000  # sentence pairs
 
