@@ -100,7 +100,7 @@ class EmbeddedDecoder:
         def use(feature: Feature, pairs: _core.Candidates) -> _core.TableUse:
             in_file_order = feature.kind == PER_SENTENCE_PHRASES and "path" in feature.args
             limit = self._ini.argument(feature, "table-limit", 20)
-            return _core.TableUse(pairs, self._layout.first(feature), limit, in_file_order)
+            return _core.TableUse(pairs, self._layout.columns(feature), limit, in_file_order)
 
         pairs = self._lookup(path[0], number, table)
         if len(path) == 1:
@@ -111,7 +111,7 @@ class EmbeddedDecoder:
             if self._ini.argument(feature, "table-limit", 20):
                 more = scoring.prune(use(feature, more))
             pairs = pairs.join(more, self._ini.fill(feature))
-        return pairs, _core.TableUse(pairs, self._layout.first(path[0]), 0)
+        return pairs, _core.TableUse(pairs, self._layout.columns(*path), 0)
 
     def _lookup(self, feature: Feature, number: int, table: SentenceTable) -> _core.Candidates:
         path = self._system.path(feature)

@@ -11,7 +11,7 @@ from tuning import DenseNetwork, Search
 
 class FeatureLayout:
     def __init__(self, ini: MosesIni, tables_in_use: Sequence[Feature] = ()) -> None:
-        # Joined tables fill adjacent columns, so tables come first, in the order of their paths.
+        # Sums are rounded in this order, so another one could break ties differently.
         features = {feature.name: feature for feature in (*tables_in_use, *ini.features)}
         self._ini = ini
         self._weights = ini.column_weights(features.values())
@@ -19,6 +19,9 @@ class FeatureLayout:
 
     def first(self, feature: Feature) -> int:
         return self._positions[self._ini.columns(feature)[0]]
+
+    def columns(self, *features: Feature) -> list[int]:
+        return [self._positions[name] for feature in features for name in self._ini.columns(feature)]
 
     def positions(self, names: Sequence[str]) -> list[int]:
         return [self._positions[name] for name in names]

@@ -87,7 +87,9 @@ def decoding_paths(ini: MosesIni) -> list[list[Feature]]:
             raise _refusal(ini, f"the mapping step {line!r}")
         if not number.isdecimal() or int(number) >= len(tables):
             raise InputError(f"{ini.origin}: the mapping step {line!r} names no table in [feature].")
-        paths.setdefault(path, []).append(tables[int(number)])
+        joined = paths.setdefault(path, [])
+        if tables[int(number)] not in joined:  # a second join with one table adds nothing
+            joined.append(tables[int(number)])
     if not paths:
         raise InputError(f"{ini.origin}: [mapping] is empty. Add the line '0 T 0'.")
     return list(paths.values())

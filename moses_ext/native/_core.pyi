@@ -151,7 +151,8 @@ class SearchSettings:
     ) -> None: ...
 
 class TableUse:
-    def __init__(self, candidates: Candidates, column: int, limit: int, in_file_order: bool = False) -> None: ...
+    def __init__(self, candidates: Candidates, columns: Sequence[int], limit: int, in_file_order: bool = False) -> None:
+        """`columns` places each score in the feature vector. A source side keeps `limit` pairs, or all if that is 0."""
 
 class Glue:
     def __init__(self, column: int, start: Sequence[float], end: Sequence[float], join: Sequence[float]) -> None: ...
@@ -170,9 +171,6 @@ class Scoring:
         self, settings: SearchSettings, tables: Sequence[TableUse], glue: Glue | None
     ) -> tuple[list[str], NDArray[np.float32], NDArray[np.float64], NDArray[np.int32]]:
         """Texts, feature values (flat), totals, and seven numbers for each step of each derivation."""
-
-def pairwise_bleu(hypotheses: Sequence[str], size: int) -> NDArray[np.float32]:
-    """BLEU+1 of each hypothesis against each of the first `size`, row after row."""
 
 def ngram_overlap(
     sentences: Sequence[str], weights: Sequence[float], hypotheses: Sequence[str], orders: int

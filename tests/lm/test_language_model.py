@@ -1,4 +1,6 @@
 import math
+import subprocess
+import sys
 
 import numpy as np
 import pytest
@@ -95,6 +97,8 @@ def test_the_interpolation_weight_has_the_lowest_perplexity():
 
 
 def test_a_large_text_goes_to_lmplz_and_gives_the_same_model(moses_bin, tmp_path, monkeypatch):
+    if not (moses_bin / "lmplz").is_file():
+        pytest.skip("MOSES_BIN has no lmplz")
     ours = estimate(text_of(TARGETS), 4)
     monkeypatch.setattr(estimation, "LMPLZ_FROM", 0)
     monkeypatch.setattr(estimation, "LMPLZ_MEMORY", "100M")
@@ -110,3 +114,21 @@ def test_without_lmplz_too_large_a_text_is_refused(tmp_path, monkeypatch):
     monkeypatch.setattr(estimation, "MAX_WORDS_IN_MEMORY", 10)
     with pytest.raises(InputError, match="needs KenLM's lmplz"):
         estimation.estimate_any_size(text_of(TARGETS), 4, tmp_path)
+
+
+def test_an_arpa_header_is_not_trusted_with_memory(tmp_path):
+    (tmp_path / "lm").write_text("\\data\\\nngram 1=49000000\n\n\\1-grams:\n-1\ta\n\n\\end\\\n")
+    script = """
+import pathlib, resource
+from moses_ext import InputError
+from moses_ext.lm.storage import read_arpa
+before = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
+try:
+    read_arpa(pathlib.Path("lm"))
+except InputError as error:
+    print(resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / before, error)
+"""
+    printed = subprocess.run([sys.executable, "-c", script], cwd=tmp_path, capture_output=True, text=True).stdout
+    growth, message = printed.split(" ", 1)
+    assert "announces 49000000 1-grams, but 1 follow" in message
+    assert float(growth) < 1.5

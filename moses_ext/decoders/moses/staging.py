@@ -153,7 +153,7 @@ class Stager:
         def find(tokens: Sequence[str], own: _core.Candidates) -> _core.Candidates:
             pairs = base.lookup(tokens, self._max_span) if base else own
             if scoring:
-                pairs = scoring.prune(_core.TableUse(pairs, layout.first(ranked), limit))
+                pairs = scoring.prune(_core.TableUse(pairs, layout.columns(ranked), limit))
             if not base:
                 return pairs
             if not ini.hierarchical:

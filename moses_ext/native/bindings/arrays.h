@@ -57,3 +57,4 @@ void bind_language_models(nb::module_& module);
 void bind_tables(nb::module_& module);
 void bind_index(nb::module_& module);
 void bind_search(nb::module_& module);
+void bind_features(nb::module_& module);

@@ -2,8 +2,6 @@
 #include "common/text.h"
 #include "common/vocabulary.h"
 
-void bind_overlap(nb::module_& module);
-
 NB_MODULE(_core, module) {
   // Daemon threads may still hold objects when Python exits; that is no leak.
   nb::set_leak_warnings(false);
@@ -25,5 +23,5 @@ NB_MODULE(_core, module) {
   bind_tables(module);
   bind_index(module);
   bind_search(module);
-  bind_overlap(module);
+  bind_features(module);
 }

@@ -5,8 +5,10 @@
 namespace {
 
 void check_table(const Scoring& scoring, const TableUse& use) {
-  if (use.column < 0 || use.column + use.candidates->width() > scoring.width())
+  if (use.candidates->width() > use.columns.size())
     throw std::invalid_argument("a table has more scores than there are weights for");
+  for (size_t column : use.columns)
+    if (column >= scoring.width()) throw std::invalid_argument("a table's column has no weight");
 }
 
 nb::tuple search(const Scoring& scoring, const SearchSettings& settings, const std::vector<TableUse>& tables,
@@ -44,8 +46,8 @@ void bind_search(nb::module_& module) {
       .def(nb::init<size_t, size_t, size_t, size_t, float, int, int, bool, bool>(), "pop_limit"_a, "stack_size"_a,
            "span_options"_a, "nbest"_a, "beam"_a, "distortion_limit"_a, "max_span"_a, "distinct"_a, "drop_unknown"_a);
   nb::class_<TableUse>(module, "TableUse")
-      .def(nb::init<std::shared_ptr<Candidates>, int, size_t, bool>(), "candidates"_a, "column"_a, "limit"_a,
-           "in_file_order"_a = false);
+      .def(nb::init<std::shared_ptr<Candidates>, std::vector<int>, size_t, bool>(), "candidates"_a, "columns"_a,
+           "limit"_a, "in_file_order"_a = false);
   nb::class_<Glue>(module, "Glue")
       .def(nb::init<int, std::vector<float>, std::vector<float>, std::vector<float>>(), "column"_a, "start"_a, "end"_a,
            "join"_a);

@@ -1,5 +1,5 @@
 // Words and phrases are known by 64-bit hashes, so tables with different vocabularies need no shared ids.
-// Models store these hashes: changing a function here changes the model format.
+// Models store what `extend` and `hash_word` give: changing either changes the model format.
 #pragma once
 
 #include <algorithm>
@@ -12,11 +12,14 @@ using Hash = uint64_t;
 constexpr Hash kEmptyPhrase = 0x243f6a8885a308d3ULL;
 constexpr Hash kGap = 0x13198a2e03707344ULL;
 
+// It adds its arguments, so they must not be able to trade values. For two hashes of one kind, use `ordered_key`.
 inline Hash extend(Hash phrase, uint64_t symbol) {
   Hash h = (phrase + symbol) * 0x9e3779b97f4a7c15ULL;
   h = (h ^ (h >> 32)) * 0xd6e8feb86659fd93ULL;
   return h ^ (h >> 29);
 }
+
+inline Hash ordered_key(uint64_t first, uint64_t second) { return extend(extend(kEmptyPhrase, first), second); }
 
 inline Hash hash_word(std::string_view word) {
   Hash h = 0xcbf29ce484222325ULL;

@@ -3,7 +3,7 @@
 #include <numeric>
 
 namespace {
-constexpr size_t kMostReserved = 50'000'000;  // a header's counts are not trusted with more memory than this
+constexpr size_t kRoomGrowth = 8;
 }
 
 void ArpaReader::parse(const Fields& words) {
@@ -24,8 +24,7 @@ void ArpaReader::parse_count(const Fields& words) {
 }
 
 void ArpaReader::begin_section(std::string_view heading) {
-  if (order_ == 0) collector_.reserve(std::min(kMostReserved, std::reduce(announced_.begin(), announced_.end())));
-  else if (read_ != announced_[order_ - 1])
+  if (order_ > 0 && read_ != announced_[order_ - 1])
     throw std::invalid_argument("the header announces " + std::to_string(announced_[order_ - 1]) + " " +
                                 std::to_string(order_) + "-grams, but " + std::to_string(read_) + " follow");
   ended_ = order_ == announced_.size();
@@ -41,8 +40,17 @@ void ArpaReader::parse_ngram(const Fields& words) {
   int32_t ids[kMaxOrder];
   for (size_t i = 0; i < order_; ++i) ids[i] = vocabulary_->add(words[i + 1] == "<UNK>" ? "<unk>" : words[i + 1]);
   double backoff = words.size() == order_ + 2 ? parse_number<double>(words.back()) : 0;
+  if (++read_in_all_ > room_) make_room();
   collector_.add({ids, order_}, parse_number<double>(words[0]), backoff);
   ++read_;
+}
+
+// The header is believed only up to kRoomGrowth times what has been read. The steps are counted back from its total, so
+// that an honest file's last step moves few n-grams and leaves no spare room.
+void ArpaReader::make_room() {
+  room_ = std::reduce(announced_.begin(), announced_.end());
+  while (room_ / kRoomGrowth >= read_in_all_) room_ /= kRoomGrowth;
+  collector_.reserve(room_);
 }
 
 std::shared_ptr<LanguageModel> ArpaReader::finish() {

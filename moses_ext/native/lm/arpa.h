@@ -13,11 +13,13 @@ class ArpaReader : public LineReader {
   void parse_count(const Fields& words);
   void begin_section(std::string_view heading);
   void parse_ngram(const Fields& words);
+  void make_room();
 
   std::shared_ptr<Vocabulary> vocabulary_ = std::make_shared<Vocabulary>();
   NgramCollector collector_{vocabulary_};
   std::vector<size_t> announced_;
-  size_t order_ = 0, read_ = 0;
+  size_t order_ = 0, read_ = 0;  // of the current section
+  size_t read_in_all_ = 0, room_ = 0;
   bool started_ = false, ended_ = false;
 };
 

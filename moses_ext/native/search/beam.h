@@ -103,9 +103,7 @@ class Beam {
         if (++next[axis] == extent[axis]) continue;
         bool on_axis = next[0] + next[1] + next[2] == next[axis];  // then there is no other way here
         if (on_axis ||
-            visited_
-                .insert(extend(extend(kEmptyPhrase, uint64_t{cube} << 32 | next[0]), uint64_t{next[1]} << 32 | next[2]))
-                .second)
+            visited_.insert(ordered_key(uint64_t{cube} << 32 | next[0], uint64_t{next[1]} << 32 | next[2])).second)
           push(cube, next);
       }
     }

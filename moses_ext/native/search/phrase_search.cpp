@@ -90,7 +90,7 @@ class PhraseSearch {
       signature = extend(signature, uint64_t{item.state.lm[i] = state} << 16);
     }
     if (scoring_.columns.reordering >= 0) {
-      signature += cube.start;
+      signature += uint64_t{cube.start} << 48;  // clear of `end`, with which it could trade values
       for (int turn = 3; option.reordering && turn < kReorderingScores; ++turn)
         signature = signature * 0x9e3779b97f4a7c15ULL + std::bit_cast<uint32_t>(option.reordering[turn]);
     }

@@ -47,7 +47,10 @@ float Scoring::optimism(std::span<const float> slopes) const {
 std::vector<uint32_t> best_pairs(const Scoring& scoring, const TableUse& use, const Group& group) {
   const Candidates& candidates = *use.candidates;
   const PairTable& table = *group.table;
-  const float* weights = scoring.weights.data() + use.column;
+  thread_local std::vector<float> score_weights;
+  score_weights.clear();
+  for (int column : use.columns) score_weights.push_back(scoring.weights[column]);
+  const float* weights = score_weights.data();
   size_t kept = use.limit ? std::min(use.limit, group.count) : group.count;
   thread_local std::vector<std::pair<float, uint32_t>> costs;
   costs.clear();
@@ -94,13 +97,12 @@ void Options::append_group(const TableUse& use, int table_number, const Group& g
                         : word(table.vocabulary->word(id), table.vocabulary->hash(id));
     });
     Option& option = begin(words);
-    float* next =
-        std::ranges::copy(table.scores_of(pair).first(use.candidates->table_width), option.features + use.column).out;
-    std::ranges::copy(use.candidates->extra_of(group.row + i), next);
+    auto column = use.columns.begin();
+    for (float score : table.scores_of(pair).first(use.candidates->table_width)) option.features[*column++] = score;
+    for (float score : use.candidates->extra_of(group.row + i)) option.features[*column++] = score;
     option.lm_estimates = isolated_scores(scoring_, table, pair);
     if (scoring_.reordering) {
-      if (auto* scores = scoring_.reordering->find(group.source, table.target_hash(pair)))
-        option.reordering = scores->data();
+      if (auto* scores = scoring_.reordering->find(group.pair_key(i))) option.reordering = scores->data();
     } else if (scoring_.columns.reordering >= 0) {
       option.reordering = table.reordering_of(pair).data();
     }

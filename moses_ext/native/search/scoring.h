@@ -58,8 +58,8 @@ struct Scoring {
 
 struct TableUse {
   std::shared_ptr<Candidates> candidates;
-  int column;    // of the table's first score
-  size_t limit;  // pairs kept per source side; 0 keeps all
+  std::vector<int> columns;  // of each score in a feature vector; those of joined tables need not be adjacent
+  size_t limit;              // pairs kept per source side; 0 keeps all
   bool in_file_order;
 };
 

@@ -60,14 +60,13 @@ Candidates Candidates::join(const Candidates& other, const std::vector<float>& f
   HashMap<size_t> theirs;
   theirs.reserve(other.size());
   for (const Group& group : other.groups)
-    for (size_t i = 0; i < group.count; ++i)
-      theirs.insert(extend(group.source, group.table->target_hash(group.first + i)), group.row + i);
+    for (size_t i = 0; i < group.count; ++i) theirs.insert(group.pair_key(i), group.row + i);
 
   std::vector<int64_t> rows;
   std::vector<float> values;
   for (const Group& group : groups) {
     for (size_t i = 0; i < group.count; ++i) {
-      const size_t* match = theirs.find(extend(group.source, group.table->target_hash(group.first + i)));
+      const size_t* match = theirs.find(group.pair_key(i));
       if (!match && fill.empty()) continue;
       rows.push_back(group.row + i);
       for (float value : extra_of(group.row + i)) values.push_back(value);

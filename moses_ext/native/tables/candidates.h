@@ -10,6 +10,9 @@ struct Group {
   size_t row;           // of its first pair among the sentence's pairs
   std::vector<int32_t> pattern;
   Hash source;
+
+  // Of its i-th pair; the same in every table.
+  Hash pair_key(size_t i) const { return ordered_key(source, table->target_hash(first + i)); }
 };
 
 struct Sentence {

@@ -143,6 +143,6 @@ Candidates TextTable::lookup(const std::vector<std::string>& tokens, int max_spa
 
 void ReorderingTable::parse(const Fields& words) {
   auto fields = split_fields(words, kReorderingScores);
-  rows_.insert(extend(hash_phrase(fields[kSource]), hash_phrase(fields[kTarget]))).first = scores_.size();
+  rows_.insert(ordered_key(hash_phrase(fields[kSource]), hash_phrase(fields[kTarget]))).first = scores_.size();
   std::transform(fields[kScores].begin(), fields[kScores].end(), scores_.emplace_back().begin(), parse_score);
 }

@@ -47,7 +47,7 @@ std::string ReorderingWriter::format(const Candidates& candidates) {
   for (const Group& group : candidates.groups) {
     if (group.table->reordering.empty()) continue;
     for (size_t pair = group.first; pair < group.first + group.count; ++pair) {
-      if (!written_.insert(extend(group.source, group.table->target_hash(pair))).second) continue;
+      if (!written_.insert(group.pair_key(pair - group.first)).second) continue;
       append_pair(out, candidates, group, pair, false);
       append_scores(out, group.table->reordering_of(pair));
       out.back() = '\n';

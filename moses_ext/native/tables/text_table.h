@@ -28,8 +28,8 @@ class TextTable : public LineReader {
 class ReorderingTable : public LineReader {
  public:
   using Scores = std::array<float, kReorderingScores>;
-  const Scores* find(Hash source, Hash target) const {
-    const uint32_t* row = rows_.find(extend(source, target));
+  const Scores* find(Hash pair_key) const {
+    const uint32_t* row = rows_.find(pair_key);
     return row ? &scores_[*row] : nullptr;
   }
 
