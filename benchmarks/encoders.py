@@ -16,7 +16,7 @@ from tempfile import TemporaryDirectory
 import numpy as np
 
 from sentctx import Origins, SentenceSpace, weighted_log_probability
-from sentctx.autoencoder import collect_terms
+from sentctx.autoencoder.encoding import collect_terms
 from sentctx.encoder import Training
 
 HELD_OUT = 1000
@@ -93,7 +93,7 @@ class WordPrediction:
 
 
 def losses_without_pretraining(sentences: Lines, training: Training) -> list[float]:
-    from sentctx.schedule import Schedule, train_network
+    from sentctx.autoencoder.schedule import Schedule, train_network
 
     vocabulary = collect_terms(sentences, training)
     schedule = Schedule(pretraining_epochs=0)

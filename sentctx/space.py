@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from sentctx.autoencoder import Autoencoder
+from sentctx.autoencoder.encoding import Autoencoder
 from sentctx.encoder import Encoder, Report, Track, Training, untracked
 from sentctx.errors import ContextError
 from sentctx.lsi import Lsi

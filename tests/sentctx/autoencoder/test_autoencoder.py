@@ -5,11 +5,11 @@ import pytest
 import torch
 
 from sentctx import ContextError, SentenceSpace
-from sentctx.autoencoder import Autoencoder, collect_terms
+from sentctx.autoencoder.encoding import Autoencoder, collect_terms
+from sentctx.autoencoder.network import Batch, Network, sparsity_penalty
+from sentctx.autoencoder.rbm import BATCH, Rbm
+from sentctx.autoencoder.schedule import Schedule, train_network
 from sentctx.encoder import Training
-from sentctx.network import Batch, Network, sparsity_penalty
-from sentctx.rbm import BATCH, Rbm
-from sentctx.schedule import Schedule, train_network
 
 CPU = torch.device("cpu")
 SHORT = Schedule(pretraining_epochs=1, epochs=2)

@@ -9,12 +9,12 @@ from pathlib import Path
 import numpy as np
 import torch
 
-from sentctx import network, rbm
-from sentctx.checkpoint import Checkpoint
+from sentctx.autoencoder import network, rbm
+from sentctx.autoencoder.checkpoint import Checkpoint
+from sentctx.autoencoder.network import CODE, HIDDEN, Batch, Network, sparsity_penalty
+from sentctx.autoencoder.rbm import Rbm
 from sentctx.devices import choose_device, one_thread
 from sentctx.encoder import Report, Training
-from sentctx.network import CODE, HIDDEN, Batch, Network, sparsity_penalty
-from sentctx.rbm import Rbm
 from sentctx.sparse import SparseRows
 from sentctx.storage import FORMAT
 

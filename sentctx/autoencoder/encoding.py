@@ -41,7 +41,7 @@ class Autoencoder:
 
     @classmethod
     def train(cls, sentences: Sentences, training: Training) -> tuple[Self, Report]:
-        from sentctx.schedule import train_network
+        from sentctx.autoencoder.schedule import train_network
 
         vocabulary = collect_terms(sentences, training)
         bags = vocabulary.bags(sentences)

@@ -7,7 +7,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from sentctx.rbm import Rbm
+from sentctx.autoencoder.rbm import Rbm
 from sentctx.sparse import SparseRows
 
 HIDDEN, CODE = 500, 128
