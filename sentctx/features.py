@@ -41,7 +41,7 @@ def weighted_log_probability(similarity_row: np.ndarray, origins: Origins, sharp
     weights *= precision(sharpness)
     np.exp(weights, out=weights)
     weights *= origins.counts
-    of_pairs = np.add.reduceat(weights, origins.pair_starts[:-1])
-    of_sources = np.add.reduceat(of_pairs, origins.source_starts[:-1])
-    log_probabilities = np.log(of_pairs) - np.repeat(np.log(of_sources), np.diff(origins.source_starts))
+    pair_totals = np.add.reduceat(weights, origins.pair_starts[:-1])
+    source_totals = np.add.reduceat(pair_totals, origins.source_starts[:-1])
+    log_probabilities = np.log(pair_totals) - np.repeat(np.log(source_totals), np.diff(origins.source_starts))
     return log_probabilities.astype(np.float32, copy=False)

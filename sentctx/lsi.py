@@ -26,6 +26,7 @@ class Lsi:
 
     @classmethod
     def train(cls, sentences: Sentences, training: Training) -> tuple[Self, Report]:
+        """Decompose the weighted bags of `sentences`, or of a sample of a very large corpus."""
         random = training.random()
         if len(sentences) > _MOST_SENTENCES:
             sentences = [sentences[i] for i in random.choice(len(sentences), _MOST_SENTENCES, replace=False)]
@@ -41,6 +42,7 @@ class Lsi:
         return cls(vocabulary, projection), {"terms": len(vocabulary)}
 
     def encode(self, sentences: Sentences) -> np.ndarray:
+        """float32[sentences, DIMENSIONS]."""
         return self.vocabulary.bags(sentences).sum_rows_of(self.projection)
 
     def save(self, folder: Path) -> None:
@@ -62,10 +64,12 @@ def _topics(sentences: SparseRows, terms: int, seed: int) -> np.ndarray:
     from gensim.models.lsimodel import stochastic_svd
     from threadpoolctl import threadpool_limits
 
-    matrix, power_iterations = sentences.to_scipy(terms).T, 2
+    matrix = sentences.to_scipy(terms).T
+    power_iterations = 2
     if np.square(sentences.lengths).sum() <= _SHORT_SENTENCE * len(sentences.columns):
         # X X' has the same singular vectors, and for short sentences it is several times quicker.
-        matrix, power_iterations = (matrix @ matrix.T).tocsc(), 1
+        matrix = (matrix @ matrix.T).tocsc()
+        power_iterations = 1
     with threadpool_limits(1):  # the rounding of a threaded decomposition depends on the thread count
         topics, _ = stochastic_svd(
             matrix,

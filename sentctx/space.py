@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import islice
 from pathlib import Path
 from typing import Any
@@ -46,7 +46,8 @@ def _parse_kind(kind: str) -> tuple[str, str]:
     """The family and, for `st`, the model's name."""
     family, colon, name = (part.strip() for part in kind.partition(":"))
     family = family.lower()
-    if family not in _FAMILIES or (not name if family == "st" else colon):
+    is_well_formed = bool(name) if family == "st" else not colon
+    if family not in _FAMILIES or not is_well_formed:
         raise ContextError(f"{kind!r} is not a kind of context. Choose from {', '.join(KINDS)}.")
     return family, name
 
@@ -106,7 +107,8 @@ class SentenceSpace:
             encoder, report = family.encoder.train(sentences, training)
             sharpness = family.paper_sharpness if paper else family.sharpness
             report = {"seed": seed, "paper": paper, **report}
-            cls(kind, sharpness, report, encoder, None, 0)._write(sentences, temporary, track)
+            empty_space = cls(kind, sharpness, report, encoder, _vectors=None, _size=0)
+            empty_space._write(sentences, temporary, track)
         return cls.load(folder)
 
     def extended(
@@ -118,7 +120,9 @@ class SentenceSpace:
         return self.load(folder)
 
     def _write(self, added: Sentences, folder: Path, track: Track) -> None:
-        encoder, size = self.encoder, len(self) + len(added)
+        """Store this space in `folder`, with the sentences `added` after those that it has."""
+        encoder = self.encoder
+        size = len(self) + len(added)
         starts = track(range(0, len(added), _CORPUS_BLOCK), f"Encoding sentences ({self.kind})")
         blocks = (added[start : start + _CORPUS_BLOCK] for start in starts)
         if isinstance(encoder, Tfidf):
@@ -128,25 +132,28 @@ class SentenceSpace:
         else:
             encode: Any = encoder.encode_corpus if isinstance(encoder, Transformer) else encoder.encode
             DenseVectors.write(folder, map(encode, blocks), size, self._vectors)
+        if isinstance(encoder, Tfidf | Lsi | Autoencoder):
+            encoder = replace(encoder, vocabulary=encoder.vocabulary.with_words_of(added))
         encoder.save(folder)
         write_json(folder / _MANIFEST, kind=self.kind, size=size, sharpness=self.sharpness, report=self.report)
 
     @classmethod
     def load(cls, folder: str | os.PathLike[str]) -> "SentenceSpace":
-        """Memory-map a stored space. Only `st:NAME` then imports more than numpy and the stemmer."""
+        """Memory-map a stored space. Only `st:NAME` then imports more than numpy and two small libraries."""
         folder = Path(folder)
-        kind, size, sharpness, report = read_json(folder / _MANIFEST, "kind", "size", "sharpness", "report")
+        stored = read_json(folder / _MANIFEST)
+        kind, size = stored["kind"], stored["size"]
         try:
             family, _ = _parse_kind(str(kind))
         except ContextError:
             raise damaged(folder / _MANIFEST, f"unknown kind {kind!r}") from None
         encoder = _FAMILIES[family].encoder.load(folder)
-        vectors = (
-            InvertedIndex.load(folder, size, len(encoder.vocabulary))
-            if isinstance(encoder, Tfidf)
-            else DenseVectors.load(folder, size)
-        )
-        return cls(kind, sharpness, report, encoder, vectors, size)
+        vectors: InvertedIndex | DenseVectors
+        if isinstance(encoder, Tfidf):
+            vectors = InvertedIndex.load(folder, size, len(encoder.vocabulary))
+        else:
+            vectors = DenseVectors.load(folder, size)
+        return cls(kind, stored["sharpness"], stored["report"], encoder, vectors, size)
 
     def similarities(self, sentences: Sentences) -> np.ndarray:
         """float32[len(sentences), len(self)] of cosines. A row has the same bits in any batch."""

@@ -13,7 +13,7 @@ import numpy as np
 
 from sentctx.errors import ContextError
 
-FORMAT = 1
+FORMAT = 2  # format 1 recorded neither its stemmer nor the terms of its words
 
 
 def temporary_name(path: Path) -> Path:
@@ -51,15 +51,28 @@ def write_json(path: Path, **fields: Any) -> None:
     path.write_text(json.dumps({"format": FORMAT, **fields}, ensure_ascii=False), encoding="utf-8")
 
 
-def read_json(path: Path, *names: str) -> list[Any]:
-    """The values of the named fields."""
+class StoredFields:
+    """The fields of a JSON file. Asking for one that is not there reports the file as damaged."""
+
+    def __init__(self, path: Path, fields: dict[str, Any]) -> None:
+        self._path, self._fields = path, fields
+
+    def __getitem__(self, name: str) -> Any:
+        if name not in self._fields:
+            raise damaged(self._path, f"it has no {name!r}")
+        return self._fields[name]
+
+
+def read_json(path: Path) -> StoredFields:
+    """What `write_json` wrote, in this format or an earlier one."""
     try:
         fields = json.loads(path.read_bytes())
-        if fields["format"] <= FORMAT:
-            return [fields[name] for name in names]
+        is_too_new = fields["format"] > FORMAT
     except (FileNotFoundError, ValueError, KeyError, TypeError) as error:
         raise damaged(path, error) from None
-    raise ContextError(f"{path} has format {fields['format']}; this release reads {FORMAT}. Upgrade it.")
+    if is_too_new:
+        raise ContextError(f"{path} has format {fields['format']}; this release reads up to {FORMAT}. Upgrade it.")
+    return StoredFields(path, fields)
 
 
 def map_array(path: Path, *shape: int | None) -> np.ndarray:
@@ -68,9 +81,8 @@ def map_array(path: Path, *shape: int | None) -> np.ndarray:
         array = np.asarray(np.load(path, mmap_mode="r"))
     except (FileNotFoundError, ValueError, EOFError) as error:
         raise damaged(path, error) from None
-    if array.ndim != len(shape) or any(
-        wanted not in (None, found) for wanted, found in zip(shape, array.shape, strict=True)
-    ):
+    lengths_match = all(wanted in (None, length) for wanted, length in zip(shape, array.shape, strict=False))
+    if array.ndim != len(shape) or not lengths_match:
         raise damaged(path, f"shape {array.shape}, expected {shape}")
     return array
 

@@ -22,6 +22,7 @@ class Tfidf:
 
     @classmethod
     def train(cls, sentences: Sentences, training: Training) -> tuple[Self, Report]:
+        """Collect the terms of `sentences`, and weigh each by its inverse document frequency."""
         from sklearn.feature_extraction.text import TfidfTransformer
 
         vocabulary = Vocabulary.collect(sentences, training.language, paper=training.paper, cut=1)
@@ -38,6 +39,7 @@ class Tfidf:
         return type(self)(vocabulary, np.concatenate((self.weights, added)))
 
     def encode(self, sentences: Sentences) -> SparseRows:
+        """A row for each sentence, and a column for each term."""
         bags = self.vocabulary.bags(sentences)
         return replace(bags, values=self.weights[bags.columns])
 

@@ -62,6 +62,7 @@ class Transformer:
 
     @classmethod
     def train(cls, sentences: Sentences, training: Training) -> tuple[Self, Report]:
+        """Nothing is learned: the model that `training` names is used as it is."""
         from sentctx.devices import choose_device
 
         name = training.model_name
@@ -82,7 +83,8 @@ class Transformer:
     def _encode(self, sentences: Sentences, batch_size: int) -> np.ndarray:
         texts = [html.unescape(" ".join(sentence)) for sentence in sentences]
         vectors = self._model.encode(texts, batch_size=batch_size, show_progress_bar=False)
-        return vectors * np.array([bool(text) for text in texts])[:, None]
+        has_text = np.array([bool(text) for text in texts])
+        return np.where(has_text[:, None], vectors, 0)
 
     def save(self, folder: Path) -> None:
         if self._stored:

@@ -80,8 +80,11 @@ class InvertedIndex:
     @staticmethod
     def write(folder: Path, blocks: Iterable[SparseRows], terms: int, earlier: "InvertedIndex | None") -> None:
         """Store the vectors of `earlier`, then `blocks`."""
-        parts = [(earlier.common.T, earlier.postings.transposed(earlier.common.shape[1]))] if earlier else []
-        dense_terms = len(earlier.common) if earlier else _DENSE_TERMS
+        parts = []
+        dense_terms = _DENSE_TERMS
+        if earlier:
+            dense_terms, sentences = earlier.common.shape
+            parts.append((earlier.common.T, earlier.postings.transposed(sentences)))
         parts += [_split(_whole_sparse(block), dense_terms) for block in blocks]
         np.save(folder / "common.npy", np.ascontiguousarray(np.hstack([common.T for common, _ in parts])))
         postings = SparseRows.stack([rare for _, rare in parts]).transposed(terms)

@@ -41,12 +41,15 @@ class Autoencoder:
 
     @classmethod
     def train(cls, sentences: Sentences, training: Training) -> tuple[Self, Report]:
+        """Train the whole network with torch, and keep its two encoding layers."""
         from sentctx.autoencoder.schedule import train_network
 
         vocabulary = collect_terms(sentences, training)
         bags = vocabulary.bags(sentences)
-        (first, first_bias, second, second_bias), report = train_network(bags, len(vocabulary), training)
-        encoder = cls(vocabulary, first, first_bias, _on_grid(second), second_bias, np.zeros_like(second_bias))
+        layers, report = train_network(bags, len(vocabulary), training)
+        hidden_weights, hidden_bias, code_weights, code_bias = layers
+        no_centre = np.zeros_like(code_bias)
+        encoder = cls(vocabulary, hidden_weights, hidden_bias, _on_grid(code_weights), code_bias, no_centre)
         sample = training.random().permutation(np.flatnonzero(bags.lengths))[:_CENTRE_SAMPLE]
         if len(sample) > 1 and not training.paper:
             codes = encoder._codes(bags.take(sample))
@@ -55,6 +58,7 @@ class Autoencoder:
         return encoder, {"terms": len(vocabulary), **report}
 
     def encode(self, sentences: Sentences) -> np.ndarray:
+        """The centred codes: [sentences, code]."""
         return self._codes(self.vocabulary.bags(sentences))
 
     def _codes(self, bags: SparseRows) -> np.ndarray:

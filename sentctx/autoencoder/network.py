@@ -11,7 +11,6 @@ from sentctx.autoencoder.rbm import Rbm
 from sentctx.sparse import SparseRows
 
 HIDDEN, CODE = 500, 128
-BATCH = 100
 _LEAST_ACTIVITY = 1e-6
 
 
@@ -50,7 +49,7 @@ class Network(nn.Module):
 
     @torch.no_grad()
     def unroll(self, lower: Rbm, upper: Rbm) -> None:
-        """Start from two stacked machines, upwards to encode and downwards to decode."""
+        """Start from two stacked RBMs, upwards to encode and downwards to decode."""
         weights = lower.weights, upper.weights, upper.weights.T, lower.weights.T
         biases = lower.hidden_bias, upper.hidden_bias, upper.visible_bias, lower.visible_bias
         for parameter, value in zip((*self.weights, *self.biases), weights + biases, strict=True):

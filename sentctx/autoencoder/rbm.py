@@ -3,7 +3,7 @@
 import torch
 from torch import Tensor, nn
 
-BATCH = 25
+RBM_BATCH = 25
 _INITIAL_SPREAD = 0.2
 
 
@@ -49,14 +49,16 @@ class Rbm(nn.Module):
             reconstructed = _sample(reconstructed, generator)
         both = torch.cat((visible, reconstructed))
         active = both.sum(0).nonzero()[:, 0]
-        both, weights = both.index_select(1, active), self.weights.index_select(0, active)
+        both = both.index_select(1, active)
+        weights = self.weights.index_select(0, active)
         hidden_again = self._hidden(both[len(visible) :], weights)
 
         # Units are measured from their means (the centring trick). Otherwise the weights spend their
         # steps on what the biases should learn, and only a far smaller rate is stable.
-        visible_mean, hidden_mean = both.mean(0), (hidden + hidden_again).mean(0) / 2
+        visible_mean = both.mean(0)
+        hidden_mean = (hidden + hidden_again).mean(0) / 2
         change = (both - visible_mean).T @ torch.cat((hidden - hidden_mean, hidden_mean - hidden_again))
-        step = rate / BATCH
+        step = rate / RBM_BATCH
         self.weights.index_copy_(0, active, weights.add_(change, alpha=step))
         self.visible_bias.add_((visible - reconstructed).sum(0), alpha=step)
         self.visible_bias.index_add_(0, active, change @ hidden_mean, alpha=-step)

@@ -14,6 +14,8 @@ from sentctx.terms import Analyser, Vocabulary, frequency_cut
         (" EN_gb", True, "the books", "book"),
         ("fr", True, "l&apos; avion", "avion"),
         ("de", False, "Ha\u0308user häuser", "haus"),
+        ("nb", False, "bøkene hestene", "bøk hest"),
+        ("nn-NO", True, "ikkje hestane", "hest"),
         ("zh", True, "我们 的 模块 。", "模块"),
         ("xx", True, "the books !", "the books"),
         ("", False, "the books", "the books"),
@@ -27,7 +29,7 @@ def test_terms(language, paper, sentence, terms):
 
 def test_a_string_is_not_taken_for_its_letters():
     with pytest.raises(TypeError, match="sequence of tokens"):
-        Analyser("en", None).terms("a book")
+        Analyser("en", "en", None).terms("a book")
 
 
 @pytest.mark.parametrize(("sentences", "cut"), [(1, 1), (3999, 1), (10_000, 5), (40_000, 20), (10**7, 20)])

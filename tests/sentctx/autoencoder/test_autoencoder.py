@@ -1,13 +1,16 @@
 import math
+from dataclasses import fields, replace
 
 import numpy as np
 import pytest
 import torch
+from checkpoint_damage import DAMAGES
 
-from sentctx import ContextError, SentenceSpace
+from sentctx import SentenceSpace
+from sentctx.autoencoder import schedule as schedule_module
 from sentctx.autoencoder.encoding import Autoencoder, collect_terms
 from sentctx.autoencoder.network import Batch, Network, sparsity_penalty
-from sentctx.autoencoder.rbm import BATCH, Rbm
+from sentctx.autoencoder.rbm import RBM_BATCH, Rbm
 from sentctx.autoencoder.schedule import Schedule, train_network
 from sentctx.encoder import Training
 
@@ -32,27 +35,27 @@ def recording(titles, stop_at=None):
 
 
 def test_one_step_of_contrastive_divergence_by_hand():
-    machine = Rbm(torch.zeros(2), torch.zeros(1), torch.Generator())
-    machine.weights.zero_()
-    machine.learn(torch.tensor([[1.0, 0.0]]), BATCH, torch.Generator(), sparse=False)
+    rbm = Rbm(torch.zeros(2), torch.zeros(1), torch.Generator())
+    rbm.weights.zero_()
+    rbm.learn(torch.tensor([[1.0, 0.0]]), RBM_BATCH, torch.Generator(), sparse=False)
     # Every probability is 1/2, so only the visible biases have something to learn.
-    assert machine.visible_bias.tolist() == [0.5, -0.5]
-    assert not machine.weights.any()
-    assert not machine.hidden_bias.any()
+    assert rbm.visible_bias.tolist() == [0.5, -0.5]
+    assert not rbm.weights.any()
+    assert not rbm.hidden_bias.any()
 
 
 @pytest.mark.parametrize("sparse", [True, False])
-def test_a_machine_learns_to_complete_a_pattern(sparse):
+def test_an_rbm_learns_to_complete_a_pattern(sparse):
     generator = torch.Generator().manual_seed(0)
-    machine = Rbm(torch.zeros(6), torch.zeros(8), generator)
+    rbm = Rbm(torch.zeros(6), torch.zeros(8), generator)
     patterns = torch.tensor([[1.0, 1, 1, 0, 0, 0], [0, 0, 0, 1, 1, 1]]).repeat(12, 1)
     for _ in range(100):
-        machine.learn(patterns, 0.5, generator, sparse=sparse)
-    hidden = machine.hidden(torch.tensor([[1.0, 1, 0, 0, 0, 0]]))
-    assert (hidden @ machine.weights.T + machine.visible_bias > 0).tolist() == [[True] * 3 + [False] * 3]
+        rbm.learn(patterns, 0.5, generator, sparse=sparse)
+    hidden = rbm.hidden(torch.tensor([[1.0, 1, 0, 0, 0, 0]]))
+    assert (hidden @ rbm.weights.T + rbm.visible_bias > 0).tolist() == [[True] * 3 + [False] * 3]
 
 
-def test_the_unrolled_network_is_the_machines_up_and_down_and_numpy_agrees(corpus):
+def test_the_unrolled_network_is_the_rbms_up_and_down_and_numpy_agrees(corpus):
     generator = torch.Generator().manual_seed(0)
     vocabulary = collect_terms(corpus, Training("en"))
     sizes = len(vocabulary), 500, 128
@@ -109,15 +112,47 @@ def test_a_resumed_run_equals_an_unbroken_one(corpus, tmp_path, stop_at, epochs_
     np.testing.assert_equal(resumed, train(corpus))
 
 
-def test_a_checkpoint_of_another_run_is_not_used_and_a_damaged_one_is_named(corpus, tmp_path):
-    first = train(corpus, checkpoints=tmp_path)
-    reseeded = train(corpus, checkpoints=tmp_path, seed=2)
-    assert reseeded[1] != first[1]
-    np.testing.assert_equal(train(corpus[::-1], checkpoints=tmp_path, seed=2), train(corpus[::-1], seed=2))
+def checkpoint_key(corpus, schedule=SHORT, language="en", device="cpu", **settings):
+    training = Training(language, device="cpu", **settings)
+    vocabulary = collect_terms(corpus, training)
+    run = schedule_module._Run(vocabulary.bags(corpus), len(vocabulary), training, schedule)
+    run.device = torch.device(device)
+    return run._checkpoint_key()
+
+
+def test_the_key_of_a_checkpoint_has_all_that_shapes_the_training(corpus, monkeypatch):
+    corpus = [*corpus[:40], ["novels"]]
+    keys = [checkpoint_key(corpus), checkpoint_key(corpus[::-1])]
+    assert checkpoint_key(corpus) == keys[0]
+    for change in [{"seed": 2}, {"paper": True}, {"language": "xx"}, {"device": "cuda"}]:
+        keys.append(checkpoint_key(corpus, **change))
+    for field in fields(SHORT):
+        keys.append(checkpoint_key(corpus, replace(SHORT, **{field.name: 2 * getattr(SHORT, field.name)})))
+    for constant in ["_ALGORITHM_VERSION", "HIDDEN", "CODE", "RBM_BATCH", "_DECAY_STEPS", "_HELD_OUT_SHARE"]:
+        with monkeypatch.context() as patch:
+            patch.setattr(schedule_module, constant, 2 * getattr(schedule_module, constant))
+            keys.append(checkpoint_key(corpus))
+    assert len(set(keys)) == len(keys)
+
+
+def test_trainings_share_a_folder_that_keeps_the_latest_four(corpus, tmp_path):
+    (tmp_path / "autoencoder-notes.safetensors").write_text("the user's")
+    results = [train(corpus[:20], checkpoints=tmp_path, seed=seed) for seed in range(5)]
+    assert len(list(tmp_path.iterdir())) == 1 + 4
+    titles = []
+    for seed in (3, 4):
+        again = train(corpus[:20], checkpoints=tmp_path, seed=seed, track=recording(titles))
+        np.testing.assert_equal(again, results[seed])
+    assert titles == []
+
+
+@pytest.mark.parametrize("damage", DAMAGES)
+def test_a_damaged_checkpoint_leads_to_a_fresh_start(corpus, tmp_path, caplog, damage):
+    expected = train(corpus[:20], checkpoints=tmp_path)
     (path,) = tmp_path.iterdir()
-    path.write_bytes(path.read_bytes()[:-9])
-    with pytest.raises(ContextError, match=path.name):
-        train(corpus, checkpoints=tmp_path)
+    path.write_bytes(DAMAGES[damage](path.read_bytes()))
+    np.testing.assert_equal(train(corpus[:20], checkpoints=tmp_path), expected)
+    assert f"{path} is damaged" in caplog.text
 
 
 @pytest.mark.skipif(not torch.cuda.is_available(), reason="there is no CUDA GPU")
