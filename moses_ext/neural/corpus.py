@@ -33,6 +33,7 @@ class Batch(NamedTuple):
 
 
 def padded(sentences: Sequence[Sequence[int] | Integers]) -> Tensor:
+    """[sentences, longest + 1]: each sentence, and END to the end of its row."""
     rows = np.full((len(sentences), max(map(len, sentences)) + 1), END)
     for row, sentence in zip(rows, sentences, strict=True):
         row[: len(sentence)] = sentence
@@ -60,11 +61,14 @@ class Side:
         self.lengths = np.diff(self.starts)
 
     def __getitem__(self, row: int) -> Integers:
-        return self.pieces[self.starts[row] : self.starts[row + 1]][:: -1 if self.backwards else 1]
+        pieces = self.pieces[self.starts[row] : self.starts[row + 1]]
+        return pieces[::-1] if self.backwards else pieces
 
     def positions(self, rows: Integers | int, offsets: Integers) -> Integers:
         """Where the pieces at `offsets` of `self.pieces` stand in their sentences, as those are read."""
-        return self.starts[rows + 1] - 1 - offsets if self.backwards else offsets - self.starts[rows]
+        if self.backwards:
+            return self.starts[rows + 1] - 1 - offsets
+        return offsets - self.starts[rows]
 
 
 @dataclass
@@ -91,6 +95,7 @@ class Corpus:
         return cls(source, target, np.stack(offsets, axis=1), spread_starts[starts])
 
     def linked_pieces(self, rows: Integers) -> tuple[Integers, Integers]:
+        """The source piece and the target piece of every link of the pairs `rows`."""
         chosen = np.zeros(len(self.link_starts) - 1, dtype=bool)
         chosen[rows] = True
         links = self.links[np.repeat(chosen, np.diff(self.link_starts))]
@@ -100,11 +105,13 @@ class Corpus:
         source, target = (padded([side[row] for row in rows]) for side in (self.source, self.target))
         if not with_links:
             return Batch(source, target)
-        own = [self.links[self.link_starts[row] : self.link_starts[row + 1]] for row in rows]
-        owner, offsets = np.repeat(np.arange(len(rows)), [len(links) for links in own]), np.concatenate(own)
+        pair_links = [self.links[self.link_starts[row] : self.link_starts[row + 1]] for row in rows]
+        offsets = np.concatenate(pair_links)
+        batch_rows = np.repeat(np.arange(len(rows)), [len(links) for links in pair_links])
+        in_source = self.source.positions(rows[batch_rows], offsets[:, 0])
+        in_target = self.target.positions(rows[batch_rows], offsets[:, 1])
         links = np.zeros((len(rows), target.shape[1], source.shape[1]), dtype=np.float32)
-        in_source = self.source.positions(rows[owner], offsets[:, 0])
-        links[owner, self.target.positions(rows[owner], offsets[:, 1]), in_source] = 1
+        links[batch_rows, in_target, in_source] = 1
         return Batch(source, target, torch.from_numpy(links))
 
     def buckets(self, rows: Integers, tokens: int, random: np.random.Generator) -> list[Integers]:

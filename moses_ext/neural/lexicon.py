@@ -50,17 +50,17 @@ class Lexicon:
         """
         given, predicted = source.numpy()[:, None, :], target.numpy()[:, :, None]
         wanted = given * self.size + predicted
-        found = np.searchsorted(self.pairs, wanted)
-        joint = torch.from_numpy(self.counts[found] * (self.pairs[found] == wanted))
-        of_source = torch.from_numpy(self._source_counts[given])
-        of_target = torch.from_numpy(self._target_counts[predicted])
+        positions = np.searchsorted(self.pairs, wanted)
+        joint = torch.from_numpy(self.counts[positions] * (self.pairs[positions] == wanted))
+        source_counts = torch.from_numpy(self._source_counts[given])
+        target_counts = torch.from_numpy(self._target_counts[predicted])
         if own_links is not None:
             same_source = (source[:, :, None] == source[:, None, :]).float()
             same_target = (target[:, :, None] == target[:, None, :]).float()
             joint = joint - same_target @ own_links @ same_source
-            of_source = of_source - own_links.sum(1, keepdim=True) @ same_source
-            of_target = of_target - same_target @ own_links.sum(2, keepdim=True)
+            source_counts = source_counts - own_links.sum(1, keepdim=True) @ same_source
+            target_counts = target_counts - same_target @ own_links.sum(2, keepdim=True)
         identical = torch.from_numpy((given == predicted) & (given != END)).float()
-        association = joint * ((of_source + 1) * (of_target + 1)).rsqrt() + identical
+        association = joint * ((source_counts + 1) * (target_counts + 1)).rsqrt() + identical
         aligned = association / (association.sum(2, keepdim=True) + _UNALIGNED_WEIGHT)
-        return Evidence(joint / of_source.clamp(min=1), identical, aligned)
+        return Evidence(joint / source_counts.clamp(min=1), identical, aligned)

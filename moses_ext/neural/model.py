@@ -41,7 +41,9 @@ class NeuralModel:
 
     @classmethod
     def load(cls, folder: Path, device: str = "cpu") -> "NeuralModel":
-        path, place = Path(folder) / MODEL_FILE, find_device(device)
+        """Open what `train_neural` wrote into `folder`. A file that cannot be used raises ModelError."""
+        path = Path(folder) / MODEL_FILE
+        torch_device = find_device(device)
         header, tensors = storage.read(path)
         try:
             subwords = Subwords(tensors["subwords.model"].numpy().tobytes(), tensors["subwords.order"].numpy())
@@ -52,10 +54,11 @@ class NeuralModel:
             model = cls(header["direction"], subwords, lexicon, network, header["record"])
         except (KeyError, RuntimeError, TypeError, ValueError) as error:
             raise storage.damaged(path) from error
-        network.to(place)
+        network.to(torch_device)
         return model
 
     def save(self, folder: Path) -> None:
+        """Write the model as one file in `folder`."""
         arrays = {
             "subwords.model": np.frombuffer(self._subwords.serialized, dtype=np.uint8),
             "subwords.order": self._subwords.order,
@@ -81,7 +84,8 @@ class NeuralModel:
     def score_plainly(self, source: Sequence[str], hypotheses: Sequence[str]) -> NDArray[np.float32]:
         """The same scores from batches of whole pairs, as in training: the yardstick for `score`."""
         given, sentences = self._pieces(source, hypotheses)
-        device, scores = self._network.embeddings.device, np.zeros((len(sentences), 1), dtype=np.float32)
+        device = self._network.embeddings.device
+        scores = np.zeros((len(sentences), 1), dtype=np.float32)
         with torch_threads(1), torch.inference_mode():
             for rows in groups(sentences, len(given)):
                 read, written = padded([given] * len(rows)), padded([sentences[row] for row in rows])
@@ -104,7 +108,10 @@ class NeuralModel:
         return self._subwords.decode(pieces[::-1] if self.direction == "r2l" else pieces)
 
     def _pieces(self, source: Sequence[str], hypotheses: Sequence[str]) -> tuple[list[int], list[list[int]]]:
+        """The pieces of the source, and those of each hypothesis in the order in which the model reads them."""
         words = [list(filter(None, hypothesis.split(" "))) for hypothesis in hypotheses]
         # One freak line must not stop a whole text, so what lies past the limit goes unscored.
         given, *sentences = (pieces[:LONGEST_SCORED] for pieces in self._subwords.encode([source, *words]))
-        return given, [pieces[::-1] for pieces in sentences] if self.direction == "r2l" else sentences
+        if self.direction == "r2l":
+            sentences = [pieces[::-1] for pieces in sentences]
+        return given, sentences

@@ -47,6 +47,7 @@ def trace_update(aligned: Tensor) -> tuple[Tensor, Tensor]:
 
 
 def advance(trace: Tensor, aligned: Tensor) -> Tensor:
+    """The `trace` after one more piece; see `trace_update`."""
     return torch.addcmul(*trace_update(aligned), trace)
 
 
@@ -59,7 +60,8 @@ def mix(generated: Tensor, pointer: Tensor, gates: Tensor, translation: Tensor, 
 class Network(nn.Module):
     def __init__(self, size: int, width: int, dropout: float = 0.0) -> None:
         super().__init__()
-        self.width, self.dropout, self.noise = width, dropout, torch.Generator()
+        self.width, self.dropout = width, dropout
+        self.noise = torch.Generator()
         self.embeddings = nn.Parameter(torch.randn(size, width) * 0.5 * width**-0.5)
         self.rightward = nn.LSTM(width, width // 2, batch_first=True)
         self.leftward = nn.LSTM(width, width // 2, batch_first=True)
@@ -96,8 +98,10 @@ class Network(nn.Module):
         return nn.functional.embedding(pieces, self.embeddings) * (0.5 * self.width**0.5)
 
     def encode(self, source: Tensor, embedded: Tensor) -> Memory:
+        """What the decoder reads of `source` [batch, S], whose embeddings are `embedded` [batch, S, width]."""
         batch, length = source.shape
-        real, embedded = real_positions(source), self._drop(embedded)
+        real = real_positions(source)
+        embedded = self._drop(embedded)
         # Mirroring each row within its own length keeps the fused kernel, which packed sequences lose.
         mirror = (real.sum(1, keepdim=True) - 1 - torch.arange(length, device=source.device)) % length
         mirror = (mirror + length * torch.arange(batch, device=source.device)[:, None]).flatten()

@@ -30,14 +30,17 @@ class Trie:
     def build(cls, sentences: Sequence[Sequence[int]]) -> "Trie":
         """A sentence shares nodes with the one before it, so sorted sentences share the most."""
         grid = np.pad(padded(sentences).numpy().T, ((1, 0), (0, 0)), constant_values=END)
-        lengths, rows = np.array([len(sentence) for sentence in sentences]), np.arange(len(sentences))
+        lengths = np.array([len(sentence) for sentence in sentences])
+        rows = np.arange(len(sentences))
         inside = np.arange(len(grid))[:, None] <= lengths
         new = np.logical_or.accumulate(np.diff(grid, axis=1, prepend=-1) != 0) & inside
         paths = new.cumsum().reshape(grid.shape) - 1
         parents = np.concatenate([[0], paths[:-1][new[1:]], paths[lengths, rows]])
         paths *= inside
         paths[-1] = new.sum() + rows
-        return cls(parents, np.append(grid[new], np.full(len(rows), END)), new[:-1].sum(1).tolist(), paths)
+        pieces = np.append(grid[new], np.full(len(rows), END))
+        widths = new[:-1].sum(1).tolist()
+        return cls(parents, pieces, widths, paths)
 
     def totals(self, scores: NDArray[np.float32]) -> NDArray[np.float64]:
         """Sum the nodes' `scores` along the path to each leaf."""
@@ -47,6 +50,7 @@ class Trie:
 def score_shared(
     network: Network, lexicon: Lexicon, source: Sequence[int], sentences: Sequence[Sequence[int]]
 ) -> NDArray[np.float32]:
+    """float32[len(sentences)]: the log probability of each sentence given `source`. All are given as pieces."""
     given = torch.tensor([[*source, END]])
     on_device = given.to(network.embeddings.device)
     memory = network.encode(on_device, network.embed(on_device))
@@ -59,49 +63,54 @@ def score_shared(
 
 def groups(sentences: Sequence[Sequence[int]], other_length: int) -> Iterator[list[int]]:
     """Rows in sorted order, so that like prefixes stay together, cut into groups of bounded size."""
-    most = max(1, _MOST_CELLS // (max(map(len, sentences), default=0) + 8) // (other_length + 64))
+    longest = max(map(len, sentences), default=0)
+    most = max(1, _MOST_CELLS // (longest + 8) // (other_length + 64))
     order = sorted(range(len(sentences)), key=lambda row: tuple(sentences[row]))
     return (order[start : start + most] for start in range(0, len(order), most))
 
 
 def _score_trie(network: Network, lexicon: Lexicon, source: Tensor, memory: Memory, trie: Trie) -> NDArray[np.float64]:
-    device, inner = memory.states.device, sum(trie.widths)
+    device = memory.states.device
+    inner = sum(trie.widths)
     # The evidence and the decoder's input depend on the piece alone, and a list has few distinct pieces.
-    distinct, kinds = map(torch.from_numpy, np.unique(trie.pieces, return_inverse=True))
+    distinct, piece_rows = map(torch.from_numpy, np.unique(trie.pieces, return_inverse=True))
     translation, identical, aligned = lexicon.evidence(source, distinct[None]).to(device)
-    distinct, kinds, parents = (part.to(device) for part in (distinct, kinds, torch.from_numpy(trie.parents)))
+    distinct, piece_rows, parents = (part.to(device) for part in (distinct, piece_rows, torch.from_numpy(trie.parents)))
     inputs = network.decoder_input(memory, network.embed(distinct[None]), aligned)[0]
-    above = parents[:inner].split(trie.widths)
-    states = _states(network.decoder, inputs, kinds[:inner], above)
-    trace = _traces(aligned[0].index_select(0, kinds[:inner]), above)
+    parents_by_depth = parents[:inner].split(trie.widths)
+    states = _states(network.decoder, inputs, piece_rows[:inner], parents_by_depth)
+    trace = _traces(aligned[0].index_select(0, piece_rows[:inner]), parents_by_depth)
     predicted = network.predict(memory, states[None], trace[None])
     hidden, pointer, gates = (part[0].index_select(0, parents) for part in predicted)
-    generated = network.softmax(hidden, distinct[kinds], network.embeddings)
-    evidence = (part[0].index_select(0, kinds) for part in (translation, identical))
+    generated = network.softmax(hidden, distinct[piece_rows], network.embeddings)
+    evidence = (part[0].index_select(0, piece_rows) for part in (translation, identical))
     return trie.totals(mix(generated, pointer, gates, *evidence).cpu().numpy())
 
 
-def _states(decoder: nn.LSTM, inputs: Tensor, kinds: Tensor, above: Sequence[Tensor]) -> Tensor:
-    """Run `decoder` down the trie. Node i reads `inputs[kinds[i]]`; `above` holds each depth's parents."""
+def _states(decoder: nn.LSTM, inputs: Tensor, piece_rows: Tensor, parents_by_depth: Sequence[Tensor]) -> Tensor:
+    """Run `decoder` down the trie, where node i reads `inputs[piece_rows[i]]`. Returns [inner nodes, width]."""
     weights, width = dict(decoder.named_parameters()), decoder.hidden_size
     inputs = linear(inputs, weights["weight_ih_l0"], weights["bias_ih_l0"] + weights["bias_hh_l0"])
-    recurrent, gates = weights["weight_hh_l0"].T.contiguous(), inputs.index_select(0, kinds)
-    states, cells = inputs.new_zeros(2, len(kinds), width)
+    recurrent = weights["weight_hh_l0"].T.contiguous()
+    gates = inputs.index_select(0, piece_rows)
+    states, cells = inputs.new_zeros(2, len(piece_rows), width)
     # Views are cut beforehand and written in place: at this size, each call costs as much as its sums.
-    widths = [len(parents) for parents in above]
+    widths = [len(parents) for parents in parents_by_depth]
     levels = (part.split(widths) for part in (states, cells, gates, *gates.chunk(4, dim=1)))
-    for parents, state, cell, level, admit, keep, candidate, emit in zip(above, *levels, strict=True):
+    for parents, *level_views in zip(parents_by_depth, *levels, strict=True):
+        state, cell, level, input_gate, forget_gate, candidate, output_gate = level_views
         level.addmm_(states.index_select(0, parents), recurrent)
         fresh = candidate.clone().tanh_()
         level.sigmoid_()
-        torch.addcmul(fresh.mul_(admit), keep, cells.index_select(0, parents), out=cell)
-        torch.mul(emit, cell.tanh(), out=state)
+        torch.addcmul(fresh.mul_(input_gate), forget_gate, cells.index_select(0, parents), out=cell)
+        torch.mul(output_gate, cell.tanh(), out=state)
     return states
 
 
-def _traces(aligned: Tensor, above: Sequence[Tensor]) -> Tensor:
-    traces, widths = aligned.new_zeros(len(aligned), 2, aligned.shape[1]), [len(parents) for parents in above]
+def _traces(aligned: Tensor, parents_by_depth: Sequence[Tensor]) -> Tensor:
+    traces = aligned.new_zeros(len(aligned), 2, aligned.shape[1])
+    widths = [len(parents) for parents in parents_by_depth]
     levels = (part.split(widths) for part in (traces, *trace_update(aligned)))
-    for parents, trace, added, kept in zip(above, *levels, strict=True):
+    for parents, trace, added, kept in zip(parents_by_depth, *levels, strict=True):
         torch.addcmul(added, kept, traces.index_select(0, parents), out=trace)
     return traces

@@ -11,13 +11,16 @@ from moses_ext.neural.subwords import END
 
 def beam_search(network: Network, lexicon: Lexicon, source: Sequence[int], beam: int) -> list[int]:
     """The finished hypothesis with the best log probability per piece. Each one finished narrows the beam."""
-    device, given = network.embeddings.device, torch.tensor([[*source, END]])
+    device = network.embeddings.device
+    given = torch.tensor([[*source, END]])
     translation, identical, aligned = (
         part[0] for part in lexicon.evidence(given, torch.arange(lexicon.size)[None]).to(device)
     )
     memory = network.encode(given.to(device), network.embed(given.to(device)))
-    paths, scores = torch.full((1, 1), END, device=device), aligned.new_zeros(1)
-    trace, state = aligned.new_zeros(1, 2, given.shape[1]), None
+    paths = torch.full((1, 1), END, device=device)
+    scores = aligned.new_zeros(1)
+    trace = aligned.new_zeros(1, 2, given.shape[1])
+    state = None
     finished: list[tuple[float, list[int]]] = []
     longest = 3 * len(source) + 10
     for length in range(1, longest + 1):
@@ -41,5 +44,7 @@ def beam_search(network: Network, lexicon: Lexicon, source: Sequence[int], beam:
         if ended.all():
             break
         paths, scores, rows = paths[~ended], scores[~ended], rows[~ended]
-        trace, state = trace[rows], (state[0][:, rows], state[1][:, rows])
-    return [piece for piece in max(finished)[1] if piece != END]
+        trace = trace[rows]
+        state = (state[0][:, rows], state[1][:, rows])
+    _, best_path = max(finished)
+    return [piece for piece in best_path if piece != END]

@@ -25,7 +25,9 @@ class AdaptiveSoftmax(nn.Module):
     def forward(self, hidden: Tensor, pieces: Tensor, embeddings: Tensor) -> Tensor:
         """Log probabilities [n] of `pieces` [n] given `hidden` [n, width]."""
         head, *bands = self._layers(embeddings)
-        in_head, rare, start = pieces.clone(), hidden.new_zeros(len(pieces)), self.sizes[0]
+        in_head = pieces.clone()
+        rare = hidden.new_zeros(len(pieces))
+        start = self.sizes[0]
         for entry, (weight, bias) in enumerate(bands, self.sizes[0]):
             rows = ((pieces >= start) & (pieces < start + len(bias))).nonzero()[:, 0]
             if len(rows):

@@ -54,9 +54,11 @@ class Subwords:
 
     def split(self, word: str) -> list[int]:
         """At least one piece; characters that training never saw become bytes."""
-        return [self._rank[piece] for piece in self._processor.encode(word) or [self._processor.unk_id()]]
+        pieces = self._processor.encode(word) or [self._processor.unk_id()]
+        return [self._rank[piece] for piece in pieces]
 
     def encode(self, sentences: Sequence[Sequence[str]]) -> list[list[int]]:
+        """Each sentence of words as one list of pieces."""
         pieces = {word: self._remembered(word) for word in set().union(*sentences)}
         return [[piece for word in sentence for piece in pieces[word]] for sentence in sentences]
 

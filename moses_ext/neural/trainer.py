@@ -3,7 +3,6 @@
 import math
 import time
 from dataclasses import asdict, dataclass, field
-from pathlib import Path
 
 import numpy as np
 import torch
@@ -11,6 +10,7 @@ from torch import Tensor
 
 from moses_ext.errors import InputError
 from moses_ext.neural import storage
+from moses_ext.neural.checkpoint import Checkpoint
 from moses_ext.neural.corpus import Batch, Corpus, Integers
 from moses_ext.neural.lexicon import Lexicon
 from moses_ext.neural.muon import muon_step
@@ -18,6 +18,9 @@ from moses_ext.neural.network import Network, real_positions
 from moses_ext.neural.settings import NeuralSettings
 from moses_ext.util.progress import log, track
 
+# Part of a checkpoint's key. Raise it with any change to the arithmetic of training or of the network, or to what
+# a checkpoint holds.
+ALGORITHM_VERSION = 2
 _WARM_UP = 0.04
 _WEIGHT_DECAY = 0.1
 _GUIDE_WEIGHT = 0.3
@@ -42,11 +45,10 @@ def rate_share(progress: float) -> float:
 
 
 class Trainer:
-    def __init__(
-        self, network: Network, lexicon: Lexicon, corpus: Corpus, settings: NeuralSettings, fingerprint: str
-    ) -> None:
+    def __init__(self, network: Network, lexicon: Lexicon, corpus: Corpus, settings: NeuralSettings) -> None:
         self.network, self.lexicon, self.corpus, self.settings = network, lexicon, corpus, settings
-        self.fingerprint, self.position, self.best = fingerprint, Position(), self._weights()
+        self.position = Position()
+        self.best = self._weights()
         self.momenta = {name: torch.zeros_like(weight) for name, weight in network.inner_matrices().items()}
         others = [weight for name, weight in network.named_parameters() if name not in self.momenta]
         matrices = [weight for weight in others if weight.ndim > 1]
@@ -57,40 +59,46 @@ class Trainer:
             fused=True,
         )
 
-    def run(self, rows: Integers, held_out: Integers, checkpoint: Path | None, started: float) -> None:
-        """Leave the best epoch's weights in the network. The budget counts from `started` (monotonic)."""
-        if checkpoint and checkpoint.exists():
+    def run(self, rows: Integers, held_out: Integers, checkpoint: Checkpoint | None, started: float) -> None:
+        """Train on the corpus's `rows`, and leave in the network the weights that did best on `held_out`.
+
+        The budget of time counts from `started`, a reading of the monotonic clock.
+        """
+        if checkpoint:
             self._resume(checkpoint)
-        settings, at = self.settings, self.position
-        started, saved = started - at.seconds, at.seconds
+        settings, position = self.settings, self.position
+        started -= position.seconds
+        last_saved = position.seconds
         budget = 60 * settings.minutes if settings.minutes else math.inf
         tokens = min(settings.batch_tokens, int(self.corpus.target.lengths[rows].sum()) // _FEWEST_BATCHES + 1)
         while not self._finished(budget):
-            groups = self.corpus.buckets(rows, tokens, np.random.default_rng([settings.seed, at.epoch]))
-            title = f"Neural model ({settings.direction}), epoch {at.epoch + 1}"
-            for group in track(groups[at.batch :], title):
-                done = (at.epoch + (at.batch + 0.5) / len(groups)) / settings.epochs
-                share = rate_share(max(done, at.seconds / budget))
-                self._update(self.corpus.batch(group, with_links=True), share, tokens)
-                at.batch, at.seconds = at.batch + 1, time.monotonic() - started
-                if at.seconds >= budget:
+            groups = self.corpus.buckets(rows, tokens, np.random.default_rng([settings.seed, position.epoch]))
+            title = f"Neural model ({settings.direction}), epoch {position.epoch + 1}"
+            for group in track(groups[position.batch :], title):
+                share_of_epochs = (position.epoch + (position.batch + 0.5) / len(groups)) / settings.epochs
+                progress = max(share_of_epochs, position.seconds / budget)
+                self._update(self.corpus.batch(group, with_links=True), rate_share(progress), tokens)
+                position.batch += 1
+                position.seconds = time.monotonic() - started
+                if position.seconds >= budget:
                     break
-                if checkpoint and at.seconds - saved >= _CHECKPOINT_SECONDS:
+                if checkpoint and position.seconds - last_saved >= _CHECKPOINT_SECONDS:
                     self._save(checkpoint)
-                    saved = at.seconds
+                    last_saved = position.seconds
             self._end_epoch(held_out)
-            log.info("%s: held-out loss %.3f", title, at.losses[-1])
+            log.info("%s: held-out loss %.3f", title, position.losses[-1])
             if checkpoint:
                 self._save(checkpoint)
-                saved = at.seconds
+                last_saved = position.seconds
         self.network.load_state_dict(self.best)
 
     def _finished(self, budget: float) -> bool:
-        at = self.position
-        if not at.losses:
+        position = self.position
+        if not position.losses:
             return False
-        stalled = len(at.losses) - 1 - int(np.argmin(at.losses)) >= self.settings.patience
-        return stalled or at.epoch >= self.settings.epochs or at.seconds >= budget
+        epochs_since_best = len(position.losses) - 1 - int(np.argmin(position.losses))
+        stalled = epochs_since_best >= self.settings.patience
+        return stalled or position.epoch >= self.settings.epochs or position.seconds >= budget
 
     def _forward(self, batch: Batch) -> tuple[Tensor, Tensor, Tensor]:
         device = self.network.embeddings.device
@@ -127,28 +135,30 @@ class Trainer:
             pieces += int(real_positions(batch.target).sum())
         if not math.isfinite(total):
             raise InputError("the neural model's loss is not finite: lower its learning rate")
-        at = self.position
-        if total / pieces < min(at.losses, default=math.inf):
+        loss = total / pieces
+        if loss < min(self.position.losses, default=math.inf):
             self.best = self._weights()
-        at.losses.append(total / pieces)
-        at.epoch, at.batch = at.epoch + 1, 0
+        self.position.losses.append(loss)
+        self.position.epoch += 1
+        self.position.batch = 0
 
     def _weights(self) -> dict[str, Tensor]:
         return {name: weight.clone() for name, weight in self.network.state_dict().items()}
 
-    def _save(self, path: Path) -> None:
+    def _save(self, checkpoint: Checkpoint) -> None:
         tensors = storage.prefixed("network", self.network.state_dict()) | storage.prefixed("best", self.best)
         tensors |= storage.prefixed("muon", self.momenta)
         for name, weight in self.network.named_parameters():
             tensors |= storage.prefixed(f"adam.{name}", self.optimiser.state.get(weight, {}))
-        storage.write(path, {"fingerprint": self.fingerprint, "position": asdict(self.position)}, tensors)
+        checkpoint.save(asdict(self.position), tensors)
 
-    def _resume(self, path: Path) -> None:
-        header, tensors = storage.read(path)
-        if header.get("fingerprint") != self.fingerprint:
-            log.warning("%s is from another corpus or other settings, so training starts afresh", path)
+    def _resume(self, checkpoint: Checkpoint) -> None:
+        saved = checkpoint.load()
+        if saved is None:
             return
-        self.position, self.best = Position(**header["position"]), storage.section("best", tensors)
+        position, tensors = saved
+        self.position = Position(**position)
+        self.best = storage.section("best", tensors)
         self.network.load_state_dict(storage.section("network", tensors))
         for name, momentum in self.momenta.items():
             momentum.copy_(tensors[f"muon.{name}"])

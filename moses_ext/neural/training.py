@@ -12,6 +12,7 @@ import numpy as np
 import torch
 
 from moses_ext.errors import InputError
+from moses_ext.neural.checkpoint import Checkpoint
 from moses_ext.neural.corpus import Corpus, Integers, Side, WordAlignment
 from moses_ext.neural.lexicon import Lexicon
 from moses_ext.neural.model import NeuralModel
@@ -19,7 +20,7 @@ from moses_ext.neural.network import Network
 from moses_ext.neural.runtime import find_device, flushing_denormals, torch_threads
 from moses_ext.neural.settings import NeuralSettings
 from moses_ext.neural.subwords import Subwords
-from moses_ext.neural.trainer import Trainer
+from moses_ext.neural.trainer import ALGORITHM_VERSION, Trainer
 from moses_ext.util.parallel import thread_count
 from moses_ext.util.progress import log, step
 
@@ -46,7 +47,8 @@ def train_neural(
     model has no lexicon, and learns much more slowly. A call with the same corpus and settings resumes
     from the folder `checkpoints`.
     """
-    started, device = time.monotonic(), find_device(settings.device)
+    started = time.monotonic()
+    device = find_device(settings.device)
     links, starts = _checked_links(source, target, alignment)
     if settings.direction == "inverse":
         source, target, links = target, source, links[:, ::-1]
@@ -60,17 +62,21 @@ def train_neural(
     with torch.random.fork_rng(devices=[]):
         torch.default_generator.manual_seed(settings.seed)
         network = Network(len(subwords), settings.width, settings.dropout).to(device)
-    checkpoint = checkpoints / f"neural-{settings.direction}.safetensors" if checkpoints else None
-    trainer = Trainer(network, lexicon, corpus, settings, _fingerprint(corpus, settings))
+    checkpoint = None
+    if checkpoints:
+        key = _checkpoint_key(corpus, rows, held_out, network, settings)
+        checkpoint = Checkpoint(checkpoints / f"neural-{settings.direction}.safetensors", key)
+    trainer = Trainer(network, lexicon, corpus, settings)
     with torch_threads(min(thread_count(threads), _MOST_THREADS)), flushing_denormals():
         trainer.run(rows, held_out, checkpoint, started)
     record = {"settings": asdict(settings), "held_out_losses": trainer.position.losses}
     NeuralModel(settings.direction, subwords, lexicon, network, record).save(folder)
     if checkpoint:
-        checkpoint.unlink(missing_ok=True)
+        checkpoint.path.unlink(missing_ok=True)
 
 
 def _checked_links(source: Sentences, target: Sentences, alignment: WordAlignment | None) -> tuple[Integers, Integers]:
+    """The alignment's links and starts, or those of an alignment without links."""
     if len(source) != len(target):
         raise InputError(f"the corpus has {len(source)} source and {len(target)} target sentences: they must pair up")
     lengths = np.array([(len(given), len(wanted)) for given, wanted in zip(source, target, strict=True)])
@@ -84,7 +90,8 @@ def _checked_links(source: Sentences, target: Sentences, alignment: WordAlignmen
             f"the alignment covers {len(starts) - 1} pairs and the corpus has {len(source)}: align it again"
         )
     rows = np.repeat(np.arange(len(source)), np.diff(starts))
-    if len(outside := rows[(links >= lengths[rows]).any(axis=1)]):
+    outside = rows[(links >= lengths[rows]).any(axis=1)]
+    if len(outside):
         raise InputError(f"pair {outside[0] + 1} has a link past the end of a sentence: align it again")
     return links, starts
 
@@ -98,15 +105,29 @@ def _split(corpus: Corpus) -> tuple[Integers, Integers]:
     if skipped := lengths.shape[1] - len(usable):
         log.info("The neural model skips %d pairs: empty, or over %d subwords", skipped, LONGEST_TRAINED)
     usable = np.random.default_rng(0).permutation(usable)
-    held = min(_MOST_HELD_OUT, len(usable) // 20)
-    # Below twenty pairs none can be spared, and the loss is taken on the training pairs.
-    return usable[held:], usable[:held] if held else usable
+    held_out_count = min(_MOST_HELD_OUT, len(usable) // 20)
+    if not held_out_count:
+        return usable, usable  # below twenty pairs none can be spared
+    return usable[held_out_count:], usable[:held_out_count]
 
 
-def _fingerprint(corpus: Corpus, settings: NeuralSettings) -> str:
-    """What a checkpoint must share with the run that resumes it."""
-    digest = hashlib.sha256(repr(replace(settings, device="auto")).encode())
-    for side in (corpus.source, corpus.target):
-        digest.update(side.pieces.tobytes() + side.starts.tobytes())
-    digest.update(corpus.links.tobytes())
+def _checkpoint_key(
+    corpus: Corpus, rows: Integers, held_out: Integers, network: Network, settings: NeuralSettings
+) -> str:
+    """A digest of all that shapes the weights.
+
+    The device and the threads are left out. They change only the rounding, as all random numbers are drawn on the
+    CPU, and a long training should be able to move.
+    """
+    source, target = corpus.source, corpus.target
+    arrays = source.pieces, source.starts, target.pieces, target.starts, corpus.links, rows, held_out
+    facts = {
+        "algorithm": (ALGORITHM_VERSION, torch.__version__),
+        "shapes": [(name, tuple(weight.shape)) for name, weight in network.state_dict().items()],
+        "settings": replace(settings, device="auto"),
+        "lengths": [len(array) for array in arrays],
+    }
+    digest = hashlib.sha256(repr(facts).encode())
+    for array in arrays:
+        digest.update(array.tobytes())
     return digest.hexdigest()

@@ -1,15 +1,16 @@
 import subprocess
 import sys
-from dataclasses import replace
+from dataclasses import fields, replace
 from itertools import count
 from types import SimpleNamespace
 
 import numpy as np
 import pytest
 import torch
+from checkpoint_damage import DAMAGES
 
 from moses_ext.errors import InputError, ModelError
-from moses_ext.neural import NeuralModel, NeuralSettings, storage, train_neural, trainer
+from moses_ext.neural import NeuralModel, NeuralSettings, network, storage, train_neural, trainer, training
 
 TINY = NeuralSettings(epochs=2, width=8, device="cpu")
 
@@ -47,6 +48,47 @@ def test_another_runs_checkpoint_is_not_used(toy, tmp_path, monkeypatch, caplog)
     interrupt(toy, tmp_path, monkeypatch, updates=2)
     assert train(toy, tmp_path, other, checkpoints=tmp_path) == train(toy, tmp_path / "fresh", other)
     assert "starts afresh" in caplog.text
+
+
+def test_the_key_of_a_checkpoint_has_all_that_shapes_the_training(toy, tmp_path, monkeypatch):
+    def stop(self, rows, held_out, checkpoint, started):
+        raise KeyboardInterrupt(checkpoint.key)
+
+    def key(settings=TINY, source=toy.source, target=toy.target, alignment=toy):
+        with pytest.raises(KeyboardInterrupt) as stopped:
+            train_neural(source, target, tmp_path, settings, alignment=alignment, checkpoints=tmp_path)
+        return stopped.value.args[0]
+
+    monkeypatch.setattr(trainer.Trainer, "run", stop)
+    keys = [key(), key(alignment=None)]
+    assert key(replace(TINY, device="auto")) == keys[0]
+    keys.append(key(source=[words[::-1] for words in toy.source]))
+    keys.append(key(target=[words[::-1] for words in toy.target]))
+    keys += [key(replace(TINY, direction=direction)) for direction in ("r2l", "inverse")]
+    for name in {field.name for field in fields(TINY)} - {"direction", "device"}:
+        keys.append(key(replace(TINY, **{name: 2 * (getattr(TINY, name) or 1)})))
+    for module, constant in [(training, "ALGORITHM_VERSION"), (training, "_MOST_HELD_OUT"), (network, "_KEY_WIDTH")]:
+        with monkeypatch.context() as patch:
+            patch.setattr(module, constant, 1)
+            keys.append(key())
+    assert len(set(keys)) == len(keys)
+
+
+def test_directions_share_a_folder_of_checkpoints(toy, tmp_path, monkeypatch, caplog):
+    interrupt(toy, tmp_path, monkeypatch, updates=6)
+    train(toy, tmp_path, replace(TINY, direction="r2l"), checkpoints=tmp_path)
+    with caplog.at_level("INFO", "moses_ext"):
+        train(toy, tmp_path, checkpoints=tmp_path)
+    assert "Resuming the neural model in epoch 2" in caplog.text
+
+
+@pytest.mark.parametrize("damage", DAMAGES)
+def test_a_damaged_checkpoint_leads_to_a_fresh_start(toy, tmp_path, monkeypatch, caplog, damage):
+    interrupt(toy, tmp_path, monkeypatch, updates=6)
+    (path,) = tmp_path.iterdir()
+    path.write_bytes(DAMAGES[damage](path.read_bytes()))
+    assert train(toy, tmp_path, checkpoints=tmp_path) == train(toy, tmp_path / "fresh")
+    assert f"{path} is damaged" in caplog.text
 
 
 def test_a_spent_budget_still_leaves_a_model(toy, tmp_path):
