@@ -66,13 +66,15 @@ def symmetrised_links(
     sides = [(_numbered(source[part::parts]), _numbered(target[part::parts])) for part in range(parts)]
     jobs = [job for pair in sides for job in (pair, pair[::-1])]
     schedule = _schedule(method, len(source) // parts)
-    workers, choices = thread_count(threads), []
+    workers = thread_count(threads)
+    choices = []
     for first in range(0, len(jobs), workers):
         choices += _train_together(jobs[first : first + workers], method, schedule, seed)
     for row in track(range(len(source)), "Merging the two alignments"):
         index, part = divmod(row, parts)
         source_span, target_span = (slice(*side.starts[index : index + 2]) for side in sides[part])
-        yield _merged(choices[2 * part][target_span].tolist(), choices[2 * part + 1][source_span].tolist())
+        target_choices, source_choices = choices[2 * part], choices[2 * part + 1]
+        yield _merged(target_choices[target_span].tolist(), source_choices[source_span].tolist())
 
 
 def _numbered(sentences: Sentences) -> Side:
@@ -109,24 +111,32 @@ def _train_together(
             futures = [pool.submit(function, *given) for pool, given in zip(pools, arguments, strict=True)]
             return [future.result() for future in futures]
 
+        no_arguments = [()] * len(jobs)
         with step("Preparing to align"):
             on_each(_start, [(*job, method, schedule, seed) for job in jobs])
         for _ in track(range(sum(schedule)), f"Aligning words with {method}"):
-            on_each(_call, [("train",)] * len(jobs))
+            on_each(_train_one_pass, no_arguments)
         with step("Collecting word links"):
-            return on_each(_call, [("choices",)] * len(jobs))
+            return on_each(_choices, no_arguments)
 
 
 def _start(given: Side, choosing: Side, method: str, schedule: tuple[int, ...], seed: int) -> None:
-    fast = method == "fast_align"
-    _worker.model = FastAlign(given, choosing) if fast else _Eflomal(given, choosing, schedule, seed)
+    if method == "fast_align":
+        _worker.model = FastAlign(given, choosing)
+    else:
+        _worker.model = _Eflomal(given, choosing, schedule, seed)
 
 
-def _call(name: str) -> Any:
-    return getattr(_worker.model, name)()
+def _train_one_pass() -> None:
+    _worker.model.train()
+
+
+def _choices() -> NDArray[np.uint8]:
+    return _worker.model.choices()
 
 
 def _merged(target_choices: list[int], source_choices: list[int]) -> NDArray[np.intp]:
+    """grow-diag-final-and. Each word has chosen a position on the other side, counted from 1, or 0 for none."""
     forward = WordAlignmentMatrix(len(source_choices), len(target_choices))
     backward = WordAlignmentMatrix(len(target_choices), len(source_choices))
     forward.put_list(target_choices)

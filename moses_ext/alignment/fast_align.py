@@ -66,7 +66,8 @@ class FastAlign:
         """For every choosing word, its most likely position, counted from 1; 0 is none."""
         chosen = np.zeros(self._size, np.uint8)
         for places, entries in self._shapes:
-            chosen[places] = self._scores(entries, self._diagonal(entries)[1]).argmax(axis=2)
+            _, prior = self._diagonal(entries)
+            chosen[places] = self._scores(entries, prior).argmax(axis=2)
         return chosen
 
     def _diagonal(self, entries: NDArray[np.uint32]) -> tuple[NDArray[np.float64], NDArray[np.float64]]:

@@ -29,7 +29,8 @@ class Alignment:
         return len(self.starts) - 1
 
     def __getitem__(self, row: int) -> NDArray[np.uint8]:
-        return self.links[self.starts[:-1][row] : self.starts[1:][row]]
+        starts, ends = self.starts[:-1], self.starts[1:]
+        return self.links[starts[row] : ends[row]]
 
     def select(self, rows: ArrayLike) -> "Alignment":
         """The pairs that `rows`, indices or a mask, picks."""
@@ -52,10 +53,12 @@ def read_alignment(
     _check_lengths(int(lengths[kept].max(initial=0)))
     numbered = enumerate(iter_lines(path))
     lines = (line for row, line in numbered if row < len(lengths) or line.strip())  # editors leave blank ends
-    done, blocks = 0, []
+    done = 0
+    blocks = []
     try:
         while block := list(islice(lines, _BLOCK_LINES)):
-            first, done = done, done + len(block)
+            first = done
+            done += len(block)
             if done <= len(lengths):
                 blocks.append(_read_block(block, lengths[first:done], kept[first:done], path, first + 1))
     except InputError:
@@ -75,7 +78,10 @@ def align(
     threads: int | None = None,
     seed: int = 0,
 ) -> Alignment:
-    """Align both ways and merge by grow-diag-final-and. The result does not depend on `threads`."""
+    """The links of each pair of token lists, aligned both ways and merged by grow-diag-final-and.
+
+    A pair with an empty side has no links. The result does not depend on `threads`.
+    """
     from moses_ext.alignment.aligners import symmetrised_links
 
     if method not in METHODS:
@@ -83,9 +89,10 @@ def align(
     check_counts({"the source": len(source), "the target": len(target)})
     _check_lengths(max((len(sentence) for side in (source, target) for sentence in side), default=0))
     rows = [row for row in range(len(source)) if source[row] and target[row]]
-    counts, links = np.zeros(len(source), np.int64), bytearray()
-    found = symmetrised_links([source[row] for row in rows], [target[row] for row in rows], method, threads, seed)
-    for row, pair_links in zip(rows, found, strict=True):
+    counts = np.zeros(len(source), np.int64)
+    links = bytearray()
+    aligned = symmetrised_links([source[row] for row in rows], [target[row] for row in rows], method, threads, seed)
+    for row, pair_links in zip(rows, aligned, strict=True):
         if len(source[row]) == len(target[row]) == 1:
             pair_links = np.zeros_like(pair_links, shape=(1, 2))  # the sampler may leave a glossary's entry unlinked
         counts[row] = len(pair_links)
@@ -102,13 +109,16 @@ def _read_block(
             raise InputError(f"{path}, line {number}: {line[:40]!r} is not a list of word links such as '0-0 1-2'.")
     rows = np.repeat(np.arange(len(lines)), [line.count("-") for line in lines])
     links = np.fromstring(" ".join(lines).replace("-", " ").strip(), np.int64, sep=" ").reshape(-1, 2)
-    if len(outside := np.flatnonzero((links >= lengths[rows]).any(axis=1))):
-        (source, target), row = links[outside[0]], rows[outside[0]]
+    outside = np.flatnonzero((links >= lengths[rows]).any(axis=1))
+    if len(outside):
+        source, target = links[outside[0]]
+        row = rows[outside[0]]
         raise InputError(
             f"{path}, line {first_line + row}: the link {source}-{target} is outside a pair of "
             f"{lengths[row, 0]} and {lengths[row, 1]} words. Links are source-target, count from 0, and "
             "refer to the tokens used here: if the text is tokenised already, give --tokenized."
         )
+    # One number for each (row, source, target) sorts the links and drops repeats in one step.
     keys = np.unique((rows << 16 | links[:, 0] << 8 | links[:, 1])[kept[rows]])
     positions = np.column_stack([keys >> 8 & 255, keys & 255]).astype(np.uint8)
     return positions, np.bincount(keys >> 16, minlength=len(lines))[kept]
@@ -122,7 +132,9 @@ def _check_lengths(longest: int) -> None:
 
 
 def _joined(blocks: list[tuple[NDArray[np.uint8], NDArray[np.int64]]]) -> Alignment:
-    links, counts = zip((np.empty((0, 2), np.uint8), np.empty(0, np.int64)), *blocks, strict=True)
+    if not blocks:
+        return Alignment(np.empty((0, 2), np.uint8), np.zeros(1, np.int64))
+    links, counts = zip(*blocks, strict=True)
     return Alignment(np.concatenate(links), _starts(np.concatenate(counts)))
 
 
