@@ -34,11 +34,13 @@ def write_submission(
     dataset = open_testset(testset)
     if isinstance(dataset, list):
         raise InputError(f"{testset} is not a WMT test set in SGML, XML or JSONL. For plain text use `translate`.")
-    if not (team := team.strip()) or not team.isprintable():
+    team = team.strip()
+    if not team or not team.isprintable():
         raise InputError(f"{team!r} cannot be a team name. Give one line of printable text.")
     if isinstance(dataset, SgmlSet) and out.suffix.lower() == ".xml":
         raise InputError(f"{out}: the submission is SGML, which mteval misreads under this name. End it in .sgm.")
-    if not (sources := dataset.to_translate(src_lang, tgt_lang)):
+    sources = dataset.to_translate(src_lang, tgt_lang)
+    if not sources:
         raise InputError(f"{testset} holds no segments to translate.")
     check_output(out, testset)
 
@@ -59,6 +61,8 @@ def write_submission(
 
 def _check_written(path: Path, translations: list[str], tgt_lang: str, out: Path) -> None:
     written = open_testset(path)
-    found = [] if isinstance(written, list) else written.submitted(tgt_lang)
-    if len(found) != len(translations) or any(new and new != old for old, new in zip(found, translations, strict=True)):
+    read_back = [] if isinstance(written, list) else written.submitted(tgt_lang)
+    # JSONL has the source in place of an empty translation.
+    differs = any(given and given != read for given, read in zip(translations, read_back, strict=False))
+    if differs or len(read_back) != len(translations):
         raise MosesExtError(f"The submission did not read back as it was translated, so {out} was not written.")

@@ -13,10 +13,6 @@ log = logging.getLogger("moses_ext")
 _MAX_RATIO = 9
 
 
-def keeps(source: Sequence[str], target: Sequence[str], max_tokens: int = MAX_TRAINING_TOKENS) -> bool:
-    return _fault(source, target, max_tokens) is None
-
-
 def clean(
     source: Sequence[Sequence[str]], target: Sequence[Sequence[str]], max_tokens: int = MAX_TRAINING_TOKENS
 ) -> NDArray[np.bool_]:

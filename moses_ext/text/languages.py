@@ -19,7 +19,9 @@ def language_tag(text: str) -> str | None:
     from babel.core import Locale, get_global
 
     if match:
-        return get_global("language_aliases").get(match[1], match[1]).split("_")[0] + match[2]
+        language, subtags = match.groups()
+        usual_code = get_global("language_aliases").get(language, language)
+        return usual_code.split("_")[0] + subtags
     codes = {name.lower(): code for code, name in Locale("en").languages.items()}
     return codes[typed].lower().replace("_", "-") if typed in codes else None
 
@@ -33,8 +35,10 @@ def normalise_language(code: str) -> str:
 
 def same_language(first: str, second: str) -> bool:
     """Whether two codes name one language, whatever their regions."""
-    tags = language_tag(first), language_tag(second)
-    return None not in tags and len({tag.split("-")[0] for tag in tags if tag}) == 1
+    first_tag, second_tag = language_tag(first), language_tag(second)
+    if first_tag is None or second_tag is None:
+        return False
+    return first_tag.split("-")[0] == second_tag.split("-")[0]
 
 
 def same_code(first: str, second: str) -> bool:
@@ -51,9 +55,9 @@ def matching_codes(wanted: str, offered: Iterable[str]) -> list[str]:
 def choose_code(wanted: str | None, offered: Iterable[str], what: str) -> str:
     """The one code in `offered` that `wanted` means. `what` names the texts in the error."""
     codes = list({language_tag(code) or code: code for code in offered}.values())
-    found = matching_codes(wanted, codes) if wanted else codes
-    if not found:
+    matching = matching_codes(wanted, codes) if wanted else codes
+    if not matching:
         raise InputError(f"{what} are in {', '.join(codes) or 'no language'}, not in {wanted}.")
-    if len(found) > 1:
-        raise InputError(f"{what} are in {', '.join(found)}. Name one of these as the language.")
-    return found[0]
+    if len(matching) > 1:
+        raise InputError(f"{what} are in {', '.join(matching)}. Name one of these as the language.")
+    return matching[0]

@@ -5,6 +5,8 @@ from collections.abc import Sequence
 from moses_ext.errors import InputError
 
 MAX_LINE_BYTES = 1_000_000
+MAX_WHOLE_FILE_BYTES = 500_000_000  # unzipped, of a test set, a gettext catalogue or a truecasing model
+MAX_TMX_BYTES = 4_000_000_000
 MAX_TOKEN_CHARS = 1_000
 MAX_SENTENCE_TOKENS = 100
 MAX_TRAINING_TOKENS = 80

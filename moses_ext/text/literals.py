@@ -66,7 +66,8 @@ def with_literals_of(source: Sequence[str], output: Sequence[str]) -> list[str]:
     missing = lost[len(strays) :]
     length = len(words) + len(missing)
     for position in missing:
-        words.insert(max(0, round(position * (length - 1) / max(1, len(source) - 1))), source[position])
+        same_place = round(position * (length - 1) / max(1, len(source) - 1))
+        words.insert(max(0, same_place), source[position])
     for is_ordered in (is_tag, _is_filled_in_order):
         in_order = filter(is_ordered, source)
         words = [next(in_order) if is_ordered(word) else word for word in words]

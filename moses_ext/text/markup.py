@@ -1,21 +1,29 @@
 """Parsing XML that comes from users."""
 
+from codecs import BOM_UTF8
+from collections.abc import Iterable
 from typing import Any
 
 from moses_ext.errors import InputError
 
 
-def parse_xml(data: bytes, name: object) -> Any:
-    """The root element. No entity or DTD is ever fetched from outside the file."""
+def parse_xml(blocks: Iterable[bytes], name: object) -> Any:
+    """The root element of the file that `blocks` make up. No entity or DTD is ever fetched from outside it."""
     from lxml import etree
 
     parser = etree.XMLParser(resolve_entities="internal", no_network=True, remove_comments=True, remove_pis=True)
-    # Blank lines before the declaration are an error in XML, but a harmless one.
-    body = data.removeprefix(b"\xef\xbb\xbf").lstrip()
+    has_started = False
+    skipped_lines = 0
     try:
-        return etree.fromstring(body, parser)
+        for block in blocks:
+            # Blank lines before the declaration are an error in XML, but a harmless one.
+            body = block if has_started else block.removeprefix(BOM_UTF8).lstrip()
+            skipped_lines += block.count(b"\n", 0, len(block) - len(body))
+            has_started = has_started or bool(body)
+            parser.feed(body)
+        return parser.close()
     except etree.XMLSyntaxError as error:
-        line = error.lineno + data[: len(data) - len(body)].count(b"\n")
+        line = max(1, error.lineno) + skipped_lines
         cause = error.msg.rpartition(", line ")[0] or error.msg
         raise InputError(f"{name}, line {line}: not well-formed XML: {' '.join(cause.split())}") from None
 

@@ -37,7 +37,7 @@ class Detokeniser:
         words = [_with_spaces(word) for word in self._recased([escape(word) for word in words], source)]
         source_words = [_with_spaces(word) for word in source_words]
         spaces = spaces_before(words, self.language, source_words, source.text, source.language)
-        text = "".join(" " * space + word for space, word in zip(spaces, words, strict=True))
+        text = "".join(f" {word}" if space else word for space, word in zip(spaces, words, strict=True))
         return text.replace(f" {_SPLIT_HYPHEN} ", "-") if self.moses_compatible else text
 
     def _recased(self, tokens: Sequence[str], source: Tokenised) -> list[str]:
@@ -52,12 +52,15 @@ class Detokeniser:
         opening = min(starts, default=None)
         words = []
         for position, token in enumerate(tokens):
-            if is_literal(word := unescape(token)):
+            word = unescape(token)
+            if is_literal(word):
                 words.append(word)
                 continue
             original, began_sentence = originals.take(token.lower()) or (None, False)
             learned = self.recaser.spelling(tokens, position) if self.recaser else token
-            if original and not (learned and self._is_convention(original, began_sentence, source.language)):
+            if original and learned and self._is_convention(original, began_sentence, source.language):
+                word = unescape(learned)
+            elif original:
                 word = unescape(original)
             elif learned:
                 word = unescape(learned)
@@ -86,7 +89,8 @@ def _first_letter(tokens: Sequence[str], starts: set[int]) -> str:
     """The character that opens the line; "" if its script has no case, whatever foreign word comes first."""
     if not starts or any(token[0].isalpha() and token.lower() == token.upper() for token in tokens):
         return ""
-    return "" if is_literal(unescape(first := tokens[min(starts)])) else first[0]
+    first = tokens[min(starts)]
+    return "" if is_literal(unescape(first)) else first[0]
 
 
 def _is_shouting(tokens: Sequence[str]) -> bool:

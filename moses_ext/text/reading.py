@@ -9,10 +9,11 @@ from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from functools import partial
 from pathlib import Path
+from tempfile import TemporaryFile
 from typing import IO, Any
 
 from moses_ext.errors import InputError
-from moses_ext.text.limits import MAX_LINE_BYTES
+from moses_ext.text.limits import MAX_LINE_BYTES, MAX_WHOLE_FILE_BYTES
 
 _GZIP_MAGIC = b"\x1f\x8b"
 _BLOCK_BYTES = 1 << 22
@@ -42,6 +43,7 @@ def stream_lines(stream: IO[bytes], name: object) -> Iterator[str]:
 
 
 def iter_lines(path: Path | str) -> Iterator[str]:
+    """The lines of a file of any size; see `stream_lines`."""
     with _opened(path) as stream:
         yield from stream_lines(stream, path)
 
@@ -50,16 +52,59 @@ def read_lines(path: Path | str) -> list[str]:
     return list(iter_lines(path))
 
 
+class WholeFile:
+    """A file that its reader holds in memory whole. Since gzip hides a size, it is measured before it is read."""
+
+    def __init__(self, stream: IO[bytes], name: object, limit: int) -> None:
+        self._stream, self._name, self._limit = stream, name, limit
+
+    def head(self) -> bytes:
+        """Enough of the unzipped content to hold the first line."""
+        return next(self._blocks(), b"")
+
+    def lines(self) -> Iterator[str]:
+        for block in self._blocks():
+            if len(block) > MAX_LINE_BYTES and b"\n" not in block:
+                break  # `stream_lines` will name this line, which says more than the file's size
+        self._stream.seek(0)
+        return stream_lines(self._stream, self._name)
+
+    def blocks(self) -> Iterator[bytes]:
+        """The unzipped content, for formats that are binary or that declare their own encoding."""
+        deque(self._blocks(), maxlen=0)
+        return self._blocks()
+
+    def _blocks(self) -> Iterator[bytes]:
+        self._stream.seek(0)
+        with _unzipped(self._stream, self._name) as plain:
+            yield from _blocks_up_to(self._limit, plain, self._name)
+
+
+@contextmanager
+def open_whole(path: Path | str, limit: int | None = None) -> Iterator[WholeFile]:
+    """`limit` is on the unzipped bytes; by default it is MAX_WHOLE_FILE_BYTES."""
+    limit = limit or MAX_WHOLE_FILE_BYTES
+    with _opened(path) as stream:
+        if stream.seekable():
+            yield WholeFile(stream, path, limit)
+            return
+        with TemporaryFile() as copy:  # a pipe can be read only once
+            copy.writelines(_blocks_up_to(limit, stream, path))
+            yield WholeFile(copy, path, limit)
+
+
 def read_bytes(path: Path | str) -> bytes:
-    """The unzipped content, for formats such as XML that declare their own encoding."""
-    with _opened(path) as stream, _unzipped(stream, path) as plain:
-        return bytes(plain.read())
+    """The unzipped content of a file of up to MAX_WHOLE_FILE_BYTES."""
+    with open_whole(path) as file:
+        return b"".join(file.blocks())
 
 
 def iter_blocks(path: Path | str) -> Iterator[bytes]:
     """Blocks of whole lines of valid UTF-8, for files too large to take line by line."""
     with _opened(path) as stream, _unzipped(stream, path) as plain:
-        while block := plain.read(_BLOCK_BYTES) + (rest := plain.readline(MAX_LINE_BYTES + 1)):
+        while block := plain.read(_BLOCK_BYTES):
+            rest = plain.readline(MAX_LINE_BYTES + 1)
+            block += rest
             if len(rest) > MAX_LINE_BYTES or b"\n" not in block or not _is_utf8(block):
                 deque(iter_lines(path), maxlen=0)  # raises the error that names the line
             if b"\0" in block:
@@ -69,6 +114,7 @@ def iter_blocks(path: Path | str) -> Iterator[bytes]:
 
 
 def read_parallel(*paths: Path | str) -> list[list[str]]:
+    """The lines of each file, all of the same number; see `line_up`."""
     texts = [read_lines(path) for path in paths]
     line_up(zip(paths, texts, strict=True))
     return texts
@@ -110,6 +156,17 @@ def _unzipped(stream: Any, name: object) -> Iterator[Any]:
         yield gzip.GzipFile(fileobj=buffered) if buffered.peek(2).startswith(_GZIP_MAGIC) else buffered
     except (EOFError, gzip.BadGzipFile, zlib.error) as error:
         raise InputError(f"{name}: the gzip data is damaged or cut short ({error}). Copy it again.") from None
+
+
+def _blocks_up_to(limit: int, stream: IO[bytes], name: object) -> Iterator[bytes]:
+    size = 0
+    while block := stream.read(MAX_LINE_BYTES + 1):
+        size += len(block)
+        if size > limit:
+            raise InputError(
+                f"{name} holds more than {limit:,} bytes, the limit for a file of this kind. Cut it into smaller files."
+            )
+        yield block
 
 
 def _is_utf8(data: bytes) -> bool:

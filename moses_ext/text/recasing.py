@@ -32,6 +32,7 @@ class Recaser:
 
     @classmethod
     def train(cls, sentences: Iterable[Sequence[str]]) -> "Recaser":
+        """Learn from sentences of escaped tokens that still have their case."""
         return cls({}, {}).updated(sentences)
 
     def updated(self, sentences: Iterable[Sequence[str]]) -> "Recaser":
@@ -83,17 +84,24 @@ class Recaser:
 
 def sentence_starts(tokens: Sequence[str]) -> set[int]:
     """Where the first word or number of each sentence stands. Tokens are escaped."""
-    starts, waiting = set(), True
+    starts = set()
+    waiting = True
     for position, token in enumerate(tokens):
         if token in SENTENCE_ENDS:
             waiting = True
-        elif waiting and (token[0].isalnum() or (token[0] in "%{$_" and len(token) > 1)):
+        elif waiting and _can_start_sentence(token):
             starts.add(position)
             waiting = False
     return starts
 
 
+def _can_start_sentence(token: str) -> bool:
+    is_placeholder = token[0] in "%{$_" and len(token) > 1
+    return token[0].isalnum() or is_placeholder
+
+
 def _telling_positions(sentence: Sequence[str], with_starts: bool) -> Iterator[int]:
+    """Where a word's case is its own. `with_starts` admits a first word that is not simply capitalised."""
     starts = sentence_starts(sentence)
     for position, token in enumerate(sentence):
         has_case = token[0] != "&" and token.lower() != token.upper()
@@ -102,7 +110,8 @@ def _telling_positions(sentence: Sequence[str], with_starts: bool) -> Iterator[i
 
 
 def _is_heading(sentence: Sequence[str]) -> bool:
-    return sum(token[0].isupper() for token in sentence) >= 3 and not any(t[0].islower() for t in sentence)
+    capitalised = sum(token[0].isupper() for token in sentence)
+    return capitalised >= 3 and not any(token[0].islower() for token in sentence)
 
 
 def _contexts(tokens: Sequence[str], position: int) -> tuple[str, str]:

@@ -18,6 +18,8 @@ _CLOSING = frozenset(".,:;?!%)]}…।॥،؛؟۔°®™")
 _OPENING = frozenset("([{¿¡$£¥₹#")
 _JOINING = frozenset("/")
 _QUOTES = frozenset("\"'`„“”‚‘’«»‹›")
+# The opening quotes that each quote can close. Any other closes only itself.
+_CLOSES = {"“": "„", "‘": "‚", "”": "“„”", "’": "‘‚", "»": "«", "«": "»", "›": "‹", "‹": "›", "„": "", "‚": ""}
 _SPACED_IN_FRENCH = frozenset(":;?!%«»")
 _ELIDING = frozenset(["fr", "it", "ca", "ga"])
 _WITHOUT_SPACES = frozenset(["zh", "yue", "ja"])
@@ -46,8 +48,23 @@ def spaces_before(
     if source_spaces is None:
         return spaces
 
-    def borrowable(word: str) -> bool:
-        return not (word in _SPACED_IN_FRENCH and "fr" in (language, source_language) and language != source_language)
+    _borrow_beside_symbols(spaces, words, source, source_spaces)
+
+    # French spaces its punctuation, which no other language should take from it or give to it.
+    crosses_french = language != source_language and "fr" in (language, source_language)
+    pairs = Occurrences(zip(pairwise(word.lower() for word in source), source_spaces[1:], strict=True))
+    for i, pair in enumerate(pairwise(word.lower() for word in words), 1):
+        space = pairs.take(pair)
+        is_french_habit = crosses_french and not _SPACED_IN_FRENCH.isdisjoint(pair)
+        if space is not None and not is_french_habit:
+            spaces[i] = space
+    return spaces
+
+
+def _borrow_beside_symbols(
+    spaces: list[bool], words: Sequence[str], source: Sequence[str], source_spaces: Sequence[bool]
+) -> None:
+    """Change `spaces` so that each symbol and literal is spaced as it was in the source."""
 
     def beside(position: int, gap: int, symbol: str) -> bool | None:
         if not 0 <= position < len(source) or _is_wide(source[position][0]):
@@ -66,19 +83,16 @@ def spaces_before(
         if right is not None and i + 1 < len(words) and _takes_spacing(words[i + 1], right):
             spaces[i + 1] = right
 
-    pairs = Occurrences(zip(pairwise(word.lower() for word in source), source_spaces[1:], strict=True))
-    for i, pair in enumerate(pairwise(word.lower() for word in words), 1):
-        if (space := pairs.take(pair)) is not None and all(map(borrowable, pair)):
-            spaces[i] = space
-    return spaces
-
 
 def _observed_spaces(words: Sequence[str], text: str) -> list[bool] | None:
     """The spaces before `words` in `text`, or None if the words do not spell it."""
-    spaces, position = [], 0
+    spaces = []
+    position = 0
     for word in words:
-        spaces.append(text.startswith(" ", position))
-        position += spaces[-1]
+        has_space = text.startswith(" ", position)
+        spaces.append(has_space)
+        if has_space:
+            position += 1
         if not text.startswith(word, position):
             return None
         position += len(word)
@@ -94,9 +108,13 @@ def _habitual_spaces(words: Sequence[str], language: str) -> list[bool]:
         if language == "fr" and word in _SPACED_IN_FRENCH:
             continue
         if word == "%":
-            spaces[i] &= not previous[-1:].isdigit()
+            if previous[-1:].isdigit():
+                spaces[i] = False
         elif word in _QUOTES:
-            spaces[i + _opens(word, previous, open_quotes, last_seen[word] > i, i + 1 == len(words))] = False
+            if _opens(word, previous, open_quotes, recurs=last_seen[word] > i, ends_line=i + 1 == len(words)):
+                spaces[i + 1] = False
+            else:
+                spaces[i] = False
         elif _CLOSING.issuperset(word) or (language == "en" and word[0] == "'") or word.startswith("</"):
             spaces[i] = False
         elif word in _OPENING or (language in _ELIDING and word.endswith("'")):
@@ -105,24 +123,13 @@ def _habitual_spaces(words: Sequence[str], language: str) -> list[bool]:
             spaces[i] = spaces[i + 1] = False
         if language in _WITHOUT_SPACES and previous and _run_together(previous, word):
             spaces[i] = False
-    return [False, *spaces[1:]][: len(words)]
+    spaces[0] = False
+    return spaces[: len(words)]
 
 
 def _opens(quote: str, previous: str, open_quotes: list[str], recurs: bool, ends_line: bool) -> bool:
     """Whether `quote` belongs to the word after it. Keeps `open_quotes` up to date."""
-    closes = {
-        "“": "„",
-        "‘": "‚",
-        "”": "“„”",
-        "’": "‘‚",
-        "»": "«",
-        "«": "»",
-        "›": "‹",
-        "‹": "›",
-        "„": "",
-        "‚": "",
-    }
-    if open_quotes and open_quotes[-1] in closes.get(quote, quote):
+    if open_quotes and open_quotes[-1] in _CLOSES.get(quote, quote):
         open_quotes.pop()
         return False
     possessive = quote == "'" and previous.endswith("s") and not recurs

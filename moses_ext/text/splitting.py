@@ -14,7 +14,8 @@ def split_long(tokens: Sequence[str], limit: int = MAX_SENTENCE_TOKENS) -> list[
 
     Each cut follows the strongest punctuation within reach (sentence end, clause, comma), the last of equals.
     """
-    pieces, start = [], 0
+    pieces = []
+    start = 0
     while len(tokens) - start > limit:
         # Not in the first quarter, where a cut would leave a scrap without context.
         ends = range(start + limit // 4 + 1, start + limit + 1)
@@ -25,6 +26,7 @@ def split_long(tokens: Sequence[str], limit: int = MAX_SENTENCE_TOKENS) -> list[
 
 
 def _strength(tokens: Sequence[str], end: int) -> int:
+    """How good a place for a cut lies before `tokens[end]`."""
     if tokens[end] in _CLOSERS or tokens[end] in _STRENGTH:
         return -1
     last = tokens[end - 1]

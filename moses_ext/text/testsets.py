@@ -1,11 +1,11 @@
 """Sources, references and system outputs, from plain text or from a WMT file, told apart by their content."""
 
-import io
 import re
+from codecs import BOM_UTF8
 from collections.abc import Iterable
 from pathlib import Path
 
-from moses_ext.text.reading import line_up, read_bytes, stream_lines
+from moses_ext.text.reading import line_up, open_whole
 from moses_ext.text.wmt.base import Wrappable
 from moses_ext.text.wmt.jsonl import JsonlSet
 from moses_ext.text.wmt.sgml import SgmlSet
@@ -21,18 +21,18 @@ _JSON_DOCUMENT = re.compile(rb'\s*\{[^\n]*"doc_id"\s*:')
 
 def open_testset(path: Path | str) -> Wrappable | list[str]:
     """The WMT file at `path`, or its lines if it is plain text."""
-    data = read_bytes(path)
-    head = data.removeprefix(b"\xef\xbb\xbf")
-    root = match[1].lower() if (match := _ROOT.match(head[:10_000])) else b""
     name = Path(path).name.lower().removesuffix(".gz")
-    lines = stream_lines(io.BytesIO(data), path)
-    if root in (b"srcset", b"refset", b"tstset") or name.endswith((".sgm", ".sgml")):
-        return SgmlSet("\n".join(lines), path)
-    if root == b"dataset" or head.startswith(b"<?xml") or name.endswith(".xml"):
-        return XmlSet(data, path)
-    if _JSON_DOCUMENT.match(head) or name.endswith((".jsonl", ".json")):
-        return JsonlSet(lines, path)
-    return list(lines)
+    with open_whole(path) as file:
+        head = file.head().removeprefix(BOM_UTF8)
+        match = _ROOT.match(head[:10_000])
+        root = match[1].lower() if match else b""
+        if root in (b"srcset", b"refset", b"tstset") or name.endswith((".sgm", ".sgml")):
+            return SgmlSet("\n".join(file.lines()), path)
+        if root == b"dataset" or head.startswith(b"<?xml") or name.endswith(".xml"):
+            return XmlSet(file.blocks(), path)
+        if _JSON_DOCUMENT.match(head) or name.endswith((".jsonl", ".json")):
+            return JsonlSet(file.lines(), path)
+        return list(file.lines())
 
 
 def read_sources(path: Path | str, language: str | None = None, target_language: str | None = None) -> list[str]:
@@ -51,12 +51,15 @@ def read_references(
     named: list[tuple[object, list[str]]] = []
     for path in paths:
         testset = open_testset(path)
-        found = [testset] if isinstance(testset, list) else testset.references(language)
-        named += [(f"{path}" + f" (reference {n})" * (len(found) > 1), text) for n, text in enumerate(found, 1)]
+        references = [testset] if isinstance(testset, list) else testset.references(language)
+        for number, segments in enumerate(references, 1):
+            name = f"{path} (reference {number})" if len(references) > 1 else str(path)
+            named.append((name, segments))
     line_up([*named, *beside])
     return [text for _, text in named]
 
 
 def read_hypotheses(path: Path | str, language: str | None = None) -> list[str]:
+    """The segments of one system's output."""
     testset = open_testset(path)
     return testset if isinstance(testset, list) else testset.hypotheses(language)

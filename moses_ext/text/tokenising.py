@@ -59,6 +59,7 @@ class Tokeniser:
         self._truecaser = Truecaser(truecase_model) if truecase_model else None
 
     def tokenise(self, line: str) -> Tokenised:
+        """The tokens of one line, with what is needed to give its translation case and spaces."""
         if self.tokenized:
             tokens = _given_tokens(line)
             return Tokenised(tokens, tokens, line, self.language)
@@ -67,8 +68,8 @@ class Tokeniser:
         # Moses normalises nothing, so its tables hold words in whatever form the corpus had.
         text = " ".join(_CONTROL.sub("", line).split()) if self.moses_compatible else clean(line)
         forms = [_forms(word) for word in word_cutter(self.language, self.moses_compatible)(text)]
-        cased = [form[0] for form in forms]
-        tokens = self._truecaser.apply(cased) if self._truecaser else [form[1] for form in forms]
+        cased = [cased_form for cased_form, _ in forms]
+        tokens = self._truecaser.apply(cased) if self._truecaser else [lowered for _, lowered in forms]
         return Tokenised(tokens, cased, text, self.language)
 
     def tokenise_all(self, lines: Sequence[str], threads: int | None = None) -> list[Tokenised]:
@@ -104,7 +105,8 @@ def warn_of_foreign_spelling(words: Sequence[str], name: object) -> None:
 def _forms(word: str) -> tuple[str, str]:
     """The word escaped, and lowercased too. Interned, so that a corpus holds each word once."""
     cased = sys.intern(escape(word))
-    return cased, cased if is_literal(word) else sys.intern(cased.lower())
+    lowered = cased if is_literal(word) else sys.intern(cased.lower())
+    return cased, lowered
 
 
 def _given_tokens(line: str) -> list[str]:

@@ -1,11 +1,11 @@
 """Applying a model made by Moses's train-truecaser.perl, as its truecase.perl does."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 
 from moses_ext.errors import InputError
-from moses_ext.text.reading import iter_lines
+from moses_ext.text.reading import open_whole
 
 _SENTENCE_ENDS = frozenset(".:?!")
 _BEFORE_FIRST_WORD = frozenset(["(", "&apos;", "&quot;", "&#91;", "&#93;"])
@@ -16,7 +16,11 @@ class Truecaser:
     def __init__(self, model: Path) -> None:
         self._usual: dict[str, str] = {}
         self._seen: set[str] = set()
-        for number, line in enumerate(iter_lines(model), 1):
+        with open_whole(model) as file:
+            self._read(file.lines(), model)
+
+    def _read(self, lines: Iterable[str], model: Path) -> None:
+        for number, line in enumerate(lines, 1):
             if not (fields := line.split()):
                 continue
             if not _COUNT.fullmatch(fields[-1]):
@@ -29,7 +33,8 @@ class Truecaser:
 
     def apply(self, tokens: Sequence[str]) -> list[str]:
         """The first word of a sentence, and any spelling not seen in training, take the usual spelling."""
-        result, at_start = [], True
+        result = []
+        at_start = True
         for token in tokens:
             stays = token in self._seen and not at_start
             result.append(token if stays else self._usual.get(token.lower(), token))

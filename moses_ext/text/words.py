@@ -76,7 +76,9 @@ class _Mended(_Moses):
             whole.append(match[0].replace(" ", INNER_SPACE))
             return f" {_STAND_IN} "
 
-        chunks = self._segmented(_UNCUT.sub(set_aside, line) if _MAY_HOLD_UNCUT.search(line) else line).split()
+        if _MAY_HOLD_UNCUT.search(line):
+            line = _UNCUT.sub(set_aside, line)
+        chunks = self._segmented(line).split()
         words: list[str] = []
         for chunk, following in pairwise([*chunks, " "]):
             if chunk == _STAND_IN:
@@ -103,4 +105,5 @@ class _Mended(_Moses):
 @cache
 def word_cutter(language: str, moses_compatible: bool) -> Callable[[str], list[str]]:
     """A function from a cleaned line to its unescaped words."""
-    return (_Moses if moses_compatible else _Mended)(language).cut
+    cutter = _Moses(language) if moses_compatible else _Mended(language)
+    return cutter.cut

@@ -1,5 +1,6 @@
 import gzip
 import json
+import shutil
 import subprocess
 
 import pytest
@@ -206,6 +207,8 @@ def test_damaged_sgml_is_refused_by_name_or_gives_a_readable_submission(start, l
 
 
 def test_mteval_gives_the_reference_a_full_score(shared, moses_bin, tmp_path):
+    if not shutil.which("perl") or subprocess.run(["perl", "-MXML::Twig", "-e", "1"], capture_output=True).returncode:
+        pytest.skip("mteval needs a Perl with XML::Twig")
     source, reference = (shared / f"formats/newstest2014-hien-{name}.sgm" for name in ["src.en", "ref.hi"])
     out = tmp_path / "out.sgm"
     submit(source, out, lambda lines: read_references([reference], "hi")[0], tgt_lang="hi")

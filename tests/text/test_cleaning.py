@@ -2,7 +2,11 @@ import logging
 
 import pytest
 
-from moses_ext.text.cleaning import clean, keeps
+from moses_ext.text.cleaning import clean
+
+
+def keeps(source, target):
+    return clean([source], [target])[0]
 
 
 @pytest.mark.parametrize(

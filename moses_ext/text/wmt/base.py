@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from typing import Protocol
 
 
-class Dataset(Protocol):
+class Wrappable(Protocol):
     """Languages are codes as the user typed them; None accepts the only one that the file has."""
 
     def sources(self, language: str | None, target_language: str | None) -> list[str]:
@@ -16,8 +16,6 @@ class Dataset(Protocol):
     def hypotheses(self, language: str | None) -> list[str]:
         """The segments of the one system whose output the file holds."""
 
-
-class Wrappable(Dataset, Protocol):
     def to_translate(self, src_lang: str, tgt_lang: str) -> list[str]:
         """Every line that a submission must translate. Refuses a file that cannot give a valid one."""
 

@@ -11,8 +11,9 @@ from moses_ext.errors import InputError
 from moses_ext.text.languages import language_tag, normalise_language, same_language
 from moses_ext.text.markup import one_line
 
-_TAG = re.compile(r"<(/?)(srcset|refset|tstset|doc|seg)(\s[^<>]*)?>", re.IGNORECASE)
-_SEGMENT_END = re.compile(r"</seg\s*>|(<seg\s+id\s*=)", re.IGNORECASE)
+_TAG = re.compile(r"<(?P<closing>/?)(?P<name>srcset|refset|tstset|doc|seg)(?P<attributes>\s[^<>]*)?>", re.IGNORECASE)
+_SEGMENT_END = re.compile(r"</seg\s*>|(?P<next_segment><seg\s+id\s*=)", re.IGNORECASE)
+_DEPTHS = {"doc": 2, "seg": 3}
 _ATTRIBUTE = re.compile(r"""(?<![\w-])([\w-]+)\s*=\s*(?:"([^"]*)"|'([^']*)'|(\S+))""")
 _ENTITY = re.compile(r"&(?:amp|lt|gt|quot|apos|#\d{1,7}|#[xX][0-9a-fA-F]{1,6});")
 
@@ -55,7 +56,8 @@ class SgmlSet:
         return lines
 
     def wrap(self, translations: Sequence[str], team: str, src_lang: str, tgt_lang: str) -> bytes:
-        source, remaining = self._sets[0], iter(translations)
+        source = self._sets[0]
+        remaining = iter(translations)
         edits = [(source.span, _start_tag("tstset", {"trglang": normalise_language(tgt_lang)} | source.attributes))]
         for document in source.children:
             edits.append((document.span, _start_tag("doc", {"sysid": ""} | document.attributes | {"sysid": team})))
@@ -63,7 +65,8 @@ class SgmlSet:
                 text = html.escape(next(remaining), quote=False)
                 edits.append((segment.span, f"{_start_tag('seg', segment.attributes)}{text}</seg>"))
         edits.append((source.end_tag, "</tstset>"))
-        pieces, done = [], 0
+        pieces = []
+        done = 0
         for (start, end), replacement in edits:
             pieces += [self._text[done:start], replacement]
             done = end
@@ -75,26 +78,29 @@ class SgmlSet:
     def _parse(self) -> list[_Element]:
         """One pass over the tags that matter. Others, such as <p> and <hl>, stay in the text between them."""
         root = _Element("", {}, (0, 0))
-        unclosed, position = [root], 0
+        unclosed = [root]
+        position = 0
         while tag := _TAG.search(self._text, position):
-            name, position = tag[2].lower(), tag.end()
-            if tag[1]:
+            name = tag["name"].lower()
+            position = tag.end()
+            if tag["closing"]:
                 if name != unclosed[-1].name:
                     self._fail(tag.start(), f"</{name}> closes nothing that is open here")
                 unclosed.pop().end_tag = tag.span()
                 continue
-            if len(unclosed) != {"doc": 2, "seg": 3}.get(name, 1):
+            if len(unclosed) != _DEPTHS.get(name, 1):
                 self._fail(tag.start(), f"<{name}> is out of place: a set holds <doc>, and a <doc> holds <seg>")
-            found = _ATTRIBUTE.findall(tag[3] or "")
-            element = _Element(name, {key.lower(): _decoded("".join(value)) for key, *value in found}, tag.span())
+            element = _Element(name, _attributes(tag["attributes"] or ""), tag.span())
             unclosed[-1].children.append(element)
             if name != "seg":
                 unclosed.append(element)
-            elif (end := _SEGMENT_END.search(self._text, position)) and not end[1]:
-                element.text = one_line(_decoded(self._text[position : end.start()]))
-                element.span, position = (tag.start(), end.end()), end.end()
-            else:
+                continue
+            end = _SEGMENT_END.search(self._text, position)
+            if not end or end["next_segment"]:
                 self._fail(tag.start(), "this <seg> is never closed")
+            element.text = one_line(_decoded(self._text[position : end.start()]))
+            element.span = (tag.start(), end.end())
+            position = end.end()
         if len(unclosed) > 1:
             self._fail(unclosed[-1].span[0], f"this <{unclosed[-1].name}> is never closed; is the file cut short?")
         return root.children
@@ -109,10 +115,13 @@ class SgmlSet:
             self._check_language(group, language_key, language)
             for document in group.children:
                 labels = group.attributes | document.attributes
-                system = "" if kind == "srcset" else labels.get("refid") or labels.get("sysid", "")
-                texts = self._segments(document)
-                if systems[system].setdefault(labels["docid"], texts) is not texts:
+                system = ""
+                if kind != "srcset":
+                    system = labels.get("refid") or labels.get("sysid", "")
+                segments = self._segments(document)
+                if labels["docid"] in systems[system]:
                     self._fail(document.span[0], f"the document {labels['docid']!r} occurs twice")
+                systems[system][labels["docid"]] = segments
         if not systems:
             raise InputError(f"{self._name} holds no documents.")
         first_name, first = next(iter(systems.items()))
@@ -122,7 +131,7 @@ class SgmlSet:
                     raise InputError(
                         f"{self._name}: {first_name!r} and {system!r} differ in the segments of {docid!r}."
                     )
-        return {system: [text for docid in first for text in found[docid]] for system, found in systems.items()}
+        return {system: [text for docid in first for text in texts[docid]] for system, texts in systems.items()}
 
     def _segments(self, document: _Element) -> list[str]:
         self._require(document, "docid")
@@ -158,11 +167,19 @@ class SgmlSet:
         raise InputError(f"{self._name}, line {line}: {cause}.")
 
 
+def _attributes(text: str) -> dict[str, str]:
+    """A value may stand in either kind of quotes or in none, and only one of the three groups has it."""
+    return {key.lower(): _decoded("".join(groups)) for key, *groups in _ATTRIBUTE.findall(text)}
+
+
 def _decoded(text: str) -> str:
     """Only complete entities: `R&D` and a URL's `&copy=1` are text."""
     return _ENTITY.sub(lambda entity: html.unescape(entity[0]), text)
 
 
 def _start_tag(name: str, attributes: dict[str, str]) -> str:
-    quoted = (html.escape(value, quote=False).replace('"', "&quot;") for value in attributes.values())
-    return "".join([f"<{name}", *(f' {key}="{value}"' for key, value in zip(attributes, quoted, strict=True)), ">"])
+    tag = f"<{name}"
+    for key, value in attributes.items():
+        escaped = html.escape(value, quote=False).replace('"', "&quot;")
+        tag += f' {key}="{escaped}"'
+    return f"{tag}>"

@@ -4,7 +4,7 @@ import copy
 import logging
 import re
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import Any, NoReturn
 
 from moses_ext.errors import InputError
@@ -17,8 +17,9 @@ log = logging.getLogger("moses_ext")
 class XmlSet:
     """Test suites have no references, so they are translated for a submission but left out of scoring."""
 
-    def __init__(self, data: bytes, name: object) -> None:
-        self._root, self._name = parse_xml(data, name), name
+    def __init__(self, blocks: Iterable[bytes], name: object) -> None:
+        self._name = name
+        self._root = parse_xml(blocks, name)
         self._documents = list(self._root.iter("doc"))
         if self._root.tag != "dataset" or not self._documents:
             self._fail(self._root, "a WMT test set is a <dataset> that holds <doc> elements")
@@ -50,7 +51,8 @@ class XmlSet:
     def wrap(self, translations: Sequence[str], team: str, src_lang: str, tgt_lang: str) -> bytes:
         from lxml import etree
 
-        root, remaining = copy.deepcopy(self._root), iter(translations)
+        root = copy.deepcopy(self._root)
+        remaining = iter(translations)
         etree.strip_elements(root, "ref", "hyp")
         for source in root.findall(".//doc/src"):
             hypothesis = etree.Element("hyp", system=team, lang=normalise_language(tgt_lang))
@@ -112,7 +114,8 @@ class XmlSet:
     def _segments(self, element: Any) -> dict[str, str]:
         texts: dict[str, str] = {}
         for segment in element.iter("seg"):
-            if (number := segment.get("id", "").strip()) in texts:
+            number = segment.get("id", "").strip()
+            if number in texts:
                 self._fail(segment, f"the segment id {number!r} occurs twice in its <{element.tag}>")
             texts[number] = one_line("".join(segment.itertext()))
         return texts
