@@ -61,16 +61,16 @@ class WordPrediction:
                 aligned[s].append(target[i][t])
             return ((source[i][s], tuple(words)) for s, words in aligned.items())
 
-        found: dict[str, dict[tuple[str, ...], list[int]]] = defaultdict(lambda: defaultdict(list))
+        occurrences: dict[str, dict[tuple[str, ...], list[int]]] = defaultdict(lambda: defaultdict(list))
         for sentence, i in enumerate(kept):
             for word, translation in translations(i):
-                found[word][translation].append(sentence)
-        origins = {word: self._origins(list(found[word].values())) for word in found}
+                occurrences[word][translation].append(sentence)
+        origins = {word: self._origins(list(by_translation.values())) for word, by_translation in occurrences.items()}
         self.cases = [  # for each held-out sentence: the ambiguous words whose translation was seen
             [
-                (origins[word], list(found[word]).index(translation))
+                (origins[word], list(occurrences[word]).index(translation))
                 for word, translation in translations(i)
-                if len(found[word]) > 1 and translation in found[word]
+                if len(occurrences[word]) > 1 and translation in occurrences[word]
             ]
             for i in held_out
         ]

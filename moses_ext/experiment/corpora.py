@@ -46,6 +46,8 @@ class SentenceSet:
 
 
 class Corpus:
+    """One corpus of the file, with its sets read into `texts`. It is `alone` if the file has no other."""
+
     def __init__(self, name: str, spec: CorpusSpec, source: Source, texts: Texts, alone: bool) -> None:
         self.name, self.spec, self._source, self._texts = name, spec, source, texts
         self.prefix = "" if alone else f"{name}: "
@@ -54,9 +56,13 @@ class Corpus:
         if taken := sorted(spec.tests.keys() & {DEV, HELD_OUT, INTERNAL}):
             raise source.error(("corpora", name, "tests", taken[0]), "this name is taken. Choose another.")
         named: dict[tuple[str, ...], SetSpec | None] = {(DEV,): spec.dev, (HELD_OUT,): spec.held_out}
-        named |= {("tests", test): own for test, own in spec.tests.items()}
-        self.sets = {key[-1]: self._read_set(("corpora", name, *key), own) for key, own in named.items() if own}
-        self.test_names = [*spec.tests, *[INTERNAL] * bool(spec.internal_test)]
+        named |= {("tests", test): set_spec for test, set_spec in spec.tests.items()}
+        self.sets = {
+            key[-1]: self._read_set(("corpora", name, *key), set_spec) for key, set_spec in named.items() if set_spec
+        }
+        self.test_names = list(spec.tests)
+        if spec.internal_test:
+            self.test_names.append(INTERNAL)
 
     @cached_property
     def training_files(self) -> dict[str, Path]:
@@ -77,24 +83,30 @@ class Corpus:
             if not any(map(str.strip, lines)):
                 raise InputError(f"{spec.src} has no text.")
             labels = [label.strip() for label in read_lines(spec.domains)] if spec.domains else []
-            beside = [(spec.src, lines), *[(spec.domains, labels)] * bool(spec.domains)]
+            beside = [(spec.src, lines)]
+            if spec.domains:
+                beside.append((spec.domains, labels))
             references = read_references(spec.ref, self.spec.tgt_lang, beside)
             if len(set(labels)) > MAX_DOMAINS:
                 raise InputError(f"{spec.domains} has {len(set(labels)):,} labels, and the limit is {MAX_DOMAINS}.")
         # Evenly spread, since sets are often sorted by document or domain.
         kept = min(spec.limit or len(lines), len(lines))
         rows = [number * len(lines) // kept for number in range(kept)]
-        source, *rest = (self._add(own, rows) for own in (lines, *references))
-        return SentenceSet(spec, key, lines, rows, source, rest, self._add(labels, rows) if labels else None)
+        source = self._add(lines, rows)
+        reference_texts = [self._add(reference, rows) for reference in references]
+        domains = self._add(labels, rows) if labels else None
+        return SentenceSet(spec, key, lines, rows, source, reference_texts, domains)
 
     def _add(self, lines: Sequence[str], rows: Sequence[int]) -> Text:
         return self._texts.add([lines[row] for row in rows])
 
     def read_output(self, path: Path, set_name: str) -> Text:
-        own, lines = self.sets[set_name], read_hypotheses(path, self.spec.tgt_lang)
-        if len(lines) < len(own.lines) or any(map(str.strip, lines[len(own.lines) :])):
-            check_counts({str(path): len(lines), str(own.spec.src): len(own.lines)})
-        return self._add(lines, own.rows)
+        """A ready-made translation of a set, cut to the rows that the set keeps."""
+        sentence_set = self.sets[set_name]
+        lines = read_hypotheses(path, self.spec.tgt_lang)
+        if len(lines) < len(sentence_set.lines) or any(map(str.strip, lines[len(sentence_set.lines) :])):
+            check_counts({str(path): len(lines), str(sentence_set.spec.src): len(sentence_set.lines)})
+        return self._add(lines, sentence_set.rows)
 
     def check_training_text(self) -> None:
         with blaming(self._source, "corpora", self.name, "train"):
@@ -103,13 +115,13 @@ class Corpus:
     def check_sources(self) -> None:
         """What tuning or translating would refuse, hours later and under the name of a copy."""
         tokeniser = Tokeniser(self.spec.src_lang, self.spec.tokenized)
-        for name, own in self.sets.items():
-            with blaming(self._source, *own.key):
-                for row in own.rows:
-                    tokens = tokeniser.tokenise(own.lines[row]).tokens
-                    check_token_lengths(tokens, own.spec.src, row + 1)
+        for name, sentence_set in self.sets.items():
+            with blaming(self._source, *sentence_set.key):
+                for row in sentence_set.rows:
+                    tokens = tokeniser.tokenise(sentence_set.lines[row]).tokens
+                    check_token_lengths(tokens, sentence_set.spec.src, row + 1)
                     if name in (DEV, HELD_OUT) and len(tokens) > MAX_INPUT_LENGTH:
                         raise InputError(
-                            f"{own.spec.src}, line {row + 1}: {len(tokens)} words, and the limit for tuning is "
-                            f"{MAX_INPUT_LENGTH}. Split it."
+                            f"{sentence_set.spec.src}, line {row + 1}: {len(tokens)} words, and the limit for "
+                            f"tuning is {MAX_INPUT_LENGTH}. Split it."
                         )

@@ -39,46 +39,69 @@ class CorpusPlan:
 
     def steps(self) -> list[Step]:
         """A system is finished before the next is begun."""
-        runs = [zip(*system.outputs.values(), strict=False) for system in self.systems.values()]
-        outputs = [text.step for own in runs for texts in own for text in texts if text.step]
-        sets = [own for comparison in self.comparisons for own in comparison.sets.values()]
-        return in_order(
-            [*outputs, *(step for own in sets for step in (*own.by_metric.values(), own.by_domain) if step)]
-        )
+        steps: list[Step] = []
+        for system in self.systems.values():
+            for run_outputs in zip(*system.outputs.values(), strict=False):
+                steps += [text.step for text in run_outputs if text.step]
+        for comparison in self.comparisons:
+            for compared in comparison.sets.values():
+                steps += compared.by_metric.values()
+                if compared.by_domain:
+                    steps.append(compared.by_domain)
+        return in_order(steps)
 
 
 class Plan:
     """`only` names the systems to run, if not all. The others are checked all the same."""
 
     def __init__(self, source: Source, options: DecoderOptions, only: Sequence[str] = ()) -> None:
-        self.source, self.spec, self.texts, self.only = source, read_spec(source), Texts(), only
-        spec = self.spec
-        _check_names(source, spec, only)
+        self.source, self.only = source, only
+        self.spec = read_spec(source)
+        self.texts = Texts()
+        _check_names(source, self.spec, only)
         self.corpora: list[CorpusPlan] = []
-        for name, corpus_spec in spec.corpora.items():
-            corpus = Corpus(name, corpus_spec, source, self.texts, alone=len(spec.corpora) == 1)
-            systems = {
-                own: given_system(source, spec, own, corpus)
-                if system.outputs
-                else built_system(source, spec, own, corpus, options)
-                for own, system in spec.systems.items()
-                if name in (system.corpora or [name])
-            }
-            systems = {own: system for own, system in systems.items() if system.outputs and own in (only or [own])}
+        for name, corpus_spec in self.spec.corpora.items():
+            corpus = Corpus(name, corpus_spec, source, self.texts, alone=len(self.spec.corpora) == 1)
+            systems = self._systems(corpus, options)
             if systems:
                 self.corpora.append(CorpusPlan(corpus, systems, self._comparisons(corpus, systems)))
         # Training reads the last files that can be at fault, so it comes first for every corpus.
-        bases = [system.base for own in self.corpora for system in own.systems.values() if system.base]
-        self.steps = in_order([*bases, *(step for own in self.corpora for step in own.steps())])
+        bases = [system.base for plan in self.corpora for system in plan.systems.values() if system.base]
+        self.steps = in_order([*bases, *(step for plan in self.corpora for step in plan.steps())])
+
+    def _systems(self, corpus: Corpus, options: DecoderOptions) -> dict[str, System]:
+        systems = {}
+        for name, system_spec in self.spec.systems.items():
+            if system_spec.corpora and corpus.name not in system_spec.corpora:
+                continue
+            if system_spec.outputs:
+                system = given_system(self.source, self.spec, name, corpus)
+            else:
+                system = built_system(self.source, self.spec, name, corpus, options)
+            is_wanted = not self.only or name in self.only
+            if system.outputs and is_wanted:
+                systems[name] = system
+        return systems
+
+    def _groups(self, systems: Mapping[str, System]) -> list[tuple[str, list[str]]]:
+        """The title and the systems of each comparison. Those that the file puts in none get a last one."""
+        groups = []
+        for comparison in self.spec.report.comparisons:
+            names = [name for name in comparison.systems if name in systems]
+            if names:
+                groups.append((comparison.title, names))
+        if not groups:
+            return [("Results", list(systems))]
+        ungrouped = [name for name in systems if not any(name in names for _, names in groups)]
+        if ungrouped:
+            _, first_names = groups[0]
+            groups.append(("Further systems", [first_names[0], *ungrouped]))
+        return groups
 
     def _comparisons(self, corpus: Corpus, systems: Mapping[str, System]) -> list[Comparison]:
-        groups = [(own.title, [n for n in own.systems if n in systems]) for own in self.spec.report.comparisons]
-        groups = [(title, names) for title, names in groups if names]
-        if rest := [name for name in systems if not any(name in names for _, names in groups)]:
-            groups.append(("Further systems", [groups[0][1][0], *rest]) if groups else ("Results", rest))
         metrics = self._metrics(corpus)
         comparisons = []
-        for title, names in groups:
+        for title, names in self._groups(systems):
             sets = {}
             for set_name in (*corpus.sets, INTERNAL):
                 if having := {name: systems[name] for name in names if set_name in systems[name].outputs}:
@@ -87,8 +110,11 @@ class Plan:
         return comparisons
 
     def _metrics(self, corpus: Corpus) -> list[Metric]:
-        report, language = self.spec.report, normalise_language(corpus.spec.tgt_lang)
-        tokenize = report.tokenize or ("none" if corpus.spec.tokenized else None)
+        report = self.spec.report
+        language = normalise_language(corpus.spec.tgt_lang)
+        tokenize = report.tokenize
+        if not tokenize and corpus.spec.tokenized:
+            tokenize = "none"
         # TER always ignores case, and only BLEU has a tokeniser to choose.
         metrics = [
             Metric(name, tokenize if name == "bleu" else None, report.lowercase or name == "ter", language)
@@ -103,7 +129,8 @@ class Plan:
         self, corpus: Corpus, set_name: str, systems: Mapping[str, System], metrics: Sequence[Metric]
     ) -> SetComparison:
         def scores(name: str, metric: Metric) -> list[Score]:
-            base, label = systems[name].base, f"{corpus.prefix}{METRICS[metric.name]} of {name} on {set_name}"
+            base = systems[name].base
+            label = f"{corpus.prefix}{METRICS[metric.name]} of {name} on {set_name}"
             references = [base.internal("ref")] if base and set_name == INTERNAL else corpus.sets[set_name].references
             return [Score(label, output, references, metric) for output in systems[name].outputs[set_name]]
 
@@ -115,7 +142,8 @@ class Plan:
             )
             for metric in metrics
         }
-        first, by_domain = by_metric[metrics[0].name], None
+        first = by_metric[metrics[0].name]
+        by_domain = None
         if set_name in corpus.sets and (domains := corpus.sets[set_name].domains):
             by_domain = Compare(f"{first.label} by domain", first.systems, first.samples, domains)
         return SetComparison(list(systems), by_metric, by_domain)
@@ -123,17 +151,17 @@ class Plan:
 
 def in_order(steps: Iterable[Step]) -> list[Step]:
     """The steps and all that they need, each once, and each after its needs."""
-    found: dict[str, Step] = {}
+    ordered: dict[str, Step] = {}
 
     def visit(step: Step) -> None:
-        if step.name not in found:
+        if step.name not in ordered:
             for needed in step.needs():
                 visit(needed)
-            found[step.name] = step
+            ordered[step.name] = step
 
     for step in steps:
         visit(step)
-    return list(found.values())
+    return list(ordered.values())
 
 
 def _check_names(source: Source, spec: ExperimentSpec, only: Sequence[str]) -> None:

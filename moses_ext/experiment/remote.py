@@ -11,7 +11,8 @@ from pathlib import Path
 
 from moses_ext.decoders.base import DecoderOptions
 from moses_ext.errors import MosesExtError
-from moses_ext.experiment.folder import Step, perform
+from moses_ext.experiment.folder import Step
+from moses_ext.experiment.records import perform
 from moses_ext.util.cluster import cluster_executor, cluster_faults
 from moses_ext.util.progress import log
 from sentctx import ContextError
@@ -24,16 +25,19 @@ def run_on_cluster(root: Path, steps: Sequence[Step], options: DecoderOptions) -
     """Each step is handed in once its needs are met. It takes one of a worker's threads, unless told otherwise."""
     address = str(options.scheduler)
     executor, _ = cluster_executor(address)
-    moses = options.moses and options.moses.absolute()
+    moses = options.moses.absolute() if options.moses else None
     options = replace(options, scheduler=None, threads=options.threads or 1, moses=moses)
-    waiting, unfinished = list(steps), {step.name for step in steps}
+    waiting = list(steps)
+    unfinished = {step.name for step in steps}
     running: dict[Future[str | None], Step] = {}
     try:
         with cluster_faults(address):
             while unfinished:
-                for step in [step for step in waiting if unfinished.isdisjoint(own.name for own in step.needs())]:
+                ready = [step for step in waiting if unfinished.isdisjoint(needed.name for needed in step.needs())]
+                for step in ready:
                     waiting.remove(step)
-                    running[executor.submit(_in_own_process if step.isolated else perform, root, step, options)] = step
+                    task = _in_own_process if step.isolated else perform
+                    running[executor.submit(task, root, step, options)] = step
                 for future in wait(running, return_when=FIRST_COMPLETED).done:
                     step = running.pop(future)
                     if warnings := future.result():

@@ -12,8 +12,9 @@ import numpy as np
 from moses_ext.decoders.base import DecoderOptions
 from moses_ext.evaluation import score_of
 from moses_ext.experiment.corpora import INTERNAL
-from moses_ext.experiment.folder import Step, record_of
+from moses_ext.experiment.folder import Step
 from moses_ext.experiment.plan import CorpusPlan, Plan, SetComparison
+from moses_ext.experiment.records import record_of
 from moses_ext.experiment.steps import MODEL, TUNING_LOG, Tune
 from moses_ext.experiment.systems import System
 from moses_ext.model.opening import Model
@@ -30,11 +31,11 @@ def gather(root: Path, plan: Plan, options: DecoderOptions) -> Data:
             versions.setdefault(name, {})[version] = None
     return {
         "title": plan.spec.title or plan.source.path.stem,
-        "corpora": [_corpus(root, own, plan.spec.report.sentences) for own in plan.corpora],
+        "corpora": [_corpus(root, corpus, plan.spec.report.sentences) for corpus in plan.corpora],
         "samples": plan.spec.report.samples,
         "command": _command(plan, options),
         "file": plan.source.text,
-        "versions": {name: list(found) for name, found in versions.items()},
+        "versions": {name: list(used) for name, used in versions.items()},
         "steps": [_step(step, record) for step, record in records.items()],
     }
 
@@ -49,15 +50,19 @@ def _command(plan: Plan, options: DecoderOptions) -> str:
     for name, value in plan.source.given.items():
         lines.append(["--set", f"{name}={value if isinstance(value, str) else _toml(value)}"])
     lines += [["--system", name] for name in plan.only]
-    lines += [["--decoder", options.decoder]] * (options.decoder != "embedded")
-    lines += [["--moses-flags", shlex.join(options.flags)]] * bool(options.flags)
+    if options.decoder != "embedded":
+        lines.append(["--decoder", options.decoder])
+    if options.flags:
+        lines.append(["--moses-flags", shlex.join(options.flags)])
     return " \\\n    ".join(map(shlex.join, lines))
 
 
 def _toml(value: Any) -> str:
     if isinstance(value, dict):
         return "{" + ", ".join(f"{_toml(name)} = {_toml(item)}" for name, item in value.items()) + "}"
-    return f"[{', '.join(map(_toml, value))}]" if isinstance(value, list) else json.dumps(value, ensure_ascii=False)
+    if isinstance(value, list):
+        return f"[{', '.join(map(_toml, value))}]"
+    return json.dumps(value, ensure_ascii=False)
 
 
 def _corpus(root: Path, plan: CorpusPlan, shown: int) -> Data:
@@ -65,12 +70,12 @@ def _corpus(root: Path, plan: CorpusPlan, shown: int) -> Data:
     named = {**dict(spec.train or {}), "mono": spec.mono, "lm": spec.lm}
     sets: Data = {
         name: {
-            "sentences": len(own.rows),
-            "of": len(own.lines),
-            "references": len(own.references),
-            "files": [str(path) for path in (own.spec.src, *own.spec.ref)],
+            "sentences": len(sentence_set.rows),
+            "of": len(sentence_set.lines),
+            "references": len(sentence_set.references),
+            "files": [str(path) for path in (sentence_set.spec.src, *sentence_set.spec.ref)],
         }
-        for name, own in corpus.sets.items()
+        for name, sentence_set in corpus.sets.items()
     }
     bases = [system.base for system in plan.systems.values() if system.base]
     if bases and spec.internal_test:
@@ -93,7 +98,7 @@ def _corpus(root: Path, plan: CorpusPlan, shown: int) -> Data:
             {
                 "title": comparison.title,
                 "systems": list(comparison.systems),
-                "sets": {name: _set(root, plan, name, own, shown) for name, own in comparison.sets.items()},
+                "sets": {name: _set(root, plan, name, compared, shown) for name, compared in comparison.sets.items()},
             }
             for comparison in plan.comparisons
         ],
@@ -115,27 +120,32 @@ def _tuning(root: Path, step: Tune) -> Data:
     # The last decoding only judges the training before it.
     trained = iterations[:-1] or iterations
     sentences = sum(bool(line.strip()) for text in (*step.dev[:1], *step.held_out[:1]) for line in text.read(root))
+
+    def mean_of(key: str) -> float:
+        return fmean(iteration[key] for iteration in trained)
+
     return {
         "seed": step.settings.seed,
         "dev_bleu": log["dev_bleu"],
-        "curve": [own["dev_bleu"] for own in iterations],
+        "curve": [iteration["dev_bleu"] for iteration in iterations],
         "best_iteration": log["best_iteration"],
         **_network_size(Model(step.model(root))),
-        "pairs_per_sentence": fmean(own["pairs"] for own in trained) / sentences if step.settings.hinge else None,
+        "pairs_per_sentence": mean_of("pairs") / sentences if step.settings.hinge else None,
         "pair_accuracy": trained[-1]["pair_accuracy"] if step.settings.hinge else None,
-        "decode_seconds": fmean(own["decode_seconds"] for own in trained),
-        "train_seconds": fmean(own["train_seconds"] for own in trained),
+        "decode_seconds": mean_of("decode_seconds"),
+        "train_seconds": mean_of("train_seconds"),
     }
 
 
 def _network_size(model: Model) -> Data:
     """Of the network in the search if there is one, else of the reranker. An ensemble counts all its members."""
     assert model.scorer and model.manifest.tuned
-    scorer, tuned = model.scorer.search or model.scorer, model.manifest.tuned
+    scorer = model.scorer.search or model.scorer
     if scorer.network is None:
-        return {"hidden_nodes": 0, "parameters": len(tuned.weights)}
+        return {"hidden_nodes": 0, "parameters": len(model.manifest.tuned.weights)}
     network = scorer.network
-    nodes, parameters = len(network.hidden_bias), int(np.count_nonzero(network.linear_weights))
+    nodes = len(network.hidden_bias)
+    parameters = int(np.count_nonzero(network.linear_weights))
     if nodes:
         # Connections that the architecture leaves out are stored as 0. Each node has a bias and an output weight.
         parameters += int(np.count_nonzero(network.hidden_weights)) + 2 * nodes + 1
@@ -158,16 +168,22 @@ def _set(root: Path, plan: CorpusPlan, name: str, comparison: SetComparison, sho
 
 def _changes(root: Path, plan: CorpusPlan, name: str, comparison: SetComparison, shown: int) -> Data:
     """Between first runs: the sentences whose new translation alone would move the baseline's score the most."""
-    baseline, *others = (runs[0] for runs in next(iter(comparison.by_metric.values())).systems)
-    metric, old, before = baseline.metric.build(), baseline.statistics(root), baseline.output.read(root)
-    total, references = old.sum(axis=0), baseline.references[0].read(root)
-    if base := name == INTERNAL and plan.systems[comparison.systems[0]].base:
+    first_metric = next(iter(comparison.by_metric.values()))
+    baseline, *others = (runs[0] for runs in first_metric.systems)
+    metric = baseline.metric.build()
+    old, before = baseline.statistics(root), baseline.output.read(root)
+    total = old.sum(axis=0)
+    references = baseline.references[0].read(root)
+    base = plan.systems[comparison.systems[0]].base
+    if name == INTERNAL and base:
         sources = base.internal("src").read(root)
         lines = list(range(len(sources)))
     else:
-        sources, lines = plan.corpus.sets[name].source.read(root), list(plan.corpus.sets[name].rows)
-    start, sign = score_of(metric, total), -1 if baseline.metric.name == "ter" else 1
-    found = {}
+        sources = plan.corpus.sets[name].source.read(root)
+        lines = list(plan.corpus.sets[name].rows)
+    start = score_of(metric, total)
+    sign = -1 if baseline.metric.name == "ter" else 1
+    changes = {}
     for system, run in zip(comparison.systems[1:], others, strict=True):
         new, after = run.statistics(root), run.output.read(root)
         effects = {
@@ -178,7 +194,7 @@ def _changes(root: Path, plan: CorpusPlan, name: str, comparison: SetComparison,
         ranked = sorted(effects, key=lambda row: -sign * effects[row])
         better = [row for row in ranked[:shown] if sign * effects[row] > 0]
         worse = [row for row in ranked[::-1][:shown] if sign * effects[row] < 0]
-        found[system] = {
+        changes[system] = {
             "changed": len(effects),
             "sentences": [
                 {
@@ -192,4 +208,4 @@ def _changes(root: Path, plan: CorpusPlan, name: str, comparison: SetComparison,
                 for row in (*better, *worse)
             ],
         }
-    return found
+    return changes

@@ -7,8 +7,10 @@ from typing import Any
 
 from moses_ext.decoders.base import DecoderOptions
 from moses_ext.decoders.moses.installations import find_installation
-from moses_ext.experiment.folder import Step, check_folder, is_done, perform, write_if_changed, writing
+from moses_ext.experiment.folder import Step, write_if_changed
+from moses_ext.experiment.marker import check_folder, write_marker, writing
 from moses_ext.experiment.plan import Plan
+from moses_ext.experiment.records import is_done, perform
 from moses_ext.experiment.report.experiment import report_files
 from moses_ext.experiment.results import gather
 from moses_ext.experiment.source import Source
@@ -40,8 +42,11 @@ def run_experiment(
     `variables` gives values to the file's variables, or to its dotted keys. `systems` names some to run alone.
     A dry run checks everything and writes nothing.
     """
-    options, folder = options or DecoderOptions(), Path("runs", Path(file).stem) if out is None else Path(out)
-    plan = Plan(Source(Path(file), variables or {}), options, [systems] if isinstance(systems, str) else systems)
+    options = options or DecoderOptions()
+    folder = Path("runs", Path(file).stem) if out is None else Path(out)
+    if isinstance(systems, str):
+        systems = [systems]
+    plan = Plan(Source(Path(file), variables or {}), options, systems)
     check_folder(folder)
     steps = _to_do(folder, plan)
     _check_decoders(steps, options)
@@ -50,6 +55,8 @@ def run_experiment(
         with writing(folder):
             steps = _to_do(folder, plan)
             log.info("%d of %d steps are to do.", len(steps), len(plan.steps))
+            if steps:
+                write_marker(folder)  # their records will have this release's format
             plan.texts.store(folder)
             _run(folder, steps, options)
             for name, content in report_files(gather(folder, plan, options)).items():
@@ -75,12 +82,12 @@ def _check_decoders(steps: Sequence[Step], options: DecoderOptions) -> None:
 def _check_inputs(plan: Plan, steps: Sequence[Step]) -> None:
     """The checks that take time are made only for the steps that will run."""
     names = {step.name for step in steps}
-    for own in plan.corpora:
-        kinds = {type(step) for step in own.steps() if step.name in names}
+    for corpus_plan in plan.corpora:
+        kinds = {type(step) for step in corpus_plan.steps() if step.name in names}
         if Train in kinds:
-            own.corpus.check_training_text()
+            corpus_plan.corpus.check_training_text()
         if Translate in kinds:
-            own.corpus.check_sources()
+            corpus_plan.corpus.check_sources()
 
 
 def _run(root: Path, steps: Sequence[Step], options: DecoderOptions) -> None:

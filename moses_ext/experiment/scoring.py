@@ -30,7 +30,10 @@ class Metric:
 
 @dataclass(frozen=True, eq=False)
 class Score(Step):
-    kind, isolated = "score", False
+    """One metric's statistics for each sentence of one output."""
+
+    kind = "score"
+    isolated = False
     output: Text
     references: Sequence[Text]
     metric: Metric
@@ -65,7 +68,8 @@ class Compare(Step):
     With `domains`, a label per sentence, there is a comparison for each label.
     """
 
-    kind, isolated = "compare", False
+    kind = "compare"
+    isolated = False
     systems: Sequence[Sequence[Score]]
     samples: int
     domains: Text | None = None
@@ -74,7 +78,7 @@ class Compare(Step):
         return {
             "systems": [[run.name for run in runs] for runs in self.systems],
             "samples": self.samples,
-            "domains": self.domains and self.domains.path,
+            "domains": self.domains.path if self.domains else None,
         }
 
     def needs(self) -> Sequence[Step]:
@@ -83,12 +87,14 @@ class Compare(Step):
     def run(self, root: Path, options: DecoderOptions) -> None:
         systems = [np.array([run.statistics(root) for run in runs]) for runs in self.systems]
         labels = self.domains.read(root) if self.domains else [""] * systems[0].shape[1]
-        metric, parts = self.systems[0][0].metric.build(), []
+        metric = self.systems[0][0].metric.build()
+        parts = []
         for label in sorted(set(labels)):
-            rows = [row for row, own in enumerate(labels) if own == label]
-            found = evaluation.estimates(metric, [system[:, rows] for system in systems], self.samples, _SEED)
-            parts.append({"domain": label, "sentences": len(rows), "estimates": list(map(asdict, found))})
+            rows = [row for row, row_label in enumerate(labels) if row_label == label]
+            estimates = evaluation.estimates(metric, [system[:, rows] for system in systems], self.samples, _SEED)
+            parts.append({"domain": label, "sentences": len(rows), "estimates": list(map(asdict, estimates))})
         write_json(root / self.path / "estimates.json", parts)
 
     def parts(self, root: Path) -> list[dict[str, Any]]:
+        """For each domain, or for the whole set: its label, its size, and an estimate for each system."""
         return json.loads((root / self.path / "estimates.json").read_bytes())

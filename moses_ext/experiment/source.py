@@ -58,8 +58,11 @@ class Source:
         return InputError(f"{self._place(key)}: {dotted(key)}: {message}")
 
     def _place(self, key: Key) -> str:
-        if any(key[: len(own)] == own or (own[: len(key)] == key and not self._line(key)) for own in self._set_keys):
-            return f"{self.path}, with --set"
+        for set_key in self._set_keys:
+            lies_inside = key[: len(set_key)] == set_key
+            lies_around = set_key[: len(key)] == key
+            if lies_inside or (lies_around and not self._line(key)):
+                return f"{self.path}, with --set"
         lines = (self._line(key[:length]) for length in range(len(key), 0, -1))
         return next((f"{self.path}, line {line}" for line in lines if line), str(self.path))
 
@@ -87,7 +90,8 @@ class Source:
             part, nested = nested.popitem()
             key.append(part)
         for part in key[:-1]:
-            if not isinstance(values := values.setdefault(part, {}), dict):
+            values = values.setdefault(part, {})
+            if not isinstance(values, dict):
                 raise InputError(f"--set {name}: {part} is not a table in {self.path}. Set it as a whole.")
         values[key[-1]] = value
         self._set_keys.append(tuple(key))
@@ -98,14 +102,18 @@ class Source:
         A set whose files are empty goes too, whatever else it states.
         """
         if isinstance(value, dict):
-            kept = {name: own for name, item in value.items() if (own := self._filled(item)) is not None}
+            kept = {name: filled for name, item in value.items() if (filled := self._filled(item)) is not None}
             unnamed_set = {"src", "ref"} <= value.keys() - kept.keys()
             return None if unnamed_set or (value and not kept) else kept
         if isinstance(value, list):
-            items = [own for item in value if (own := self._filled(item)) is not None]
+            items = [filled for item in value if (filled := self._filled(item)) is not None]
             return items if items or not value else None
         if not isinstance(value, str) or isinstance(value, Typed):
             return None if value == "" else value
+        return self._filled_text(value)
+
+    def _filled_text(self, value: str) -> Any:
+        """Text that is just one variable takes that variable's value, of whatever type."""
         names = [match[2] for match in _VARIABLE.finditer(value) if not match[1]]
         self._missing |= {name: None for name in names if name not in self._variables}
         if not value or any(self._variables.get(name, "") == "" for name in names):
@@ -118,14 +126,20 @@ class Source:
 
 
 def dotted(key: Key) -> str:
-    words = (
-        f"[{part + 1}]" if isinstance(part, int) else f".{part}" if re.fullmatch(r"[\w-]+", part) else f'."{part}"'
-        for part in key
-    )
-    return "".join(words).removeprefix(".")
+    """The key as TOML writes it, with places in a list counted from 1."""
+    text = ""
+    for part in key:
+        if isinstance(part, int):
+            text += f"[{part + 1}]"
+        elif re.fullmatch(r"[\w-]+", part):
+            text += f".{part}"
+        else:
+            text += f'."{part}"'
+    return text.removeprefix(".")
 
 
 def hint(name: str, choices: Iterable[str]) -> str:
+    """A sentence that suggests the choice closest to a misspelt `name`, or else lists them all."""
     listed = list(choices)
     close = get_close_matches(name.lower(), [choice.lower() for choice in listed], 1)
     if close:
@@ -134,10 +148,12 @@ def hint(name: str, choices: Iterable[str]) -> str:
 
 
 def _read(path: Path) -> list[str]:
-    lines, size = [], 0
+    lines = []
+    size = 0
     for line in iter_lines(path):
         lines.append(line)
-        if (size := size + len(line) + 1) > MAX_FILE_CHARS:
+        size += len(line) + 1
+        if size > MAX_FILE_CHARS:
             raise InputError(f"{path} has over {MAX_FILE_CHARS:,} characters, too many for an experiment file.")
     return lines
 
@@ -157,7 +173,9 @@ def _plain(value: Any) -> Any:
         return {name: _plain(item) for name, item in value.items()}
     if isinstance(value, list | tuple):
         return list(map(_plain, value))
-    return value if isinstance(value, bool | int | float) else "" if value is None else str(value)
+    if isinstance(value, bool | int | float):
+        return value
+    return "" if value is None else str(value)
 
 
 def _typed(name: str, value: Any) -> Any:

@@ -36,7 +36,8 @@ FILE_VERSION = 1
 def _file(value: Any, info: ValidationInfo) -> Path:
     if not isinstance(value, str):
         raise ValueError("this must be a file's name, in quotes.")
-    path = (Path() if isinstance(value, Typed) else Path(str(info.context))) / os.path.expanduser(value)  # noqa: PTH111
+    start = Path() if isinstance(value, Typed) else Path(str(info.context))
+    path = start / os.path.expanduser(value)  # noqa: PTH111
     if not path.is_file():
         raise ValueError(f"{path} is not a file." if path.exists() else f"there is no file {path}.")
     return path
@@ -99,7 +100,9 @@ class _Table(BaseModel):
     @model_validator(mode="before")
     @classmethod
     def _refuse_unknown_keys(cls, values: Any) -> Any:
-        for name in values if isinstance(values, dict) else ():
+        if not isinstance(values, dict):
+            return values
+        for name in values:
             if name not in cls.model_fields:
                 raise PydanticCustomError("unknown_key", "", {"key": name, "choices": list(cls.model_fields)})
         return values
@@ -128,7 +131,9 @@ class TrainSpec(_Table):
 
     @model_validator(mode="after")
     def _one_form(self) -> "TrainSpec":
-        if [bool(self.src), bool(self.tgt)] != [not self.corpus] * 2:
+        is_two_files = self.src and self.tgt and not self.corpus
+        is_one_file = self.corpus and not self.src and not self.tgt
+        if not (is_two_files or is_one_file):
             raise ValueError("give either src and tgt, or corpus (a TSV, TMX or PO file).")
         return self
 
@@ -235,7 +240,9 @@ def _explained(source: Source, fault: Any) -> InputError:
     key, context = fault["loc"], fault.get("ctx", {})
     match fault["type"]:
         case "unknown_key":
-            choices = context["choices"] + ([] if key else sorted(source.variable_names))
+            choices = list(context["choices"])
+            if not key:
+                choices += sorted(source.variable_names)
             return source.error((*key, context["key"]), f"there is no such key. {hint(context['key'], choices)}")
         case "missing":
             return source.error(key, "this key is missing.")

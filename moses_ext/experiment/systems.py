@@ -37,24 +37,29 @@ def given_system(source: Source, spec: ExperimentSpec, name: str, corpus: Corpus
 
 
 def _named_set(spec: ExperimentSpec, system: str, key: str) -> tuple[str, str]:
-    sets = [
-        (name, set_name)
-        for name in spec.systems[system].corpora or spec.corpora
-        for own in [spec.corpora[name]]
-        for set_name in (*own.tests, *[DEV] * bool(own.dev), *[HELD_OUT] * bool(own.held_out))
-    ]
-    found = [pair for pair in sets if key in (pair[1], "/".join(pair))]
-    if not found:
+    """The corpus and the set that a key of the system's `outputs` means."""
+    sets = []
+    for name in spec.systems[system].corpora or spec.corpora:
+        corpus = spec.corpora[name]
+        sets += [(name, test) for test in corpus.tests]
+        if corpus.dev:
+            sets.append((name, DEV))
+        if corpus.held_out:
+            sets.append((name, HELD_OUT))
+    matching = [pair for pair in sets if key in (pair[1], "/".join(pair))]
+    if not matching:
         raise InputError(f"there is no such set. {hint(key, dict.fromkeys(name for _, name in sets))}")
-    if len(found) > 1:
-        raise InputError(f'several corpora have this set. Write "{"/".join(found[0])}".')
-    return found[0]
+    if len(matching) > 1:
+        raise InputError(f'several corpora have this set. Write "{"/".join(matching[0])}".')
+    return matching[0]
 
 
 def built_system(source: Source, spec: ExperimentSpec, name: str, corpus: Corpus, options: DecoderOptions) -> System:
+    """The steps that train, tune once for each seed, and translate each set."""
     settings = settings_of(source, spec, name, corpus.spec, options)
     training, tuning, flags, decoder = settings.training, settings.tuning, settings.flags, settings.decoder
-    for needed in ("train", DEV) if tuning else ("train",):
+    needed_keys = ["train", DEV] if tuning else ["train"]
+    for needed in needed_keys:
         if not getattr(corpus.spec, needed):
             raise source.error(("corpora", corpus.name, needed), f"this key is missing, and {name} needs it.")
 
@@ -63,24 +68,30 @@ def built_system(source: Source, spec: ExperimentSpec, name: str, corpus: Corpus
     untuned: ModelStep = base
     if training.context:
         untuned = Context(f"{corpus.prefix}context ({', '.join(training.context)})", base, training)
-    runs: dict[str, ModelStep] = {} if tuning else {name: untuned}
+    runs: dict[str, ModelStep] = {}
     seeds = spec.systems[name].seeds or spec.seeds
     if tuning:
         neural = _neural_steps(corpus, base, training)
-        dev, held_out = (
-            [own.source, *own.references] if (own := corpus.sets.get(role)) else [] for role in (DEV, HELD_OUT)
-        )
+        dev, held_out = _tuning_texts(corpus, DEV), _tuning_texts(corpus, HELD_OUT)
         for seed in seeds:
-            run, seeded = f"{name}, seed {seed}", replace(tuning, seed=seed)
+            run = f"{name}, seed {seed}"
             label = f"{corpus.prefix}tune {run}"
+            seeded = replace(tuning, seed=seed)
             runs[run] = Tune(label, untuned, neural, dev, held_out, seeded, settings.preset, flags, decoder)
+    else:
+        runs[name] = untuned
 
-    sources = {n: own.source for n, own in corpus.sets.items() if spec.report.dev or n in corpus.test_names}
+    sources = {
+        set_name: sentence_set.source
+        for set_name, sentence_set in corpus.sets.items()
+        if spec.report.dev or set_name in corpus.test_names
+    }
     if corpus.spec.internal_test:
         sources[INTERNAL] = base.internal("src")
     choice = {"rerank": True, **settings.translation}
-    # A tuned model remembers the flags that it was tuned with.
-    late_flags = (*(() if tuning else flags), *choice.pop("flags", ()))
+    late_flags = tuple(choice.pop("flags", ()))
+    if not tuning:  # a tuned model remembers the flags that it was tuned with
+        late_flags = (*flags, *late_flags)
     outputs = {
         set_name: [
             Translate(
@@ -93,12 +104,19 @@ def built_system(source: Source, spec: ExperimentSpec, name: str, corpus: Corpus
     return System(outputs, base, list(runs.values()), {**settings.described(), "seeds": seeds if tuning else []})
 
 
+def _tuning_texts(corpus: Corpus, set_name: str) -> list[Text]:
+    """The set's source and then its references; nothing if the corpus has no such set."""
+    if set_name not in corpus.sets:
+        return []
+    return [corpus.sets[set_name].source, *corpus.sets[set_name].references]
+
+
 def _neural_steps(corpus: Corpus, base: Train, training: TrainingSettings) -> list[Neural]:
     return [
         Neural(
-            f"{corpus.prefix}neural model ({own.direction})",
+            f"{corpus.prefix}neural model ({neural.direction})",
             base,
-            replace(training, neural=(own.direction,), neural_minutes=own.minutes),
+            replace(training, neural=(neural.direction,), neural_minutes=neural.minutes),
         )
-        for own in training.neural_settings()
+        for neural in training.neural_settings()
     ]

@@ -11,7 +11,7 @@ from rich.table import Table
 from rich.text import Text
 
 from moses_ext.explanation.evidence import Phrase, Target
-from moses_ext.explanation.explaining import Explanation
+from moses_ext.explanation.explaining import Entry, Explanation
 from moses_ext.explanation.similarity import TrainingPair
 
 Marks = Sequence[tuple[int, int]]
@@ -23,12 +23,13 @@ _UNIT = re.compile("[\u3000-\u9fff\uff00-\uffef]|[.,;:!?।]|[^\\s\u3000-\u9fff\
 
 
 def to_html(explanation: Explanation) -> str:
+    """The whole page."""
     from jinja2 import Environment, StrictUndefined
 
     environment = Environment(autoescape=True, undefined=StrictUndefined, trim_blocks=True, lstrip_blocks=True)
     template = environment.from_string(files(__package__).joinpath("explain.html.j2").read_text("utf-8"))
     return template.render(
-        e=explanation,
+        explanation=explanation,
         translations=list(_translations(explanation)),
         columns=_context_columns(explanation),
         features=list(_features(explanation)),
@@ -51,10 +52,7 @@ def to_terminal(explanation: Explanation) -> RenderableType:
         if pairs:
             rows = [[Text(_number(pair.cosine)), Text(str(pair.number)), _pair(pair)] for pair in pairs]
             parts += _section(f"Nearest training pairs ({kind})", _table(["cosine", "pair", ""], rows))
-    entries = [
-        [Text(str(n)), Text(f"{e.score:.3f}"), Text(str(e.decoder_rank)), _text(e.text, style="bold" * e.chosen)]
-        for n, e in enumerate(explanation.entries, 1)
-    ]
+    entries = [_entry_row(number, entry) for number, entry in enumerate(explanation.entries, 1)]
     parts += _section("Best translations", _table(["entry", "score", "decoder's rank", ""], entries))
     features = [
         [*(Text(f"{value:.2f}") for value in values), _text(f"{name} ({meaning})" if meaning else name)]
@@ -64,25 +62,34 @@ def to_terminal(explanation: Explanation) -> RenderableType:
     return Group(*parts)
 
 
-def _translations(e: Explanation) -> Iterator[tuple[str, str, str, Marks]]:
+def _entry_row(number: int, entry: Entry) -> list[Text]:
+    text = _text(entry.text, style="bold" if entry.chosen else "")
+    return [Text(str(number)), Text(f"{entry.score:.3f}"), Text(str(entry.decoder_rank)), text]
+
+
+def _translations(explanation: Explanation) -> Iterator[tuple[str, str, str, Marks]]:
     """The rows of the paper's Table 2: label, text, language, and where the two translations differ."""
-    yield "Source", e.source, e.src_lang, ()
-    if e.without_context is None:
-        yield "Translation", e.translation, e.tgt_lang, ()
+    yield "Source", explanation.source, explanation.src_lang, ()
+    if explanation.without_context is None:
+        yield "Translation", explanation.translation, explanation.tgt_lang, ()
     else:
-        yield "Without context", e.without_context, e.tgt_lang, _differences(e.without_context, e.translation)
-        yield "With context", e.translation, e.tgt_lang, _differences(e.translation, e.without_context)
-    if e.reference:
-        yield "Reference", e.reference, e.tgt_lang, ()
+        without, with_context = explanation.without_context, explanation.translation
+        yield "Without context", without, explanation.tgt_lang, _differences(without, with_context)
+        yield "With context", with_context, explanation.tgt_lang, _differences(with_context, without)
+    if explanation.reference:
+        yield "Reference", explanation.reference, explanation.tgt_lang, ()
 
 
 def _differences(text: str, other: str) -> Marks:
+    """The spans of characters in `text` that `other` lacks."""
     units = list(_UNIT.finditer(text))
     changes = SequenceMatcher(None, [unit[0] for unit in units], _UNIT.findall(other), autojunk=False).get_opcodes()
-    return [(units[a].start(), units[b - 1].end()) for kind, a, b, _, _ in changes if kind != "equal" and b > a]
+    spans = [(start, end) for kind, start, end, _, _ in changes if kind != "equal" and end > start]
+    return [(units[start].start(), units[end - 1].end()) for start, end in spans]
 
 
 def _stretches(text: str, marks: Marks) -> Iterator[tuple[str, bool]]:
+    """All of `text` in pieces, each with whether it is marked."""
     done = 0
     for start, end in marks:
         yield from ((text[done:start], False), (text[start:end], True))
@@ -90,39 +97,48 @@ def _stretches(text: str, marks: Marks) -> Iterator[tuple[str, bool]]:
     yield text[done:], False
 
 
-def _context_columns(e: Explanation) -> list[str]:
-    return list(dict.fromkeys(name for phrase in e.phrases for target in phrase.targets for name in target.context))
+def _context_columns(explanation: Explanation) -> list[str]:
+    targets = [target for phrase in explanation.phrases for target in phrase.targets]
+    return list(dict.fromkeys(name for target in targets for name in target.context))
 
 
-def _features(e: Explanation) -> Iterator[tuple[str, str, list[float]]]:
-    for name in e.entries[0].features:
-        yield name, e.meanings.get(name, ""), [entry.features[name] + 0 for entry in e.entries]
+def _features(explanation: Explanation) -> Iterator[tuple[str, str, list[float]]]:
+    """Each feature's name, its meaning, and its value in each entry."""
+    for name in explanation.entries[0].features:
+        # Adding 0 turns -0.0 into 0.0.
+        yield name, explanation.meanings.get(name, ""), [entry.features[name] + 0 for entry in explanation.entries]
 
 
-def _use(e: Explanation, target: Target) -> str:
-    if e.without_context is None:
-        return "used" * target.used_with_context
-    return ("", "without", "with", "both")[2 * target.used_with_context + target.used_without_context]
+def _use(explanation: Explanation, target: Target) -> str:
+    if explanation.without_context is None:
+        return "used" if target.used_with_context else ""
+    if target.used_with_context:
+        return "both" if target.used_without_context else "with"
+    return "without" if target.used_without_context else ""
 
 
 def _number(value: float | None) -> str:
-    return "-" if value is None else f"{value:.0e}" if 0 < value < 0.0005 else f"{value:.3f}"
+    if value is None:
+        return "-"
+    return f"{value:.0e}" if 0 < value < 0.0005 else f"{value:.3f}"
 
 
-def _phrase(e: Explanation, phrase: Phrase) -> list[RenderableType]:
+def _phrase(explanation: Explanation, phrase: Phrase) -> list[RenderableType]:
     if not phrase.targets:
         return _section(phrase.source, Text("Unknown: the table has no translation of this word.", "dim"))
-    columns, rows = _context_columns(e), []
+    columns = _context_columns(explanation)
+    rows = []
     for target in phrase.targets:
         values = [target.forward, target.inverse, *map(target.context.get, columns)]
         lines = [_text(target.text or "(nothing)", style="bold")]
         for pair in target.examples:
             cosine = "" if pair.cosine is None else f", cosine {_number(pair.cosine)}"
             lines += [Text(f"pair {pair.number}{cosine}", "dim"), _pair(pair)]
-        cells = [Text(_use(e, target), "bold green"), *(Text(_number(value)) for value in values)]
+        cells = [Text(_use(explanation, target), "bold green"), *(Text(_number(value)) for value in values)]
         rows.append([*cells, Text(str(target.sentences)), Text("\n").join(lines)])
     headings = ["used", "p(e|f)", "p(f|e)", *(name.replace(" ", "\n") for name in columns), "pairs", ""]
-    count = f"{len(rows)} of {phrase.competitors} target{'s' * (phrase.competitors != 1)}"
+    noun = "target" if phrase.competitors == 1 else "targets"
+    count = f"{len(rows)} of {phrase.competitors} {noun}"
     return _section(f"{phrase.source}  ({count})", _table(headings, rows))
 
 
@@ -132,8 +148,11 @@ def _section(title: str, body: RenderableType) -> list[RenderableType]:
 
 def _table(headings: Sequence[str], rows: Sequence[Sequence[Text]]) -> Table:
     table = Table(box=None, show_header=bool(headings), header_style="dim", pad_edge=False, padding=(0, 1))
-    for heading in headings[:-1] if headings else [""]:
-        table.add_column(_lines(heading), justify="right" if headings else "left", no_wrap=True)
+    if headings:
+        for heading in headings[:-1]:
+            table.add_column(_lines(heading), justify="right", no_wrap=True)
+    else:
+        table.add_column(no_wrap=True)
     table.add_column(overflow="fold")
     for row in rows:
         table.add_row(*row)

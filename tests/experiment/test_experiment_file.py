@@ -76,8 +76,8 @@ def test_a_folder_of_other_files_is_left_alone(lab):
 
 def test_a_folder_of_a_newer_release_is_refused(finished):
     marker = finished.out / "experiment.json"
-    marker.write_text(json.dumps({**json.loads(marker.read_text()), "format_version": 2}))
-    with pytest.raises(InputError, match="format version 2"):
+    marker.write_text(json.dumps({**json.loads(marker.read_text()), "format_version": 3}))
+    with pytest.raises(InputError, match="format version 3"):
         finished.run()
 
 

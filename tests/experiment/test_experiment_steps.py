@@ -1,6 +1,7 @@
 """What is shared, skipped, redone and resumed."""
 
 import gzip
+import json
 import signal
 import subprocess
 import sys
@@ -9,7 +10,8 @@ import pytest
 
 import moses_ext
 from moses_ext import MosesExtError
-from moses_ext.experiment.folder import writing
+from moses_ext.experiment import marker
+from moses_ext.experiment.marker import writing
 
 TUNING = ["tune context, seed 1", "tune context, seed 2"]
 TRANSLATING = ["translate test with context, seed 1", "translate test with context, seed 2"]
@@ -75,6 +77,56 @@ def test_a_damaged_result_is_made_again(finished, unbroken):
     (finished.out / finished.report()["corpora"][0]["systems"]["plain"]["outputs"]["test"][0]).write_text("el\n")
     assert building(finished.run().steps) == ["translate test with plain"]
     assert finished.timeless_report() == unbroken.timeless_report()
+
+
+@pytest.mark.parametrize(
+    "pattern",
+    ["translate-*/output.txt", "score-*/statistics.npy", "compare-*/estimates.json", "tune-*/log.json"],
+)
+def test_damage_that_keeps_the_size_is_seen(finished, pattern):
+    path = min((finished.out / "steps").glob(pattern))
+    content = path.read_bytes()
+    path.write_bytes(content[:-3] + bytes([content[-3] ^ 1]) + content[-2:])
+    label = json.loads(path.with_name("step.json").read_bytes())["label"]
+    assert finished.run(dry_run=True).steps[:1] == [label]
+
+
+def test_format_1_is_done_without_checksums_and_is_raised_by_the_first_new_step(finished):
+    def version():
+        return json.loads((finished.out / "experiment.json").read_bytes())["format_version"]
+
+    for path in finished.out.glob("steps/*/step.json"):
+        record = json.loads(path.read_bytes())
+        del record["checksums"]
+        path.write_text(json.dumps(record))
+    (finished.out / "experiment.json").write_text('{"format": "moses-ext experiment", "format_version": 1}')
+    assert (finished.run().steps, version()) == ([], 1)
+    finished.edit("samples = 200", "samples = 100")
+    assert (building(finished.run().steps), version()) == ([], 2)
+
+
+def test_a_users_folder_with_a_lock_file_is_not_taken_for_ours(lab):
+    lab.out.mkdir()
+    for name in (".lock", "report.md"):
+        (lab.out / name).write_text("mine")
+    with pytest.raises(MosesExtError, match="not an experiment's folder"):
+        lab.run()
+    assert [path.read_text() for path in lab.out.iterdir()] == ["mine", "mine"]
+
+
+def test_a_first_run_that_ends_at_its_first_files_can_start_again(lab, monkeypatch):
+    def interrupted(path):
+        path.touch()
+        raise KeyboardInterrupt
+
+    lab.out.mkdir()
+    (lab.out / ".0123abcd.experiment.json").touch()  # as a kill leaves it
+    monkeypatch.setattr(marker, "FileLock", interrupted)
+    with pytest.raises(KeyboardInterrupt):
+        lab.run()
+    assert lab.run(dry_run=True).steps
+    (lab.out / ".lock").unlink()  # as some releases of filelock do
+    assert lab.run(dry_run=True).steps
 
 
 def test_a_second_command_on_the_same_folder_is_refused(finished):

@@ -34,7 +34,8 @@ def draw(curves: Sequence[Curve], name: str) -> str:
                 axes.plot(run, color=colour, linestyle=dashes, linewidth=1.4, marker="o", markevery=[kept])
         # A start from random weights lies so low that it would flatten all the rest.
         runs = [run for curve in curves for run in curve.runs]
-        low, high = min(min(run[_SETTLED_FROM * (len(run) > _SHORT_RUN) :]) for run in runs), max(map(max, runs))
+        settled = [run[_SETTLED_FROM:] if len(run) > _SHORT_RUN else run for run in runs]
+        low, high = min(map(min, settled)), max(map(max, runs))
         margin = max(high - low, 1.0)
         if min(map(min, runs)) < low - margin:
             axes.set_ylim(low - margin / 2, high + margin / 15)

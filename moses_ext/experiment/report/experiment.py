@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Iterator
-from dataclasses import asdict, replace
+from dataclasses import replace
 
 from moses_ext.experiment.report.document import Block, Cell, Document, Listing, Section, Table
 from moses_ext.experiment.report.latex import to_latex
@@ -38,16 +38,19 @@ def report_files(results: Data) -> dict[str, str]:
 
 
 def _plain(cell: Cell) -> Data:
-    return {
-        name: value for name, value in asdict(cell).items() if name == "text" or (value and name in ("mark", "note"))
-    }
+    fields = {"text": cell.text}
+    if cell.mark:
+        fields["mark"] = cell.mark
+    if cell.note:
+        fields["note"] = cell.note
+    return fields
 
 
 def _document(results: Data) -> Document:
-    corpora, sections = results["corpora"], []
-    summaries, recipes = [], []
+    corpora = results["corpora"]
+    sections, summaries, recipes = [], [], []
     for corpus in corpora:
-        prefix = f"{corpus['name']}: " * (len(corpora) > 1)
+        prefix = f"{corpus['name']}: " if len(corpora) > 1 else ""
         summaries.append(prefix + _summary(corpus))
         for comparison in corpus["comparisons"]:
             blocks = comparison_blocks(corpus, comparison, results["samples"])
@@ -55,7 +58,7 @@ def _document(results: Data) -> Document:
         tables = _data(corpus), *_settings(corpus), _folders(corpus)
         recipes += [replace(table, title=prefix + table.title) for table in tables]
     sections.append(Section("Times", list(_times(results["steps"]))))
-    versions = [[Cell(name), Cell(", ".join(found))] for name, found in results["versions"].items()]
+    versions = [[Cell(name), Cell(", ".join(used))] for name, used in results["versions"].items()]
     repeating: list[Block] = [
         Listing("Command", results["command"]),
         *recipes,
@@ -66,7 +69,8 @@ def _document(results: Data) -> Document:
 
 
 def _summary(corpus: Data) -> str:
-    trained = f", trained on {counted(pairs, 'sentence pair')}" if (pairs := corpus["training_pairs"]) else ""
+    pairs = corpus["training_pairs"]
+    trained = f", trained on {counted(pairs, 'sentence pair')}" if pairs else ""
     source, target = corpus["languages"]
     return f"{counted(len(corpus['systems']), 'system')} from {source} to {target}{trained}."
 
@@ -90,7 +94,7 @@ def _times(steps: list[Data]) -> Iterator[Table]:
             [
                 Cell(step["label"]),
                 Cell(str(step["threads"])),
-                Cell(f"{step['seconds']:,.1f}", note="resumed" * step["resumed"]),
+                Cell(f"{step['seconds']:,.1f}", note="resumed" if step["resumed"] else ""),
             ]
             for step in steps
             if step["kind"] not in ("score", "compare")
@@ -100,28 +104,31 @@ def _times(steps: list[Data]) -> Iterator[Table]:
 
 
 def _data(corpus: Data) -> Table:
-    rows = [
-        ["train " * (own["role"] not in ("mono", "lm")) + own["role"], own["path"], f"SHA-256 {own['sha256'][:16]}…"]
-        for own in corpus["files"]
-    ]
-    for name, own in corpus["sets"].items():
-        size = f"{own['sentences']:,} of " * (own["sentences"] < own["of"]) + counted(own["of"], "sentence")
-        files = ", ".join(own["files"]) or "taken out of the training text"
-        rows.append([name, files, f"{size}, {counted(own['references'], 'reference')}"])
+    rows = []
+    for file in corpus["files"]:
+        part = file["role"] if file["role"] in ("mono", "lm") else f"train {file['role']}"
+        rows.append([part, file["path"], f"SHA-256 {file['sha256'][:16]}…"])
+    for name, facts in corpus["sets"].items():
+        size = counted(facts["of"], "sentence")
+        if facts["sentences"] < facts["of"]:
+            size = f"{facts['sentences']:,} of {size}"
+        files = ", ".join(facts["files"]) or "taken out of the training text"
+        rows.append([name, files, f"{size}, {counted(facts['references'], 'reference')}"])
     caption = "The text was used as it is, already tokenised." if corpus["tokenized"] else "The text was raw."
     return Table("Data", caption, ["Part", "Files", "Content"], [list(map(Cell, row)) for row in rows], 3)
 
 
 def _settings(corpus: Data) -> Iterator[Table]:
     settings = {name: _flat(system["settings"]) for name, system in corpus["systems"].items() if system["settings"]}
-    keys = list({key: None for own in settings.values() for key in own})
-    common = [key for key in keys if len({own.get(key) for own in settings.values()}) == 1]
-    rows = [
-        [Cell(name), Cell("; ".join(f"{key} = {own[key]}" for key in own if key not in common))]
-        if (own := settings.get(name))
-        else [Cell(name), Cell("ready-made outputs")]
-        for name in corpus["systems"]
-    ]
+    keys = list({key: None for values in settings.values() for key in values})
+    common = [key for key in keys if len({values.get(key) for values in settings.values()}) == 1]
+    rows = []
+    for name in corpus["systems"]:
+        if name in settings:
+            text = "; ".join(f"{key} = {value}" for key, value in settings[name].items() if key not in common)
+        else:
+            text = "ready-made outputs"
+        rows.append([Cell(name), Cell(text)])
     if any(row[1].text for row in rows):
         yield Table("Systems", "The settings that differ.", ["System", "Settings"], rows, 2)
     if common:
@@ -145,6 +152,7 @@ def _folders(corpus: Data) -> Table:
     rows = []
     for name, system in corpus["systems"].items():
         for part, paths in {"model": system["models"], **system["outputs"]}.items():
-            rows += [[Cell(name), Cell(part), Cell(", ".join(paths))]] * bool(paths)
+            if paths:
+                rows.append([Cell(name), Cell(part), Cell(", ".join(paths))])
     caption = "Inside the experiment's folder, one for each run."
     return Table("Models and translations", caption, ["System", "Model or set", "Paths"], rows, 3, folded=True)

@@ -37,6 +37,7 @@ _LONGEST_UNWRAPPED, _LINE_CHARACTERS = 30, 110
 
 
 def to_latex(document: Document) -> str:
+    """A whole .tex file. Charts are left out."""
     lines = [_PREAMBLE, rf"{{\LARGE {_text(document.title)}\par}}\medskip", _text(document.summary)]
     for section in document.sections:
         lines += ["", rf"\section*{{{_text(section.title)}}}"]
@@ -81,4 +82,5 @@ def _row(cells: Iterable[str]) -> str:
 
 def _cell(cell: Cell) -> str:
     mark = rf"\textsuperscript{{{_text(cell.mark)}}}" if cell.mark else ""
-    return _text(cell.text) + mark + rf" {{\scriptsize({_text(cell.note)})}}" * bool(cell.note)
+    note = rf" {{\scriptsize({_text(cell.note)})}}" if cell.note else ""
+    return _text(cell.text) + mark + note

@@ -10,6 +10,7 @@ _SPECIAL = re.compile(r"[\\`*_\[\]<>|&~$#@]|:(?=//)|(?<=www)\.", re.IGNORECASE)
 
 
 def to_markdown(document: Document) -> str:
+    """The whole file. Charts are left out."""
     parts = [f"# {_text(document.title)}", f"*{_text(document.summary)}*"]
     for section in document.sections:
         parts.append(f"## {_text(section.title)}")
@@ -37,4 +38,5 @@ def _row(cells: Iterable[str]) -> str:
 
 
 def _cell(cell: Cell) -> str:
-    return _text(cell.text) + cell.mark + f" ({_text(cell.note)})" * bool(cell.note)
+    note = f" ({_text(cell.note)})" if cell.note else ""
+    return _text(cell.text) + cell.mark + note

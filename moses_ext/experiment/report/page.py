@@ -11,6 +11,7 @@ from moses_ext.text.languages import language_tag
 
 
 def to_html(document: Document) -> str:
+    """The whole page, with its charts drawn into it."""
     environment = Environment(
         loader=PackageLoader("moses_ext.experiment", "report"),
         autoescape=True,
@@ -37,9 +38,11 @@ def _pieces(cell: Cell) -> list[tuple[str, bool]]:
         return [(cell.text, False)]
     # Text without spaces is compared by character.
     space = " " if " " in cell.text + cell.against else ""
-    own, other = (text.split(" ") if space else list(text) for text in (cell.text, cell.against))
+    units, other_units = (text.split(" ") if space else list(text) for text in (cell.text, cell.against))
     pieces = []
-    for kind, start, end, _, _ in SequenceMatcher(None, own, other).get_opcodes():
+    for kind, start, end, _, _ in SequenceMatcher(None, units, other_units).get_opcodes():
         if start < end:
-            pieces += [(space, False)] * bool(start) + [(space.join(own[start:end]), kind != "equal")]
+            if start:
+                pieces.append((space, False))
+            pieces.append((space.join(units[start:end]), kind != "equal"))
     return pieces

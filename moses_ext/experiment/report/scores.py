@@ -14,91 +14,103 @@ _MARKS = ((0.01, "‡"), (0.05, "†"))
 
 
 def counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'s' * (count != 1)}"
+    return f"1 {noun}" if count == 1 else f"{count:,} {noun}s"
 
 
 def comparison_blocks(corpus: Data, comparison: Data, samples: int) -> Iterator[Block]:
+    """The tables and charts of one section. The arguments are parts of what `results.gather` returns."""
     sets = comparison["sets"]
     metrics = list(next(iter(sets.values()))["scores"])
     for metric in metrics:
         yield _scores(corpus, comparison, metric)
     if len(comparison["systems"]) > 1:
         yield _significance(comparison, samples)
-    for name, own in sets.items():
-        if own["domains"]:
-            yield _domains(name, own, metrics[0])
-    if tuned := {name: runs for name in comparison["systems"] if (runs := corpus["systems"][name]["tuning"])}:
+    for name, results in sets.items():
+        if results["domains"]:
+            yield _domains(name, results, metrics[0])
+    tuned = {name: runs for name in comparison["systems"] if (runs := corpus["systems"][name]["tuning"])}
+    if tuned:
         yield from _tuning(tuned, "held_out" if "held_out" in corpus["sets"] else "dev")
     changes = [
-        _changes(corpus, name, own["baseline"], system, found, metrics[0])
-        for name, own in sets.items()
-        for system, found in own["changes"].items()
+        _changes(corpus, name, results["baseline"], system, system_changes, metrics[0])
+        for name, results in sets.items()
+        for system, system_changes in results["changes"].items()
     ]
     yield from (replace(table, folded=number > 0) for number, table in enumerate(changes))
 
 
 def _tone(change: float, metric: str) -> str:
-    return "" if not change else "better" if (change < 0) == (metric == "ter") else "worse"
+    if not change:
+        return ""
+    gain = -change if metric == "ter" else change
+    return "better" if gain > 0 else "worse"
 
 
 def _signed(change: float, digits: int = 2) -> str:
-    return f"{round(change, digits) + 0.0:+.{digits}f}"
+    return f"{round(change, digits):+z.{digits}f}"
 
 
 def _score(scores: Data, system: str, metric: str) -> Cell:
-    if (own := scores.get(system)) is None:
+    if system not in scores:
         return _NONE
+    estimate = scores[system]
     mark = ""
-    if own["p_bootstrap"] is not None:
-        p = max(own["p_bootstrap"], own["p_randomisation"])
+    if estimate["p_bootstrap"] is not None:
+        p = max(estimate["p_bootstrap"], estimate["p_randomisation"])
         mark = next((symbol for level, symbol in _MARKS if p < level), "")
-    tone = _tone(own["mean"] - next(iter(scores.values()))["mean"], metric) if mark else ""
-    return Cell(f"{own['mean']:.2f}", mark, f"{own['low']:.1f}–{own['high']:.1f}", tone)
+    baseline = next(iter(scores.values()))
+    tone = _tone(estimate["mean"] - baseline["mean"], metric) if mark else ""
+    return Cell(f"{estimate['mean']:.2f}", mark, f"{estimate['low']:.1f}–{estimate['high']:.1f}", tone)
 
 
 def _scores(corpus: Data, comparison: Data, metric: str) -> Table:
     sets, systems = comparison["sets"], comparison["systems"]
-    scores = {name: own["scores"][metric] for name, own in sets.items()}
+    scores = {name: results["scores"][metric] for name, results in sets.items()}
     tests = [scores[name] for name in corpus["tests"] if name in scores]
     averages = {
-        system: fmean(own[system]["mean"] for own in tests)
+        system: fmean(test[system]["mean"] for test in tests)
         for system in systems
-        if tests and all(system in own for own in tests)
+        if tests and all(system in test for test in tests)
     }
-    columns, rows = ["System", "Runs", *sets], []
+    columns = ["System", "Runs", *sets]
+    rows = []
     for system in systems:
-        runs = max(len(own[system]["runs"]) for own in scores.values() if system in own)
-        rows.append([Cell(system), Cell(str(runs)), *(_score(own, system, metric) for own in scores.values())])
+        runs = max(len(by_system[system]["runs"]) for by_system in scores.values() if system in by_system)
+        cells = [_score(by_system, system, metric) for by_system in scores.values()]
+        rows.append([Cell(system), Cell(str(runs)), *cells])
     if len(tests) > 1:
         columns.append("Test average")
         for system, row in zip(systems, rows, strict=True):
             row.append(Cell(f"{averages[system]:.2f}") if system in averages else _NONE)
-    caption = f"{'Lower is better. ' * (metric == 'ter')}The mean over runs, and its 95% interval."
+    caption = "The mean over runs, and its 95% interval."
+    if metric == "ter":
+        caption = f"Lower is better. {caption}"
     if len(systems) > 1:
         if systems[0] in averages:
             columns.append("Change on test")
             for system, row in zip(systems, rows, strict=True):
                 compared = system != systems[0] and system in averages
                 row.append(Cell(_signed(averages[system] - averages[systems[0]])) if compared else _NONE)
-        others = [f"{own['baseline']} on {name}" for name, own in sets.items() if own["baseline"] != systems[0]]
+        baselines = {name: results["baseline"] for name, results in sets.items()}
+        others = [f"{baseline} on {name}" for name, baseline in baselines.items() if baseline != systems[0]]
         against = f"{systems[0]} (but {', '.join(others)})" if others else systems[0]
         caption += f" † p < 0.05 and ‡ p < 0.01 against {against}, by both tests of significance."
-    signatures = dict.fromkeys(own["signatures"][metric] for own in sets.values())
+    signatures = dict.fromkeys(results["signatures"][metric] for results in sets.values())
     return Table(METRICS[metric], f"{caption} {' and '.join(signatures)}", columns, rows)
 
 
 def _significance(comparison: Data, samples: int) -> Table:
     rows = []
-    for name, own in comparison["sets"].items():
-        for metric, scores in own["scores"].items():
+    for name, results in comparison["sets"].items():
+        for metric, scores in results["scores"].items():
             for system, estimate in scores.items():
-                change = estimate["mean"] - scores[own["baseline"]]["mean"]
+                change = estimate["mean"] - scores[results["baseline"]]["mean"]
                 rows.append(
                     [
                         *map(Cell, (name, METRICS[metric], system)),
                         Cell(" ".join(f"{value:.2f}" for value in estimate["runs"])),
                         _number([estimate["deviation"]], ".2f"),
-                        _NONE if system == own["baseline"] else Cell(_signed(change)),
+                        _NONE if system == results["baseline"] else Cell(_signed(change)),
                         _number([estimate["p_bootstrap"]], ".4f"),
                         _number([estimate["p_randomisation"]], ".4f"),
                     ]
@@ -111,12 +123,12 @@ def _significance(comparison: Data, samples: int) -> Table:
     return Table("Runs and significance", caption, columns, rows, 3, folded=True)
 
 
-def _domains(name: str, own: Data, metric: str) -> Table:
-    systems = list(own["scores"][metric])
+def _domains(name: str, results: Data, metric: str) -> Table:
+    systems = list(results["scores"][metric])
     rows = [
         [Cell(part["name"] or "(no label)"), Cell(f"{part['sentences']:,}")]
         + [_score(part["scores"], system, metric) for system in systems]
-        for part in own["domains"]
+        for part in results["domains"]
     ]
     caption = "Marks are as above. Each domain is tested alone, so among many a few marks come by chance."
     return Table(f"{METRICS[metric]} by domain on {name}", caption, ["Domain", "Sentences", *systems], rows)
@@ -175,13 +187,19 @@ def _tuning(tuned: dict[str, list[Data]], judged: str) -> Iterator[Block]:
 def _changes(corpus: Data, name: str, baseline: str, system: str, changes: Data, metric: str) -> Table:
     source, target = corpus["languages"]
     rows = []
-    for own in changes["sentences"]:
-        effect = Cell(_signed(own["effect"], 3), tone=_tone(own["effect"], metric))
+    for sentence in changes["sentences"]:
+        effect = Cell(_signed(sentence["effect"], 3), tone=_tone(sentence["effect"], metric))
+        before, after = sentence["baseline"], sentence["system"]
         rows += [
-            [Cell(str(own["line"])), effect, Cell("source"), Cell(own["source"], language=source)],
-            [Cell(""), Cell(""), Cell("reference"), Cell(own["reference"], language=target)],
-            [Cell(""), Cell(""), Cell(baseline), Cell(own["baseline"], language=target, against=own["system"])],
-            [Cell(""), Cell(""), Cell(system), Cell(own["system"], language=target, against=own["baseline"])],
+            [Cell(str(sentence["line"])), effect, Cell("source"), Cell(sentence["source"], language=source)],
+            [Cell(""), Cell(""), Cell("reference"), Cell(sentence["reference"], language=target)],
+            [
+                Cell(""),
+                Cell(""),
+                Cell(baseline),
+                Cell(before, language=target, against=after),
+            ],
+            [Cell(""), Cell(""), Cell(system), Cell(after, language=target, against=before)],
         ]
     caption = (
         f"Between the first runs, {changes['changed']:,} of {counted(corpus['sets'][name]['sentences'], 'translation')}"
