@@ -18,6 +18,7 @@ _IN_EVERY_RELEASE = """
 _MOST_CHANGED_STEMS = 0.2
 _MOST_CHANGED_PERSIAN_STEMS = 0.02
 _PERSIAN = ("fa", "fas", "persian")
+_SAMPLED_TERMS = 2000
 
 
 def load_stemmer(name: str | None) -> Callable[[str], str] | None:
@@ -37,7 +38,8 @@ def were_stemmed(terms: Sequence[str], language: str) -> bool:
     stem = load_stemmer(language)
     if stem is None:
         return False
-    words = [term for term in terms if term[:1].isalpha()]
+    sample = terms[:: max(1, len(terms) // _SAMPLED_TERMS)]
+    words = [term for term in sample if term[:1].isalpha()]
     changed = sum(stem(word) != word for word in words)
     most_changed = _MOST_CHANGED_PERSIAN_STEMS if language in _PERSIAN else _MOST_CHANGED_STEMS
     return changed <= most_changed * len(words)
