@@ -15,7 +15,7 @@ from moses_ext.text.languages import normalise_language
 from moses_ext.text.reading import check_counts
 from moses_ext.text.testsets import read_hypotheses, read_references
 from moses_ext.util.progress import log, track
-from tuning.significance import bootstrap, bootstrap_p, randomisation_p, run_scores
+from tuning import Estimate, estimate_scores
 
 __all__ = ["Estimate", "Report", "SystemResult", "compare", "compare_files"]
 
@@ -27,23 +27,9 @@ MAX_TER_WORDS = 2_000
 
 
 @dataclass(frozen=True)
-class Estimate:
-    """One metric of one system: the mean of `runs`, their standard deviation, and a 95% interval of the mean.
-
-    The p-values are two-sided, against the baseline; the baseline itself has none.
-    """
-
-    mean: float
-    runs: list[float]
-    deviation: float | None
-    low: float
-    high: float
-    p_bootstrap: float | None
-    p_randomisation: float | None
-
-
-@dataclass(frozen=True)
 class SystemResult:
+    """`scores` are by metric."""
+
     name: str
     runs: int
     scores: dict[str, Estimate]
@@ -63,25 +49,33 @@ class Report:
         return json.dumps({"format_version": 1, **asdict(self)}, indent=2, ensure_ascii=False)
 
     def to_text(self) -> str:
+        """A table with a row per metric and system, then the signatures."""
         rows = [["metric", "mean", "95% interval", "runs", "s.d.", "change", "p boot", "p rand", "system"]]
         for metric in self.signatures:
             baseline = self.systems[0].scores[metric]
             for system in self.systems:
-                own = system.scores[metric]
-                change = None if own is baseline else own.mean - baseline.mean
-                optional = (
-                    (own.deviation, ".2f"),
-                    (change, "+.2f"),
-                    (own.p_bootstrap, ".4f"),
-                    (own.p_randomisation, ".4f"),
-                )
-                cells = ["-" if value is None else format(value, spec) for value, spec in optional]
-                interval = f"{own.low:.2f} to {own.high:.2f}"
-                rows.append([METRICS[metric], f"{own.mean:.2f}", interval, str(system.runs), *cells, system.name])
+                estimate = system.scores[metric]
+                change = None if estimate is baseline else estimate.mean - baseline.mean
+                row = [
+                    METRICS[metric],
+                    f"{estimate.mean:.2f}",
+                    f"{estimate.low:.2f} to {estimate.high:.2f}",
+                    str(system.runs),
+                    _cell(estimate.deviation, ".2f"),
+                    _cell(change, "+.2f"),
+                    _cell(estimate.p_bootstrap, ".4f"),
+                    _cell(estimate.p_randomisation, ".4f"),
+                    system.name,
+                ]
+                rows.append(row)
         widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
         table = ["  ".join(map(str.ljust, row, widths)).rstrip() for row in rows]
         signatures = [f"{METRICS[metric]}: {signature}" for metric, signature in self.signatures.items()]
         return "\n".join([*table, "", *signatures, f"Resampling: {self.samples} samples, seed {self.seed}"])
+
+
+def _cell(value: float | None, spec: str) -> str:
+    return "-" if value is None else format(value, spec)
 
 
 def compare(
@@ -104,7 +98,7 @@ def compare(
     language = normalise_language(language) if language else ""
     scores: dict[str, dict[str, Estimate]] = {name: {} for name in systems}
     signatures = {}
-    chosen = {name.strip().lower(): None for name in metrics}
+    chosen = dict.fromkeys(name.strip().lower() for name in metrics)
     if "ter" in chosen:
         check_ter_lengths([*references, *(run for runs in systems.values() for run in runs)])
     built = {name: make_metric(name, references, tokenize, lowercase, language) for name in chosen}
@@ -142,11 +136,13 @@ def warn_of_normal_forms(path: Path, output: Sequence[str], references: Sequence
     def shared(hypothesis: str, reference: str) -> int:
         return len({normalize("NFC", word) for word in set(hypothesis.split()) & set(reference.split())})
 
-    lines = [
-        number
-        for number, (hypothesis, *own) in enumerate(zip(output, *references, strict=True), 1)
-        if any(shared(hypothesis, text) < shared(normalize("NFC", hypothesis), normalize("NFC", text)) for text in own)
-    ]
+    def loses_matches(hypothesis: str, reference: str) -> bool:
+        return shared(hypothesis, reference) < shared(normalize("NFC", hypothesis), normalize("NFC", reference))
+
+    lines = []
+    for number, (hypothesis, *texts) in enumerate(zip(output, *references, strict=True), 1):
+        if any(loses_matches(hypothesis, reference) for reference in texts):
+            lines.append(number)
     if lines:
         log.warning(
             "In %d sentence(s) of %s (first: sentence %d), words differ from the reference only in Unicode normal "
@@ -174,6 +170,7 @@ def _check(systems: Mapping[str, Sequence[Sequence[str]]], references: Sequence[
 
 
 def check_ter_lengths(texts: Sequence[Sequence[str]]) -> None:
+    """Refuse a sentence on which TER would take too long."""
     for text in texts:
         for number, sentence in enumerate(text, 1):
             if len(sentence.split()) > MAX_TER_WORDS:
@@ -186,6 +183,7 @@ def check_ter_lengths(texts: Sequence[Sequence[str]]) -> None:
 def make_metric(
     name: str, references: Sequence[Sequence[str]], tokenize: str | None, lowercase: bool, language: str
 ) -> Any:
+    """sacrebleu's metric of that name, holding `references`: a stream of sentences for each."""
     from sacrebleu.metrics import BLEU, CHRF, TER
 
     if name == "chrf":
@@ -210,25 +208,10 @@ def sentence_statistics(metric: Any, run: Sequence[str]) -> np.ndarray:
 
 
 def score_of(metric: Any, totals: np.ndarray) -> float:
+    """The score of a run, from the sum of its `sentence_statistics`."""
     return metric._compute_score_from_stats(totals.tolist()).score
 
 
 def estimates(metric: Any, systems: Iterable[np.ndarray], samples: int, seed: int) -> list[Estimate]:
     """Each system is float[runs, sentences, k], and the baseline comes first."""
-    score = partial(score_of, metric)
-    found: list[Estimate] = []
-    for index, statistics in enumerate(systems):
-        values, drawn = run_scores(statistics, score), bootstrap(statistics, score, samples, seed, index)
-        mean = float(values.mean())
-        p_values: list[float | None] = [None, None]
-        if index == 0:
-            baseline, baseline_drawn = statistics, drawn
-        else:
-            p_values = [
-                bootstrap_p(drawn - baseline_drawn, mean - found[0].mean),
-                randomisation_p(baseline, statistics, score, samples, seed),
-            ]
-        deviation = float(values.std(ddof=1)) if len(statistics) > 1 else None
-        low, high = np.percentile(drawn, [2.5, 97.5]).tolist()
-        found.append(Estimate(mean, values.tolist(), deviation, low, high, *p_values))
-    return found
+    return estimate_scores(systems, partial(score_of, metric), samples, seed)

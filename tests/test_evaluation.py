@@ -26,7 +26,7 @@ def test_scores_and_signatures_are_sacrebleus():
 def test_an_identical_system_is_not_significant_and_a_better_one_is():
     systems = {"baseline": [POOR], "same": [POOR, POOR], "better": [REFERENCE]}
     _, same, better = (
-        own.scores["bleu"] for own in compare(systems, [REFERENCE], metrics=["bleu"], samples=199).systems
+        system.scores["bleu"] for system in compare(systems, [REFERENCE], metrics=["bleu"], samples=199).systems
     )
     assert (same.p_bootstrap, same.p_randomisation, same.deviation) == (1, 1, 0)
     assert better.p_bootstrap == better.p_randomisation == 1 / 200

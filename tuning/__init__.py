@@ -1,18 +1,20 @@
 """N-best lists and references in, a scorer out. Knows nothing of decoders; only training imports torch."""
 
-from tuning.bleu import corpus_bleu
 from tuning.errors import TuningError
 from tuning.fitting import fit
-from tuning.history import Iteration, Search
-from tuning.loop import TuningResult, tune
+from tuning.loop.history import Iteration, Search
+from tuning.loop.tuner import TuningResult, tune
 from tuning.mbr import mbr_choice
+from tuning.metrics.bleu import corpus_bleu
 from tuning.nbest import NbestList, column_names, format_nbest
 from tuning.nbest_files import read_nbest
 from tuning.scorer import DenseNetwork, Scorer
 from tuning.settings import TuningSettings
+from tuning.significance import Estimate, estimate_scores
 
 __all__ = [
     "DenseNetwork",
+    "Estimate",
     "Iteration",
     "NbestList",
     "Scorer",
@@ -22,6 +24,7 @@ __all__ = [
     "TuningSettings",
     "column_names",
     "corpus_bleu",
+    "estimate_scores",
     "fit",
     "format_nbest",
     "mbr_choice",

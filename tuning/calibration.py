@@ -1,16 +1,21 @@
-"""What is set on development lists after training: the output's length, a reranker's say, MBR's scale."""
+"""What is set on development lists after training: the output's length, a reranker's share, MBR's scale."""
 
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 
 import numpy as np
 
-from tuning.bleu import bleu, smooth_log_bleu
+from tuning.dev_set import Split
 from tuning.mbr import mbr_choices
+from tuning.metrics.base import Metric
 from tuning.nbest import NbestList
 from tuning.pool import Lists
+from tuning.scorer import DenseNetwork, Scorer
+from tuning.settings import TuningSettings
 
 _LENGTH_SOFTNESS = 0.005
 _LENGTH_STEPS = np.linspace(-1.5, 1.5, 61)
+_LENGTH_STEP_PENALTY = 2e-3
 _SHARES = (0.25, 0.5, 0.75, 1.0)
 _SHARPNESS, _SHARE_SOFTNESS = 4.0, 0.02
 _MBR_SCALES = 2.0 ** np.arange(-1.5, 4, 0.5)
@@ -24,17 +29,32 @@ def _smoothed(values: np.ndarray, width: float) -> np.ndarray:
 
 
 def length_bonus(lists: Lists, scores: np.ndarray, lengths: np.ndarray) -> float:
-    """The multiple of `lengths` to add to `scores` for the best BLEU of the top entries."""
-    unit = lists.deviation(scores) / (lists.deviation(lengths) or np.inf)
-    totals = np.array([lists.total(lists.best(scores + step * unit * lengths)) for step in _LENGTH_STEPS])
-    values = _smoothed(smooth_log_bleu(totals, _LENGTH_SOFTNESS)[0], 2.0)
-    return float(unit * _LENGTH_STEPS[(values - 2e-3 * _LENGTH_STEPS**2).argmax()])
+    """The multiple of `lengths` to add to `scores` for the best corpus score of the top entries."""
+    length_deviation = lists.deviation(lengths)
+    if not length_deviation:
+        return 0.0
+    unit = lists.deviation(scores) / length_deviation
+    statistics = np.array([lists.total(lists.best(scores + step * unit * lengths)) for step in _LENGTH_STEPS])
+    log_scores, _ = lists.metric.smooth_log_score(statistics, _LENGTH_SOFTNESS)
+    merits = _smoothed(log_scores, 2.0) - _LENGTH_STEP_PENALTY * _LENGTH_STEPS**2
+    return float(unit * _LENGTH_STEPS[merits.argmax()])
+
+
+def with_length_set(
+    network: DenseNetwork, scores: np.ndarray, lists: Lists, split: Split, allowed: np.ndarray
+) -> tuple[DenseNetwork, np.ndarray]:
+    """The network and its `scores` of `lists`, with the best bonus per word on one of the `allowed` inputs."""
+    direction = lists.length_direction(allowed)
+    lengths = lists.inputs @ direction
+    rows = lists.spread(split.validation)
+    bonus = length_bonus(lists.where(split.validation), scores[rows], lengths[rows])
+    return network.plus_linear(bonus * direction), scores + bonus * lengths
 
 
 def reranker_share(lists: Lists, scores: np.ndarray, totals: np.ndarray) -> float:
     """How much of `scores` to mix with `totals`, both of deviation 1; 0 if no mix is clearly better.
 
-    Rankings are judged by their expected BLEU. The decoder's weights were usually tuned on these very
+    Rankings are compared by their expected score. The decoder's weights were usually tuned on these very
     sentences, and that flatters their top entries far more than the rest of their ranking.
     So the top entries only veto a mix that makes them significantly worse.
     """
@@ -42,35 +62,67 @@ def reranker_share(lists: Lists, scores: np.ndarray, totals: np.ndarray) -> floa
     def outcomes(share: float) -> tuple[np.ndarray, np.ndarray]:
         """Each list's expected statistics, and those of its top entry."""
         mixed = share * scores + (1 - share) * totals
-        posterior = lists.posterior(mixed * _SHARPNESS / (lists.deviation(mixed) or 1.0))
-        expected = np.add.reduceat(posterior[:, None] * lists.statistics, lists.starts)
+        expected = lists.expected_statistics(mixed * _SHARPNESS / lists.scale_of(mixed))
         return expected, lists.statistics[lists.best(mixed)]
 
-    own_expected, own_top = outcomes(0.0)
-    gains = {0.0: 1e-9}
+    decoder_expected, decoder_top = outcomes(0.0)
+    best_share, best_gain = 0.0, 1e-9
     for share in _SHARES:
         expected, top = outcomes(share)
-        (gain, error), (top_gain, top_error) = _gain(own_expected, expected), _gain(own_top, top)
-        if gain > 0.5 * error and top_gain >= -2 * top_error:
-            gains[share] = gain
-    return max(gains, key=gains.__getitem__)
+        gain, error = _gain(lists.metric, decoder_expected, expected)
+        top_gain, top_error = _gain(lists.metric, decoder_top, top)
+        if gain > max(best_gain, 0.5 * error) and top_gain >= -2 * top_error:
+            best_share, best_gain = share, gain
+    return best_share
 
 
-def _gain(before: np.ndarray, after: np.ndarray) -> tuple[float, float]:
-    """The change in log BLEU between two sets of sentence statistics, and its standard error."""
-    totals = np.array([before.sum(axis=0), after.sum(axis=0), (before + after).sum(axis=0) / 2])
-    values, slopes = smooth_log_bleu(totals, _SHARE_SOFTNESS)
-    return float(values[1] - values[0]), float(((after - before) @ slopes[2]).std() * len(before) ** 0.5)
+def _gain(metric: Metric, before: np.ndarray, after: np.ndarray) -> tuple[float, float]:
+    """The change in the log score between two sets of sentence statistics, and its standard error."""
+    midway = (before + after).sum(axis=0) / 2
+    corpora = np.array([before.sum(axis=0), after.sum(axis=0), midway])
+    log_scores, slopes = metric.smooth_log_score(corpora, _SHARE_SOFTNESS)
+    sentence_gains = (after - before) @ slopes[2]
+    return float(log_scores[1] - log_scores[0]), float(sentence_gains.std() * len(before) ** 0.5)
 
 
-def mbr_scale(
-    nbest_lists: Sequence[NbestList], lists: Lists, scores: np.ndarray, known: Mapping[NbestList, np.ndarray]
+def _mbr_scale(
+    nbest_lists: Sequence[NbestList], lists: Lists, scores: np.ndarray, gains: Mapping[NbestList, np.ndarray]
 ) -> tuple[float, float]:
-    """The best scale for `scores`, and the BLEU to expect of it. `known` has some lists' `pairwise_bleu`."""
-    scales = _MBR_SCALES / (lists.deviation(scores) or 1.0)
-    parts = zip(nbest_lists, lists.split(scores), strict=True)
-    choices = np.array(
-        [mbr_choices(own.hypotheses, own_scores, scales, known=known.get(own)) for own, own_scores in parts]
-    )
-    values = _smoothed(bleu(lists.total(lists.starts[:, None] + choices)), 1.0)
-    return float(scales[values.argmax()]), float(values.max())
+    """The best scale for `scores`, and the corpus score to expect of it."""
+    scales = _MBR_SCALES / lists.scale_of(scores)
+    choices = [
+        mbr_choices(nbest.hypotheses, list_scores, scales, lists.metric, gains=gains.get(nbest))
+        for nbest, list_scores in zip(nbest_lists, lists.split(scores), strict=True)
+    ]
+    statistics = lists.total(lists.starts[:, None] + np.array(choices))
+    reached = _smoothed(lists.metric.corpus_score(statistics), 1.0)
+    return float(scales[reached.argmax()]), float(reached.max())
+
+
+def with_mbr_set(
+    scorer: Scorer,
+    scores: np.ndarray,
+    nbest_lists: Sequence[NbestList],
+    lists: Lists,
+    split: Split,
+    settings: TuningSettings,
+    gains: Mapping[NbestList, np.ndarray],
+) -> tuple[Scorer, float]:
+    """The scorer with MBR's scale and whether to use it, and the corpus score that it then reaches.
+
+    `scores` are the scorer's of `lists`, which hold `nbest_lists`. `gains` has any `head_gains` that are at hand.
+    """
+    nbest_lists = [nbest_lists[sentence] for sentence in np.flatnonzero(split.validation).tolist()]
+    scores = scores[lists.spread(split.validation)]
+    lists = lists.where(split.validation)
+    scale, with_mbr = _mbr_scale(nbest_lists, lists, scores, gains)
+    without_mbr = lists.corpus_score(scores)
+    if settings.mbr is not None:
+        mbr = settings.mbr
+    elif settings.scorer == "mert":
+        # MERT is the baseline, and Moses leaves MBR off.
+        mbr = False
+    else:
+        mbr = with_mbr > without_mbr
+    reached = with_mbr if mbr else without_mbr
+    return replace(scorer, mbr=mbr, mbr_scale=scale), reached

@@ -9,7 +9,8 @@ from statistics import median
 import numpy as np
 
 from tuning.errors import TuningError
-from tuning.mbr import MBR_SIZE, expected_gains, pairwise_bleu
+from tuning.mbr import MBR_SIZE, expected_gains, head_gains
+from tuning.metrics.base import Metric
 from tuning.native._ngrams import count_tokens
 from tuning.nbest import NbestList
 
@@ -66,7 +67,7 @@ class Inputs:
     def varying(self) -> tuple[str, ...]:
         """The names of the columns before the context."""
         derived = DERIVED if self.relative else ()
-        return self.features + derived + tuple(f"(lacks {group[0]})" for group in self.absences)
+        return self.features + derived + tuple(absence_name(group) for group in self.absences)
 
     @property
     def width(self) -> int:
@@ -90,8 +91,8 @@ class Inputs:
                 "Use lists of one system, with the same extra features."
             )
 
-    def values(self, nbest_list: NbestList, similarity: np.ndarray | None = None) -> np.ndarray:
-        """[n, width]. Depends on nothing but this list. `similarity` is its `pairwise_bleu`, if at hand."""
+    def values(self, nbest_list: NbestList, metric: Metric, gains: np.ndarray | None = None) -> np.ndarray:
+        """[n, width]. Depends on nothing but this list. `gains` are its `head_gains`, if they are at hand."""
         self.check(nbest_list)
         features = nbest_list.columns(self.features)
         if nbest_list.absent is not None:
@@ -102,12 +103,19 @@ class Inputs:
         lengths = np.array(count_tokens(nbest_list.hypotheses))
         totals = with_neutral_values(nbest_list.totals)
         totals = totals - totals.max()
-        consensus = _consensus(pairwise_bleu(nbest_list.hypotheses) if similarity is None else similarity, totals)
+        if gains is None:
+            gains = head_gains(nbest_list.hypotheses, metric)
+        consensus = _consensus(gains, totals)
         means = np.ascontiguousarray(features).mean(axis=0, dtype=np.float64)
         words = lengths.mean() + 1
         context = np.append(np.log(words), means[: len(self.names)] / words)
         centred = [features - means, totals, lengths - lengths.mean(), consensus - consensus.mean(axis=0)]
         return np.column_stack([*centred, *lacking, np.tile(context, (len(totals), 1))]).astype(np.float32)
+
+
+def absence_name(group: Sequence[str]) -> str:
+    """The name of the input that flags a group of `Inputs.absences`."""
+    return f"(lacks {group[0]})"
 
 
 def with_neutral_values(values: np.ndarray) -> np.ndarray:
@@ -150,8 +158,8 @@ def _absent_together(lists: Sequence[NbestList], names: Sequence[str]) -> tuple[
     return tuple(tuple(group) for group in groups.values())
 
 
-def _consensus(similarity: np.ndarray, totals: np.ndarray) -> np.ndarray:
-    """Each entry's expected BLEU+1 against the head of its own list."""
+def _consensus(gains: np.ndarray, totals: np.ndarray) -> np.ndarray:
+    """Each entry's expected gain against the head of its own list."""
     head = totals[:MBR_SIZE]
     spread = max(head.max() - median(head.tolist()), 1e-6)
-    return expected_gains(similarity, head, _CONSENSUS_SCALES / spread)
+    return expected_gains(gains, head, _CONSENSUS_SCALES / spread)

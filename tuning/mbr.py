@@ -1,55 +1,87 @@
 """Minimum Bayes risk choice (Kumar and Byrne 2004), as Moses's `-mbr` defines it."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator, Sequence
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from tuning.native import _ngrams
+from tuning.metrics import DEFAULT_METRIC, resolve_metric
+from tuning.metrics.base import Metric
 
 MBR_SIZE = 200
+_PAIRS_AT_ONCE = 1 << 22
 
 
-def pairwise_bleu(hypotheses: Sequence[str], size: int = MBR_SIZE) -> np.ndarray:
-    """BLEU+1 from 0 to 1 of every hypothesis against each of the first `size`: float32[n, min(n, size)]."""
-    scores = _ngrams.pairwise_bleu(hypotheses, hypotheses[:size])
-    np.fill_diagonal(scores, 1)
-    return scores
+def head_gains(hypotheses: Sequence[str], metric: Metric) -> np.ndarray:
+    """float32[n, min(n, MBR_SIZE)]: the gain of every hypothesis against each one at the head of the list."""
+    gains = metric.pairwise_gains(hypotheses, hypotheses[:MBR_SIZE])
+    # An entry loses nothing against itself, even if it is empty.
+    np.fill_diagonal(gains, 1)
+    return gains
 
 
-def expected_gains(similarity: np.ndarray, scores: np.ndarray, scales: np.ndarray) -> np.ndarray:
-    """[n, scales]: mean similarity to the references, whose probabilities go as exp(scale x score)."""
+def _gain_blocks(hypotheses: Sequence[str], metric: Metric) -> Iterator[np.ndarray]:
+    """The gains of all hypotheses against all, some rows at a time, since the whole table grows as n squared."""
+    rows = max(_PAIRS_AT_ONCE // len(hypotheses), 1)
+    for start in range(0, len(hypotheses), rows):
+        gains = metric.pairwise_gains(hypotheses[start : start + rows], hypotheses)
+        np.fill_diagonal(gains[:, start:], 1)
+        yield gains
+
+
+def expected_gains(gains: np.ndarray, scores: np.ndarray, scales: np.ndarray) -> np.ndarray:
+    """[n, scales]: the mean of gains[n, r] over r references, whose probabilities go as exp(scale x score)."""
     posterior = np.exp(scales[:, None] * (scores - scores.max()))
     posterior /= posterior.sum(axis=1, keepdims=True)
+    rows = max(_PAIRS_AT_ONCE // len(scores), 1)
+    blocks = (gains[start : start + rows].astype(np.float64) for start in range(0, len(gains), rows))
     # einsum, unlike BLAS, adds in one order whatever the thread count.
-    return np.einsum("hr,sr->hs", similarity.astype(np.float64), posterior)
+    return np.concatenate([np.einsum("hr,sr->hs", block, posterior) for block in blocks])
+
+
+def _best_distinct(hypotheses: Sequence[str], scores: np.ndarray, size: int) -> np.ndarray:
+    """The entries that take part, best first."""
+    entries: dict[str, int] = {}
+    for entry in np.argsort(-scores, kind="stable").tolist():
+        if entries and (len(entries) == size or scores[entry] == -np.inf):
+            break
+        entries.setdefault(hypotheses[entry], entry)
+    return np.array(list(entries.values()))
 
 
 def mbr_choices(
     hypotheses: Sequence[str],
     scores: np.ndarray,
     scales: np.ndarray,
+    metric: Metric,
     size: int = MBR_SIZE,
-    known: np.ndarray | None = None,
+    gains: np.ndarray | None = None,
 ) -> np.ndarray:
-    """The entry that MBR picks at each scale. `known` is the list's `pairwise_bleu`, if it is at hand."""
-    distinct: dict[str, int] = {}
-    for entry in np.argsort(-scores, kind="stable").tolist():
-        if distinct and scores[entry] == -np.inf:
-            break
-        distinct.setdefault(hypotheses[entry], entry)
-    ranked = np.array(list(distinct.values())[:size])
-    if known is not None and ranked.max() < known.shape[1]:
-        similarity = known.take(ranked, axis=0).take(ranked, axis=1)
+    """The entry that MBR picks at each scale. `gains` are the list's `head_gains`, if they are at hand."""
+    ranked = _best_distinct(hypotheses, scores, size)
+    if len(ranked) == 1:
+        return ranked.repeat(len(scales))
+    blocks: Iterable[np.ndarray]
+    if gains is not None and ranked.max() < gains.shape[1]:
+        blocks = [gains.take(ranked, axis=0).take(ranked, axis=1)]
     else:
-        similarity = pairwise_bleu([hypotheses[entry] for entry in ranked], size)
-    return ranked[expected_gains(similarity, scores[ranked], scales).argmax(axis=0)]
+        blocks = _gain_blocks([hypotheses[entry] for entry in ranked], metric)
+    expected = np.concatenate([expected_gains(block, scores[ranked], scales) for block in blocks])
+    return ranked[expected.argmax(axis=0)]
 
 
-def mbr_choice(hypotheses: Sequence[str], scores: ArrayLike, scale: float = 1.0, size: int = MBR_SIZE) -> int:
-    """The index with the least expected loss, 1 - BLEU+1, among the `size` best distinct hypotheses.
+def mbr_choice(
+    hypotheses: Sequence[str],
+    scores: ArrayLike,
+    scale: float = 1.0,
+    size: int = MBR_SIZE,
+    *,
+    metric: Metric | str = DEFAULT_METRIC,
+) -> int:
+    """The index with the highest expected gain under `metric`, among the `size` best distinct hypotheses.
 
     Probabilities go as exp(scale x score). The higher score wins a tie. An entry that scores minus infinity,
-    as one without a total does, takes no part.
+    as one without a total does, takes no part. Time grows as `size` squared, and memory as `size`.
     """
-    return int(mbr_choices(hypotheses, np.asarray(scores, np.float64), np.array([scale]), size)[0])
+    choices = mbr_choices(hypotheses, np.asarray(scores, np.float64), np.array([scale]), resolve_metric(metric), size)
+    return int(choices[0])

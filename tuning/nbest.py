@@ -153,11 +153,15 @@ def column_names(feature: str, count: int) -> tuple[str, ...]:
 def feature_labels(names: Sequence[str]) -> list[str | None]:
     """Undo `column_names`: a feature's name at its first column, None at its others."""
     labels: list[str | None] = []
-    while (start := len(labels)) < len(names):
+    while len(labels) < len(names):
+        start = len(labels)
         stem, count = names[start].removesuffix("_0"), 0
         while start + count < len(names) and names[start + count] == f"{stem}_{count}":
             count += 1
-        labels += [stem, *[None] * (count - 1)] if count > 1 else [names[start]]
+        if count > 1:
+            labels += [stem] + [None] * (count - 1)
+        else:
+            labels.append(names[start])
     return labels
 
 

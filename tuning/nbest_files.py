@@ -42,11 +42,11 @@ def read_nbest(
     """Yield the lists of `id ||| text ||| features ||| total` lines; `-` is standard input.
 
     Ids run from 0 without gaps, up to `sentences` - 1 if that is given. Further fields are skipped. Each
-    (name, file) of `extra` has a line of one or more numbers for every entry.
+    (name, file) of `extra` has a line of one or more numbers for every entry. Any value may be `absent`.
     """
     path = Path(path)
     extra_files = [_ExtraFile(name, Path(file), path) for name, file in extra]
-    dense: set[str] | None = None
+    first_dense: set[str] | None = None
     count = last_line = 0
     for id, group in groupby(_entries(path), key=lambda entry: entry.id):
         entries = list(islice(group, MAX_ENTRIES + 1))
@@ -64,9 +64,10 @@ def read_nbest(
         if len(entries) > MAX_ENTRIES:
             raise TuningError(f"{place}: this list has over {MAX_ENTRIES:,} entries. Use shorter lists.")
         nbest_list = _parse_list(path, entries)
-        found = set(nbest_list.names) - nbest_list.sparse
-        dense = found if dense is None else dense
-        _check_same_features(place, found, dense)
+        dense = set(nbest_list.names) - nbest_list.sparse
+        if first_dense is None:
+            first_dense = dense
+        _check_same_features(place, dense, first_dense)
         for extra_file in extra_files:
             nbest_list = extra_file.extend(nbest_list)
         count += 1
@@ -85,8 +86,8 @@ def _lines(path: Path) -> Lines:
     number = 0
     with ExitStack() as stack:
         raw = sys.stdin.buffer if str(path) == "-" else stack.enter_context(path.open("rb"))
-        buffered = cast(BufferedReader, raw)
-        file = stack.enter_context(gzip.open(buffered)) if buffered.peek(2)[:2] == _GZIP_MAGIC else buffered
+        is_gzip = cast(BufferedReader, raw).peek(2)[:2] == _GZIP_MAGIC
+        file = stack.enter_context(gzip.open(raw)) if is_gzip else raw
         try:
             while content := file.readline(MAX_LINE_BYTES + 1):
                 number += 1
@@ -204,18 +205,22 @@ def _regular_columns(entries: list[_Entry], count: int) -> list[list[str]] | Non
             columns.append(column)
         elif column.count(token) < len(entries):
             return None
-    return columns if len(columns) == count and not any("=" in column[0] for column in columns) else None
+    if len(columns) != count or any("=" in column[0] for column in columns):
+        return None
+    return columns
 
 
-def _check_same_features(place: str, found: set[str], expected: set[str]) -> None:
-    if found != expected:
+def _check_same_features(place: str, names: set[str], expected: set[str]) -> None:
+    if names != expected:
         raise TuningError(
-            f"{place}: the features differ from earlier lines' in {' '.join(sorted(found ^ expected))}. "
+            f"{place}: the features differ from earlier lines' in {' '.join(sorted(names ^ expected))}. "
             "Only sparse features, which have an underscore in their label, may come and go."
         )
 
 
 class _ExtraFile:
+    """Further columns, read in step with the n-best file."""
+
     def __init__(self, name: str, path: Path, nbest_path: Path) -> None:
         self.name, self.path, self.nbest_path = name, path, nbest_path
         self.lines = _lines(path)
@@ -229,8 +234,9 @@ class _ExtraFile:
                 f"{self.path} ends after {self.entries} lines, but {self.nbest_path} has more entries. "
                 "It needs one line per entry."
             )
-        self.width = self.width or len(lines[0][1])
         for number, row in lines:
+            if not self.width:
+                self.width = len(row)
             if len(row) != self.width:
                 raise TuningError(
                     f"{self.path}, line {number}: {len(row)} values, but earlier lines have {self.width}."

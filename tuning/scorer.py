@@ -9,9 +9,14 @@ import numpy as np
 
 from tuning.errors import TuningError
 from tuning.inputs import TOTAL, Inputs
-from tuning.mbr import mbr_choices, pairwise_bleu
+from tuning.mbr import head_gains, mbr_choices
+from tuning.metrics import DEFAULT_METRIC, resolve_metric
+from tuning.metrics.base import Metric
 from tuning.nbest import NbestList, rows_with_totals
 from tuning.storage import load_arrays, save_arrays
+
+_DEFAULT_METRIC = resolve_metric(DEFAULT_METRIC)
+_ACTIVATIONS_AT_ONCE = 1 << 20
 
 
 @dataclass(frozen=True, eq=False)
@@ -30,6 +35,9 @@ class DenseNetwork:
 
     def score(self, inputs: np.ndarray) -> np.ndarray:
         """float64[n] for inputs[n, F]."""
+        rows = max(_ACTIVATIONS_AT_ONCE // max(len(self.hidden_bias), 1), 1)
+        if len(inputs) > rows:
+            return np.concatenate([self.score(inputs[start : start + rows]) for start in range(0, len(inputs), rows)])
         values = np.ascontiguousarray(inputs, np.float64)
         # einsum, unlike BLAS, adds in one order whatever the thread count.
         hidden = np.einsum("nf,hf->nh", values, np.ascontiguousarray(self.hidden_weights))
@@ -41,8 +49,12 @@ class DenseNetwork:
         return replace(self, linear_weights=self.linear_weights + weights)
 
     def times(self, factor: float) -> "DenseNetwork":
-        output = self.output_weights * factor, self.output_bias * factor, self.linear_weights * factor
-        return DenseNetwork(self.hidden_weights, self.hidden_bias, *output)
+        return replace(
+            self,
+            output_weights=self.output_weights * factor,
+            output_bias=self.output_bias * factor,
+            linear_weights=self.linear_weights * factor,
+        )
 
 
 @dataclass(frozen=True, eq=False)
@@ -52,6 +64,7 @@ class Scorer:
     Without a `network` it keeps the decoder's totals.
     `mbr` says whether `choose` uses MBR unless told, and `mbr_scale` is the scale that did best on the
     development set. `search` is the scorer that ranks hypotheses inside the decoder, if there is one.
+    `metric` is what it was trained for, and gives the gains for consensus and MBR.
     """
 
     inputs: Inputs
@@ -59,6 +72,7 @@ class Scorer:
     mbr: bool = False
     mbr_scale: float = 1.0
     search: "Scorer | None" = None
+    metric: Metric = _DEFAULT_METRIC
 
     @property
     def names(self) -> tuple[str, ...]:
@@ -94,16 +108,16 @@ class Scorer:
 
     def _decide(self, nbest_list: NbestList, mbr: bool) -> tuple[int, np.ndarray]:
         self.inputs.check(nbest_list)
-        similarity = None
+        gains = None
         if self.network is None:
             scores = nbest_list.totals
         else:
             if self.inputs.relative:
-                similarity = pairwise_bleu(nbest_list.hypotheses)
-            scores = self.network.score(self.inputs.values(nbest_list, similarity))
+                gains = head_gains(nbest_list.hypotheses, self.metric)
+            scores = self.network.score(self.inputs.values(nbest_list, self.metric, gains))
         if not mbr:
             return int(scores.argmax()), scores
-        choices = mbr_choices(nbest_list.hypotheses, scores, np.array([self.mbr_scale]), known=similarity)
+        choices = mbr_choices(nbest_list.hypotheses, scores, np.array([self.mbr_scale]), self.metric, gains=gains)
         return int(choices[0]), scores
 
     def dense(self, names: Sequence[str]) -> DenseNetwork:
@@ -112,13 +126,13 @@ class Scorer:
             return self.search.dense(names)
         if self.inputs.relative or self.inputs.absences or self.network is None:
             raise TuningError("This scorer only reranks lists. Tune one for use inside the search.")
-        own = self.inputs.features
-        if sorted(names) != sorted(own):
+        features = self.inputs.features
+        if sorted(names) != sorted(features):
             raise TuningError(
-                f"The scorer's features are [{' '.join(own)}], but the decoder's are [{' '.join(names)}]. "
+                f"The scorer's features are [{' '.join(features)}], but the decoder's are [{' '.join(names)}]. "
                 "Tune again with this decoder."
             )
-        order = [own.index(name) for name in names]
+        order = [features.index(name) for name in names]
         return replace(
             self.network,
             hidden_weights=np.ascontiguousarray(self.network.hidden_weights[:, order]),
@@ -127,43 +141,53 @@ class Scorer:
 
     def save(self, path: Path | str) -> None:
         """Write one safetensors file, replacing `path` only once it is whole."""
+        parts = {"reranker": self}
+        if self.search is not None:
+            parts["search"] = self.search
         arrays: dict[str, np.ndarray] = {}
-        metadata = {}
-        for part, scorer in (("reranker", self), ("search", self.search)):
-            if scorer is not None:
-                metadata[part] = {**asdict(scorer.inputs), "mbr": scorer.mbr, "mbr_scale": scorer.mbr_scale}
-                for name, value in (asdict(scorer.network) if scorer.network else {}).items():
-                    arrays[f"{part}.{name}"] = np.atleast_1d(value).astype(np.float64)
+        metadata: dict[str, Any] = {"metric": self.metric.name}
+        for part, scorer in parts.items():
+            metadata[part] = {**asdict(scorer.inputs), "mbr": scorer.mbr, "mbr_scale": scorer.mbr_scale}
+            if scorer.network is not None:
+                for name, weights in asdict(scorer.network).items():
+                    arrays[f"{part}.{name}"] = np.atleast_1d(weights).astype(np.float64)
         save_arrays(Path(path), "scorer", arrays, metadata)
 
     @classmethod
     def load(cls, path: Path | str) -> "Scorer":
+        """Read what `save` wrote, in this release or an earlier one. A damaged file is refused."""
         arrays, metadata = load_arrays(Path(path), "scorer")
         try:
-            search = _restore(arrays, metadata, "search") if "search" in metadata else None
-            return replace(_restore(arrays, metadata, "reranker"), search=search)
+            metric = resolve_metric(metadata.get("metric", "bleu"))  # format 1 knew no other
+        except TuningError as error:
+            raise TuningError(f"{path} was trained for a metric that this release lacks. Upgrade moses-ext.") from error
+        try:
+            scorer = _restore(arrays, metadata, "reranker", metric)
+            if "search" in metadata:
+                scorer = replace(scorer, search=_restore(arrays, metadata, "search", metric))
         except (KeyError, TypeError, ValueError) as error:
             raise TuningError(f"{path} is a damaged scorer file ({error}). Make it again.") from error
+        return scorer
 
 
-def _restore(arrays: dict[str, np.ndarray], metadata: dict[str, Any], part: str) -> Scorer:
+def _restore(arrays: dict[str, np.ndarray], metadata: dict[str, Any], part: str, metric: Metric) -> Scorer:
     stored = metadata[part]
     absences = tuple(tuple(group) for group in stored.get("absences", ()))  # format 1 has none
     inputs = Inputs(tuple(stored["names"]), tuple(stored["sparse"]), bool(stored["relative"]), absences)
-    scorer = Scorer(inputs, None, bool(stored["mbr"]), float(stored["mbr_scale"]))
-    if not any(name.startswith(part) for name in arrays):
-        return scorer
-    values = [arrays[f"{part}.{field.name}"] for field in fields(DenseNetwork)]
-    hidden, hidden_bias, output, output_bias, linear = values
+    network = None
+    if any(name.startswith(part) for name in arrays):
+        network = _restore_network([arrays[f"{part}.{field.name}"] for field in fields(DenseNetwork)], inputs.width)
+    mbr_scale = float(stored["mbr_scale"])
+    if not np.isfinite(mbr_scale):
+        raise ValueError("MBR's scale is not finite")
+    return Scorer(inputs, network, bool(stored["mbr"]), mbr_scale, metric=metric)
+
+
+def _restore_network(arrays: list[np.ndarray], width: int) -> DenseNetwork:
+    hidden, hidden_bias, output, output_bias, linear = arrays
     nodes = len(hidden)
-    if [value.shape for value in values] != [
-        (nodes, inputs.width),
-        (nodes,),
-        (nodes,),
-        (1,),
-        (inputs.width,),
-    ]:
+    if [array.shape for array in arrays] != [(nodes, width), (nodes,), (nodes,), (1,), (width,)]:
         raise ValueError("its weights do not fit its features")
-    if not all(np.isfinite(value).all() for value in [*values, stored["mbr_scale"]]):
+    if not all(np.isfinite(array).all() for array in arrays):
         raise ValueError("a weight is not finite")
-    return replace(scorer, network=DenseNetwork(hidden, hidden_bias, output, float(output_bias[0]), linear))
+    return DenseNetwork(hidden, hidden_bias, output, float(output_bias[0]), linear)

@@ -10,20 +10,20 @@ from tuning.errors import TuningError
 
 MAX_WIDTH = 4096
 
-_PRESETS: dict[str, dict[str, Any]] = {
-    "huang-2015": {
-        "scorer": "gn",
-        "criterion": "bw",
-        "objective": "hinge",
-        "optimiser": "conjugate",
-        "iterations": 15,
-        "nbest": 20,
-        "in_search": True,
-        "mbr": False,
-        "relative": False,
-        "set_length": False,
-        "early_stop": False,
-    },
+# Algorithm 1 of Huang et al. (2015).
+_PAPER_NAME = "huang-2015"
+_PAPER_SETTINGS: dict[str, Any] = {
+    "scorer": "gn",
+    "criterion": "bw",
+    "objective": "hinge",
+    "optimiser": "conjugate",
+    "iterations": 15,
+    "nbest": 20,
+    "in_search": True,
+    "mbr": False,
+    "relative": False,
+    "set_length": False,
+    "early_stop": False,
 }
 
 
@@ -33,7 +33,7 @@ class TuningSettings:
 
     scorer: str = "tlayer:20"  # gn, tdn, tlayer:N, linear or mert
     criterion: str | None = None  # bw, br or pw; naming one selects the hinge loss
-    objective: str = "expected-bleu"  # or hinge, which uses bw unless told
+    objective: str = "expected-bleu"  # the metric's expected score; or hinge, which uses bw unless told
     optimiser: str = "adam"  # or conjugate, for the hinge loss
     iterations: int = 15
     nbest: int = 100
@@ -59,7 +59,8 @@ class TuningSettings:
 
     def _check(self) -> None:
         tlayer = re.fullmatch(r"tlayer:([0-9]{1,9})", self.scorer)
-        if not (1 <= int(tlayer[1]) <= MAX_WIDTH if tlayer else self.scorer in ("gn", "tdn", "linear", "mert")):
+        is_tlayer = tlayer is not None and 1 <= int(tlayer[1]) <= MAX_WIDTH
+        if not is_tlayer and self.scorer not in ("gn", "tdn", "linear", "mert"):
             raise TuningError(
                 f"There is no scorer {self.scorer!r}. Choose gn, tdn, linear, mert, or tlayer:N with N "
                 f"from 1 to {MAX_WIDTH}."
@@ -79,23 +80,27 @@ class TuningSettings:
             raise TuningError(f"l1 is {self.l1}; it must be a finite number, 0 or more.")
         if self.scorer != "mert" and not self.hinge and (self.optimiser != "adam" or self.l1 is not None):
             raise TuningError("l1 and the conjugate optimiser belong to the hinge loss. Name a criterion.")
-        counts = Counter(name for group in self.groups or () for name in group)
+        counts = Counter(self._grouped_names())
         if repeated := [name for name, count in counts.items() if count > 1]:
             raise TuningError(f"A feature can be in one group only, but {' '.join(repeated)} is in several.")
 
+    def _grouped_names(self) -> list[str]:
+        return [name for group in self.groups or () for name in group]
+
     def check_features(self, names: Sequence[str]) -> None:
         """Raise TuningError if `groups` or `ignored` has a feature that is not among `names`."""
-        named = [*self.ignored, *(name for group in self.groups or () for name in group)]
+        named = [*self.ignored, *self._grouped_names()]
         if unknown := [name for name in named if name not in names]:
             raise TuningError(f"Cannot group or ignore {' '.join(unknown)}: the features are {' '.join(names)}.")
 
     @property
     def hinge(self) -> bool:
+        """Whether the network is trained on pairs, with the hinge loss."""
         return self.scorer != "mert" and (self.objective == "hinge" or self.criterion is not None)
 
     @classmethod
     def preset(cls, name: str, **changes: Any) -> "TuningSettings":
-        """A paper's own settings, with `changes` on top."""
-        if (values := _PRESETS.get(name.strip().lower())) is None:
-            raise TuningError(f"There is no tuning preset {name!r}. Choose {' or '.join(_PRESETS)}.")
-        return cls(**{**values, **changes})
+        """The settings of the paper "huang-2015", with `changes` on top."""
+        if name.strip().lower() != _PAPER_NAME:
+            raise TuningError(f"There is no tuning preset {name!r}. Choose {_PAPER_NAME}.")
+        return cls(**{**_PAPER_SETTINGS, **changes})

@@ -4,7 +4,8 @@ A system is its metric's sufficient statistics, float[runs, sentences, k]. Its s
 runs. `score` takes one run's summed statistics, [k].
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
 
 import numpy as np
 
@@ -13,15 +14,56 @@ _CELLS_AT_ONCE = 1 << 20
 _TIE = 1e-9
 
 
+@dataclass(frozen=True)
+class Estimate:
+    """One metric of one system: the mean of `runs`, their standard deviation, and a 95% interval of the mean.
+
+    The p-values are two-sided, against the baseline; the baseline itself has none.
+    """
+
+    mean: float
+    runs: list[float]
+    deviation: float | None
+    low: float
+    high: float
+    p_bootstrap: float | None
+    p_randomisation: float | None
+
+
+def estimate_scores(systems: Iterable[np.ndarray], score: Score, samples: int, seed: int) -> list[Estimate]:
+    """An estimate for each system, tested against the first on `samples` redrawings.
+
+    A system is float[runs, sentences, k], and `score` gives the metric of one run's summed statistics, [k].
+    """
+    estimates: list[Estimate] = []
+    for index, system in enumerate(systems):
+        runs = run_scores(system, score)
+        mean = float(runs.mean())
+        drawn = bootstrap(system, score, samples, seed, stream=index)
+        if index == 0:
+            baseline, baseline_drawn = system, drawn
+            p_bootstrap = p_randomisation = None
+        else:
+            p_bootstrap = bootstrap_p(drawn - baseline_drawn, mean - estimates[0].mean)
+            p_randomisation = randomisation_p(baseline, system, score, samples, seed)
+        deviation = float(runs.std(ddof=1)) if len(runs) > 1 else None
+        low, high = np.percentile(drawn, [2.5, 97.5]).tolist()
+        estimates.append(Estimate(mean, runs.tolist(), deviation, low, high, p_bootstrap, p_randomisation))
+    return estimates
+
+
 def run_scores(system: np.ndarray, score: Score) -> np.ndarray:
     return _scores(system.sum(axis=1), score)
 
 
 def _scores(totals: np.ndarray, score: Score) -> np.ndarray:
-    return np.array([score(row) for row in totals.reshape(-1, totals.shape[-1])]).reshape(totals.shape[:-1])
+    """The score of each row of totals[..., k]."""
+    rows = totals.reshape(-1, totals.shape[-1])
+    return np.array([score(row) for row in rows]).reshape(totals.shape[:-1])
 
 
 def _blocks(samples: int, sentences: int) -> list[int]:
+    """How many samples to draw at a time, so that memory does not grow with their number."""
     size = max(_CELLS_AT_ONCE // sentences, 1)
     return [min(size, samples - start) for start in range(0, samples, size)]
 

@@ -1,5 +1,6 @@
-"""Files of arrays with versioned JSON metadata, written so that a kill leaves the last good one."""
+"""Files of arrays with versioned JSON metadata and a checksum, written so that a kill leaves the last good one."""
 
+import hashlib
 import json
 import os
 import uuid
@@ -28,25 +29,39 @@ def write_bytes(path: Path, content: bytes) -> None:
         temporary.unlink(missing_ok=True)
 
 
+def _checksum(arrays: dict[str, np.ndarray], metadata: dict[str, Any]) -> str:
+    digest = hashlib.sha256(json.dumps(metadata, sort_keys=True).encode())
+    for name, array in sorted(arrays.items()):
+        digest.update(json.dumps([name, array.dtype.name, array.shape]).encode())
+        digest.update(array.ravel().data)
+    return digest.hexdigest()
+
+
 def save_arrays(path: Path, kind: str, arrays: dict[str, np.ndarray], metadata: dict[str, Any]) -> None:
-    header = json.dumps({"format_version": FORMAT_VERSION, **metadata})
-    contiguous = {name: np.ascontiguousarray(array) for name, array in arrays.items()}
-    write_bytes(path, save(contiguous, metadata={kind: header}))
+    """Write a safetensors file, which `load_arrays` opens only as the same `kind`."""
+    arrays = {name: np.ascontiguousarray(array) for name, array in arrays.items()}
+    metadata = {"format_version": FORMAT_VERSION, **metadata}
+    header = json.dumps({**metadata, "checksum": _checksum(arrays, metadata)})
+    write_bytes(path, save(arrays, metadata={kind: header}))
 
 
 def load_arrays(path: Path, kind: str) -> tuple[dict[str, np.ndarray], dict[str, Any]]:
+    """The arrays and the metadata. A file that is missing, damaged or of a newer format raises TuningError."""
     if not path.is_file():
         raise TuningError(f"{path}: there is no such {kind} file.")
     try:
         with safe_open(path, framework="numpy") as file:
             metadata = json.loads((file.metadata() or {})[kind])
             arrays = {name: file.get_tensor(name) for name in list(file.keys())}
-        newer = metadata["format_version"] > FORMAT_VERSION
-    except (SafetensorError, KeyError, TypeError, ValueError) as error:
+        version = int(metadata["format_version"])
+    except (SafetensorError, AttributeError, KeyError, TypeError, ValueError) as error:
         raise TuningError(f"{path} is not a {kind} file, or is damaged. Make it again.") from error
-    if newer:
+    if version > FORMAT_VERSION:
         raise TuningError(
-            f"{path} has format version {metadata['format_version']}, but this release reads up to "
-            f"{FORMAT_VERSION}. Upgrade moses-ext."
+            f"{path} has format version {version}, but this release reads up to {FORMAT_VERSION}. Upgrade moses-ext."
         )
+    checksum = metadata.pop("checksum", None)
+    predates_checksums = version == 1 and checksum is None
+    if not predates_checksums and checksum != _checksum(arrays, metadata):
+        raise TuningError(f"{path} is a damaged {kind} file: its checksum does not match. Make it again.")
     return arrays, metadata

@@ -8,6 +8,13 @@ import typer
 from moses_ext.cli.options import Seed, Threads
 
 
+def _run_files(system: str) -> list[Path]:
+    """A file whose own name has a comma in it is taken whole."""
+    if Path(system).exists():
+        return [Path(system)]
+    return [Path(run.strip()) for run in system.split(",") if run.strip()]
+
+
 def evaluate(
     systems: Annotated[
         list[str],
@@ -38,13 +45,14 @@ def evaluate(
 
     named: dict[str, list[Path]] = {}
     for number, system in enumerate(systems, 1):
-        files = [system] if Path(system).exists() else [run.strip() for run in system.split(",") if run.strip()]
-        named[f"{system} ({number})" if system in named else system] = [Path(file) for file in files]
+        name = f"{system} ({number})" if system in named else system
+        named[name] = _run_files(system)
+    metrics = ",".join(metric or METRICS).split(",")
     with threadpool_limits(threads):
         report = compare_files(
             named,
             ref,
-            metrics=[name for names in metric or METRICS for name in names.split(",")],
+            metrics=metrics,
             tokenize=tokenize,
             lowercase=lowercase,
             language=tgt_lang,

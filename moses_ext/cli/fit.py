@@ -26,8 +26,11 @@ ExtraFiles = Annotated[
 
 
 def named_file(option: str) -> tuple[str, Path]:
+    """The feature's name and its file, from NAME=FILE or FILE. A file whose own name has = in it is taken whole."""
     name, _, file = option.partition("=")
-    return (name.strip(), Path(file)) if name and file and not Path(option).exists() else ("Extra", Path(option))
+    if name and file and not Path(option).exists():
+        return name.strip(), Path(file)
+    return "Extra", Path(option)
 
 
 def _extras_by_run(options: list[str], runs: int) -> list[list[tuple[str, Path]]]:
@@ -51,7 +54,9 @@ def fit(
     extra: ExtraFiles = None,
     scorer: ScorerKind = None,
     criterion: Criterion = None,
-    preset: Annotated[str | None, typer.Option(help="huang-2015: the paper's own settings.")] = None,
+    preset: Annotated[
+        str | None, typer.Option(help="A recipe's tuning settings, as in tune; huang-2015 is the paper's.")
+    ] = None,
     optimiser: Optimiser = None,
     l1: L1 = None,
     earlier_weight: EarlierWeight = None,
@@ -74,6 +79,7 @@ def fit(
     from moses_ext.evaluation import warn_of_normal_forms
     from moses_ext.text.reading import line_up
     from moses_ext.text.testsets import read_references
+    from moses_ext.training.presets import PRESETS, preset_name
     from moses_ext.util.progress import track
 
     changes = given(
@@ -86,18 +92,20 @@ def fit(
         seed=seed,
         **feature_choices(group, ignore),
     )
-    settings = tuning.TuningSettings.preset(preset, **changes) if preset else tuning.TuningSettings(**changes)
+    settings = PRESETS[preset_name(preset)].tuning_settings(**changes)
     extras = _extras_by_run(extra or [], len(nbest))
-    check_output(out, *nbest, *ref, *(path for own in extras for _, path in own))
+    extra_paths = [path for run_extras in extras for _, path in run_extras]
+    check_output(out, *nbest, *ref, *extra_paths)
     streams = read_references(ref)
     # Only the number of lists tells whether a blank last line is a reference.
-    count = len(streams[0]) if any(stream and stream[-1].strip() for stream in streams) else None
+    ends_with_text = any(stream and stream[-1].strip() for stream in streams)
+    count = len(streams[0]) if ends_with_text else None
     runs = [
-        list(track(tuning.read_nbest(path, sentences=count, extra=own), f"Reading {path}", count))
-        for path, own in zip(nbest, extras, strict=True)
+        list(track(tuning.read_nbest(path, sentences=count, extra=run_extras), f"Reading {path}", count))
+        for path, run_extras in zip(nbest, extras, strict=True)
     ]
     for path, run in zip(nbest, runs, strict=True):
         line_up([*((ref[0], stream) for stream in streams), (f"{path} (in lists)", [""] * len(run))])
-    warn_of_normal_forms(nbest[-1], [own.hypotheses[0] for own in runs[-1]], streams)
+    warn_of_normal_forms(nbest[-1], [nbest_list.hypotheses[0] for nbest_list in runs[-1]], streams)
     references = list(zip(*streams, strict=True))
     tuning.fit(runs, references, settings, held_out=held_out, track=track).save(out)

@@ -29,5 +29,6 @@ def rerank(
     lists = read_nbest(nbest, extra=[named_file(option) for option in extra or ()])
     with threadpool_limits(threads):
         for nbest_list in track(lists, "Reranking"):
-            sys.stdout.buffer.write(nbest_list.hypotheses[loaded.choose(nbest_list, mbr)].encode() + b"\n")
+            best = nbest_list.hypotheses[loaded.choose(nbest_list, mbr)]
+            sys.stdout.buffer.write(best.encode() + b"\n")
     sys.stdout.buffer.flush()

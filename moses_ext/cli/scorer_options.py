@@ -28,8 +28,13 @@ Groups = Annotated[list[str] | None, typer.Option(metavar="A,B,...", help="A gro
 Ignored = Annotated[list[str] | None, typer.Option(help="A feature to hide from the network. Repeats.")]
 
 
+def _names(option: str) -> list[str]:
+    return option.replace(",", " ").split()
+
+
 def feature_choices(groups: list[str] | None, ignored: list[str] | None) -> dict[str, Any]:
+    """The settings that --group and --ignore stand for; None for an option that was not given."""
     return {
-        "groups": [names.replace(",", " ").split() for names in groups] if groups else None,
-        "ignored": " ".join(ignored).replace(",", " ").split() if ignored else None,
+        "groups": [_names(group) for group in groups] if groups else None,
+        "ignored": _names(",".join(ignored)) if ignored else None,
     }

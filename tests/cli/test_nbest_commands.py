@@ -7,6 +7,7 @@ from typer.testing import CliRunner
 from moses_ext.cli.evaluate import evaluate
 from moses_ext.cli.fit import fit
 from moses_ext.cli.rerank import rerank
+from tuning import Scorer
 
 
 @pytest.fixture
@@ -37,6 +38,12 @@ def test_fit_rerank_evaluate(run, tmp_path):
     assert "+100.00" in run("evaluate --ref ref first best --samples 20 --metric bleu").stdout
 
 
+def test_fit_takes_the_presets_of_train_and_tune(run, tmp_path):
+    assert run("fit --nbest nbest --ref ref --out s --preset Costa-Jussa-2014").exit_code == 0
+    scorer = Scorer.load(tmp_path / "s")
+    assert (scorer.mbr, scorer.inputs.relative, len(scorer.network.hidden_bias)) == (True, False, 0)
+
+
 @pytest.mark.parametrize(
     ("line", "message"),
     [
@@ -44,6 +51,7 @@ def test_fit_rerank_evaluate(run, tmp_path):
         ("fit --nbest nbest --ref nmt --out s", "after 10 lists, but there are 20"),
         ("fit --nbest nbest --ref ref --out s --extra nmt --extra nmt", "a name of its own"),
         ("fit --nbest nbest --ref ref --out s --group LM1", "the features are LM0"),
+        ("fit --nbest nbest --ref ref --out s --preset none", "no preset 'none'"),
         ("evaluate --ref ref nmt", "nmt"),
     ],
 )

@@ -191,7 +191,7 @@ def torch_network(width, seed):
     """A random network as the tuner holds it, and the function that it computes."""
     import torch
 
-    from tuning.networks import Network, Scaling
+    from tuning.trainers.networks import Network, Scaling
 
     chance = np.random.default_rng(seed)
     scaling = Scaling(np.zeros(width), chance.uniform(1, 4, width), np.full(width, 0.05))

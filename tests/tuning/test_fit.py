@@ -19,7 +19,7 @@ def agreement(features):
 
 
 def reranked(scorer, lists, references):
-    return corpus_bleu([own.hypotheses[scorer.choose(own)] for own in lists], references)
+    return corpus_bleu([nbest.hypotheses[scorer.choose(nbest)] for nbest in lists], references)
 
 
 @pytest.mark.parametrize(
@@ -56,7 +56,7 @@ def test_a_reranker_that_does_not_help_keeps_the_first_entries(made_up):
 
 def test_earlier_runs_count_unless_their_weight_is_zero(made_up):
     old, references = made_up(lambda x: x[:, 0])
-    new = [own.take([0]) for own in old]
+    new = [nbest.take([0]) for nbest in old]
     settings = TuningSettings(scorer="linear", criterion="bw", relative=False, l1=1e-4)
     for earlier_weight, learns in [(0.1, True), (0, False)]:
         scorer = fit([old, new], references, replace(settings, earlier_weight=earlier_weight))
@@ -65,12 +65,12 @@ def test_earlier_runs_count_unless_their_weight_is_zero(made_up):
 
 def test_sparse_features_are_learned_and_may_be_absent_or_new():
     def entry_list(sparse_name):
-        own = NbestList(["x x x x", "a b c d"], [[1, 0], [0, 1]], [0, -1], ("LM0", sparse_name))
-        return replace(own, sparse=frozenset([sparse_name]))
+        nbest = NbestList(["x x x x", "a b c d"], [[1, 0], [0, 1]], [0, -1], ("LM0", sparse_name))
+        return replace(nbest, sparse=frozenset([sparse_name]))
 
     plain = NbestList(["a b c d", "x x x x"], [[1], [0]], [0, -1], ("LM0",))
     scorer = fit([[entry_list("WT_a"), plain] * 10], [["a b c d"]] * 20, TuningSettings(scorer="linear"))
-    assert [scorer.choose(own) for own in (entry_list("WT_a"), plain, entry_list("WT_new"))] == [1, 0, 0]
+    assert [scorer.choose(nbest) for nbest in (entry_list("WT_a"), plain, entry_list("WT_new"))] == [1, 0, 0]
 
 
 @pytest.mark.parametrize("scorer", ["tlayer:2", "mert", "hinge"])
@@ -83,7 +83,7 @@ def test_degenerate_lists_give_finite_scores(scorer):
     settings = TuningSettings.preset("huang-2015") if scorer == "hinge" else TuningSettings(scorer=scorer)
     for count, references in [(3, [["a"], [""], ["a b", ""]]), (2, [[""], [""]])]:
         trained = fit([lists[:count]], references, settings)
-        assert all(np.isfinite(trained.score(own)).all() for own in lists)
+        assert all(np.isfinite(trained.score(nbest)).all() for nbest in lists)
         assert trained.choose(lists[1], mbr=True) == 0
 
 
@@ -107,11 +107,11 @@ def by_hand():
 def test_a_stored_scorer_matches_columns_by_name(by_hand, tmp_path):
     replace(by_hand, network=None, search=by_hand).save(tmp_path / "totals")
     by_hand.save(tmp_path / "scorer")
-    own = NbestList(["x", "y"], [[2, 0], [0, 1]], [0, -1], ("b", "a"))
-    assert Scorer.load(tmp_path / "scorer").score(own) == pytest.approx([1 + 2 + 1, 3 + 1])
+    nbest = NbestList(["x", "y"], [[2, 0], [0, 1]], [0, -1], ("b", "a"))
+    assert Scorer.load(tmp_path / "scorer").score(nbest) == pytest.approx([1 + 2 + 1, 3 + 1])
     totals = Scorer.load(tmp_path / "totals")
-    assert (totals.score(own).tolist(), totals.mbr_scale, totals.in_search) == ([0, -1], 2, True)
-    assert totals.dense(["b", "a"]).score(own.features) == pytest.approx([4, 4])
+    assert (totals.score(nbest).tolist(), totals.mbr_scale, totals.in_search) == ([0, -1], 2, True)
+    assert totals.dense(["b", "a"]).score(nbest.features) == pytest.approx([4, 4])
 
 
 def test_other_features_are_refused_with_both_sets_of_names(by_hand):
@@ -134,11 +134,22 @@ def test_damaged_and_newer_files_are_refused(by_hand, tmp_path, monkeypatch):
             Scorer.load(tmp_path / name)
 
 
+def test_no_changed_byte_changes_a_scorer_unnoticed(by_hand, tmp_path):
+    by_hand.save(tmp_path / "scorer")
+    content = (tmp_path / "scorer").read_bytes()
+    for place in range(len(content)):
+        damaged = bytearray(content)
+        damaged[place] ^= 3  # which also turns format 2 into 1
+        (tmp_path / "damaged").write_bytes(damaged)
+        with pytest.raises(TuningError):
+            Scorer.load(tmp_path / "damaged")
+
+
 def test_applying_a_scorer_imports_nothing_heavy(by_hand, tmp_path):
     by_hand.save(tmp_path / "scorer")
     program = (
-        "import sys, tuning; own = tuning.NbestList(['x'], [[0, 0]], [0], ('a', 'b'));"
-        "tuning.Scorer.load(sys.argv[1]).choose(own, mbr=True);"
+        "import sys, tuning; nbest = tuning.NbestList(['x'], [[0, 0]], [0], ('a', 'b'));"
+        "tuning.Scorer.load(sys.argv[1]).choose(nbest, mbr=True);"
         "assert not {'torch', 'scipy', 'sacrebleu', 'moses_ext'} & set(sys.modules)"
     )
     subprocess.run([sys.executable, "-c", program, tmp_path / "scorer"], check=True)

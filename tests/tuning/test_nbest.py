@@ -18,7 +18,7 @@ def read(tmp_path, content, name="lists", **options):
 
 
 def written(lists):
-    return "".join(format_nbest(id, own) for id, own in enumerate(lists))
+    return "".join(format_nbest(id, nbest) for id, nbest in enumerate(lists))
 
 
 def test_values_and_names(tmp_path):
@@ -114,14 +114,14 @@ def test_extra_features_that_do_not_fit(tmp_path, content, message):
 
 
 def test_added_columns_are_checked():
-    own = NbestList(["a", "b"], np.zeros((2, 1)), np.zeros(2), ("LM0",))
+    nbest = NbestList(["a", "b"], np.zeros((2, 1)), np.zeros(2), ("LM0",))
     for names, values, message in [
         (["x"], [1], "2 x 1"),
         (["LM0"], [1, 2], "share"),
         (["x"], [1, np.nan], "x is"),
     ]:
         with pytest.raises(TuningError, match=message):
-            own.with_features(names, values)
+            nbest.with_features(names, values)
 
 
 def test_writes_what_moses_wrote(shared):

@@ -17,6 +17,7 @@ from tuning import (
     tune,
 )
 from tuning.inputs import Inputs
+from tuning.metrics.bleu import BLEU
 
 DECODER = NbestList(["a", "b"], [[-1, -2], [-3, -4]], [-5, -6], ("lm", "shared"))
 FOREIGN = NbestList(["c", "b", "c"], [[7, 8], [9, 10], [0, 0]], [3, 2, 1], ("shared", "match"))
@@ -50,8 +51,8 @@ def test_an_absent_value_counts_as_the_lists_mean_and_is_flagged():
     joined = DECODER.joined(FOREIGN)
     inputs = Inputs.of([DECODER, joined], relative=False)
     assert inputs.varying == ("lm", "shared", "match", "(lacks (total))", "(lacks match)")
-    assert inputs.values(joined).tolist() == [[-1, -2, 9, 0, 1], [-3, -4, 10, 0, 0], [-2, 7, 8, 1, 0]]
-    assert inputs.values(DECODER)[:, -1].tolist() == [1, 1]
+    assert inputs.values(joined, BLEU).tolist() == [[-1, -2, 9, 0, 1], [-3, -4, 10, 0, 0], [-2, 7, 8, 1, 0]]
+    assert inputs.values(DECODER, BLEU)[:, -1].tolist() == [1, 1]
 
 
 def decoded(sentences, seed):

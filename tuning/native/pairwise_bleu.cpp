@@ -35,18 +35,18 @@ class Numbering {
     for (size_t i = 0; i < tokens.size(); ++i) words[i] = id_of(words_, tokens[i], adding);
     Text text;
     text.length = words.size();
-    std::vector<Id> ngrams = words;
-    for (size_t order = 0; order < kOrders && !ngrams.empty(); ++order) {
-      text.occurrences[order] = occurrences_of(ngrams, adding);
-      ngrams.pop_back();
-      if (order + 1 == kOrders) break;
-      for (size_t start = 0; start < ngrams.size(); ++start)
-        ngrams[start] = id_of(extensions_, pair_key(ngrams[start], words[start + order + 1]), adding);
+    text.occurrences[0] = occurrences_of(words, adding);
+    std::vector<Id> ngrams = words;  // by their start, and a word longer for each order
+    for (size_t order = 1; order < std::min(kOrders, words.size()); ++order) {
+      size_t count = words.size() - order;
+      for (size_t start = 0; start < count; ++start)
+        ngrams[start] = id_of(extensions_, pair_key(ngrams[start], words[start + order]), adding);
+      text.occurrences[order] = occurrences_of({ngrams.data(), count}, adding);
     }
     return text;
   }
 
-  std::vector<Id> occurrences_of(const std::vector<Id>& ngrams, bool adding) {
+  std::vector<Id> occurrences_of(std::span<const Id> ngrams, bool adding) {
     std::vector<Id> occurrences;
     occurrences.reserve(ngrams.size());
     for (Id ngram : ngrams) {
@@ -157,15 +157,18 @@ std::vector<float> brevity_penalties(size_t length, const std::vector<Text>& ref
 std::vector<float> pairwise_bleu(std::span<const std::string> hypotheses, std::span<const std::string> references) {
   Numbering numbering;
   std::vector<Text> encoded;
+  encoded.reserve(references.size());
   for (const std::string& reference : references) encoded.push_back(numbering.add(reference));
   InvertedIndex index(encoded, numbering.size());
 
   std::vector<float> table(hypotheses.size() * references.size(), 1);
   std::unordered_map<size_t, std::vector<float>> penalties_by_length;
+  Text other;
   for (size_t row = 0; row < hypotheses.size(); ++row) {
     // A list is usually compared with its own head, which need not be encoded twice.
     bool is_reference = row < references.size() && hypotheses[row] == references[row];
-    Text hypothesis = is_reference ? encoded[row] : numbering.find(hypotheses[row]);
+    if (!is_reference) other = numbering.find(hypotheses[row]);
+    const Text& hypothesis = is_reference ? encoded[row] : other;
     std::span<float> scores(table.data() + row * references.size(), references.size());
     apply_precisions(hypothesis, index, scores);
     std::vector<float>& penalties = penalties_by_length[hypothesis.length];

@@ -21,6 +21,7 @@ class Scaling:
 
     @classmethod
     def of(cls, inputs: Inputs, lists: Lists, within: np.ndarray) -> "Scaling":
+        """By the first entries of `lists`. `within` is each input's unscaled deviation inside a list."""
         firsts = lists.inputs[lists.starts].astype(np.float64)
         centre, scale = firsts.mean(axis=0), np.maximum(firsts.std(axis=0), within)
         if inputs.relative:
@@ -71,16 +72,13 @@ class Network(nn.Module):
         self.output_bias = nn.Parameter(torch.zeros(members))
         self.linear = nn.Parameter(torch.zeros(members, width))
 
-    def parameter_count(self) -> int:
-        """Free parameters of one member."""
-        return int(self.hidden_mask.sum() + (self.linear_unit > 0).sum()) + 2 * len(self.hidden_mask) + 1
-
     def forward(self, inputs: Tensor) -> Tensor:
         """Scaled inputs [members, n, F] to scores [members, n]."""
         columns = inputs.transpose(1, 2)
         hidden = torch.baddbmm(self.hidden_bias[:, :, None], self.hidden * self.hidden_mask, columns)
         output = (self.output * self.output_unit)[:, None] @ hidden.sigmoid_()
-        return (output + (self.linear * self.linear_unit)[:, None] @ columns)[:, 0] + self.output_bias[:, None]
+        linear = (self.linear * self.linear_unit)[:, None] @ columns
+        return (output + linear)[:, 0] + self.output_bias[:, None]
 
     def unscaled(self) -> tuple[Tensor, ...]:
         """Every member's weights on unscaled inputs, in the order of DenseNetwork's fields."""

@@ -3,11 +3,12 @@ from itertools import pairwise
 import numpy as np
 import pytest
 
-from tuning.bleu import References, smooth_log_bleu
 from tuning.calibration import length_bonus
-from tuning.linear import ExpectedBleu, angle, learn_weights, within_trust
-from tuning.mert import Line, mert
-from tuning.pool import Judge, Lists, merge
+from tuning.dev_set import ReferenceSet
+from tuning.metrics.bleu import BLEU
+from tuning.pool import Lists, merge
+from tuning.trainers.linear import ExpectedScore, angle, learn_weights, within_trust
+from tuning.trainers.mert import Line, mert
 
 
 def random_lists(seed, whole_numbers=False):
@@ -19,8 +20,8 @@ def random_lists(seed, whole_numbers=False):
     for size in rng.integers(1, 12, 8):
         values = rng.integers(-2, 3, (size, 3)) if whole_numbers else rng.normal(size=(size, 3))
         inputs.append(values.astype(np.float32))
-        statistics.append(References([text()]).statistics([text() for _ in range(size)]))
-    return Lists.stack(inputs, statistics)
+        statistics.append(BLEU.references([text()]).statistics([text() for _ in range(size)]))
+    return Lists.stack(inputs, statistics, BLEU)
 
 
 @pytest.mark.parametrize("whole_numbers", [False, True], ids=["general", "ties"])
@@ -32,12 +33,12 @@ def test_line_search_equals_trying_every_crossing(seed, whole_numbers):
         (intercepts[i] - intercepts[j]) / (slopes[j] - slopes[i])
         for i in range(len(slopes))
         for j in range(i)
-        if lists.owners[i] == lists.owners[j] and slopes[i] != slopes[j]
+        if lists.list_ids[i] == lists.list_ids[j] and slopes[i] != slopes[j]
     }
     trials = [(low + high) / 2 for low, high in pairwise([-1e6, *sorted(crossings), 1e6])]
     step, reached = Line(lists, slopes).search(intercepts)
-    assert reached == pytest.approx(max(lists.bleu(intercepts + trial * slopes) for trial in trials))
-    assert reached == pytest.approx(lists.bleu(intercepts + step * slopes))
+    assert reached == pytest.approx(max(lists.corpus_score(intercepts + trial * slopes) for trial in trials))
+    assert reached == pytest.approx(lists.corpus_score(intercepts + step * slopes))
 
 
 def test_expected_bleu_and_its_gradient():
@@ -48,9 +49,9 @@ def test_expected_bleu_and_its_gradient():
         for inputs, statistics in zip(lists.split(lists.inputs), lists.split(lists.statistics), strict=True):
             odds = np.exp(inputs @ weights)
             total += odds / odds.sum() @ statistics
-        return smooth_log_bleu(total, 0.01)[0]
+        return BLEU.smooth_log_score(total, 0.01)[0]
 
-    value, gradient = ExpectedBleu(lists, lists.inputs)(weights)
+    value, gradient = ExpectedScore(lists, lists.inputs)(weights)
     assert value == pytest.approx(plain(weights), rel=1e-5)
     assert gradient == pytest.approx(
         [(plain(weights + d) - plain(weights - d)) / 2e-5 for d in 1e-5 * np.eye(3)], abs=1e-5
@@ -60,8 +61,11 @@ def test_expected_bleu_and_its_gradient():
 @pytest.mark.parametrize("method", ["mert", "expected BLEU"])
 def test_finds_the_true_weights_and_leaves_a_constant_feature_alone(made_up, method):
     nbest_lists, references = made_up(lambda x: 3 * x[:, 0] - x[:, 1])
-    inputs = [own.with_features(["constant"], [7] * len(own)).features for own in nbest_lists]
-    lists, start = Lists.stack(inputs, Judge(references)(nbest_lists)), np.array([0, 0, 0.8, 0.2])
+    inputs = [nbest.with_features(["constant"], [7] * len(nbest)).features for nbest in nbest_lists]
+    lists, start = (
+        Lists.stack(inputs, ReferenceSet(references, BLEU).statistics(nbest_lists), BLEU),
+        np.array([0, 0, 0.8, 0.2]),
+    )
     if method == "mert":
         weights = mert(lists, start, np.random.default_rng(0))
     else:
@@ -77,13 +81,13 @@ def test_a_step_stays_within_the_trusted_angle():
 
 def test_length_bonus_mends_short_output():
     texts = ["a b c d", "a b c d e f", "a b c d e f x x"]
-    lists = Lists.stack([np.zeros((3, 0))], [References([texts[1]]).statistics(texts)])
+    lists = Lists.stack([np.zeros((3, 0))], [BLEU.references([texts[1]]).statistics(texts)], BLEU)
     scores, lengths = np.array([0, -0.5, -3]), np.array([4.0, 6, 8])
     assert (scores + length_bonus(lists, scores, lengths) * lengths).argmax() == 1
 
 
 def test_the_pool_keeps_each_entry_once():
     lists = random_lists(1)
-    shifted = Lists(lists.inputs + 1, lists.statistics, lists.sizes)
+    shifted = Lists(lists.inputs + 1, lists.statistics, lists.sizes, BLEU)
     assert merge(lists, lists).inputs.tolist() == lists.inputs.tolist()
     assert merge(lists, shifted, lists).sizes.tolist() == (2 * lists.sizes).tolist()

@@ -18,6 +18,8 @@ from tuning.storage import load_arrays, save_arrays
 
 log = logging.getLogger("tuning")
 _KIND = "checkpoint"
+# Part of every key, so that lists which were packed in another way are made again.
+_LAYOUT_VERSION = 2
 
 
 def fingerprint(*parts: object) -> str:
@@ -26,14 +28,17 @@ def fingerprint(*parts: object) -> str:
 
 
 class Checkpoint:
+    """A file per stage in `folder`; without one, nothing is kept. `run` stands for what shapes all stages."""
+
     def __init__(self, folder: Path | None, run: str) -> None:
         self._folder, self._run = folder, run
 
     def lists(self, stage: str, request: str, make: Callable[[], Sequence[NbestList]]) -> Sequence[NbestList]:
-        """What `make` gives, unless this run stored it for the same `request`."""
+        """What `make` gives, unless this run stored it for the same `request` and the file is undamaged."""
         if self._folder is None:
             return make()
-        path, key = self._folder / f"{_KIND}-{stage}.safetensors", fingerprint(self._run, request)
+        path = self._folder / f"{_KIND}-{stage}.safetensors"
+        key = fingerprint(_LAYOUT_VERSION, self._run, request)
         if path.exists():
             try:
                 arrays, metadata = load_arrays(path, _KIND)
@@ -42,31 +47,35 @@ class Checkpoint:
                     return _unpack(arrays)
             except TuningError:
                 log.warning("%s cannot be read, so its lists are made again.", path)
-        lists = make()
-        if lists:
-            save_arrays(path, _KIND, _pack(lists), {"key": key})
-        return lists
+        nbest_lists = make()
+        if nbest_lists:
+            save_arrays(path, _KIND, _pack(nbest_lists), {"key": key})
+        return nbest_lists
 
     def clear(self) -> None:
-        for path in self._folder.glob(f"{_KIND}-*.safetensors") if self._folder else ():
-            path.unlink()
+        if self._folder is not None:
+            for path in self._folder.glob(f"{_KIND}-*.safetensors"):
+                path.unlink()
 
 
-def _pack(lists: Sequence[NbestList]) -> dict[str, np.ndarray]:
-    text = json.dumps([(own.hypotheses, own.names, sorted(own.sparse)) for own in lists], ensure_ascii=False)
+def _pack(nbest_lists: Sequence[NbestList]) -> dict[str, np.ndarray]:
+    """Absent values need no marks of their own: they are the ones that are not finite."""
+    texts = [(nbest.hypotheses, nbest.names, sorted(nbest.sparse)) for nbest in nbest_lists]
     return {
-        "text": np.frombuffer(text.encode(), np.uint8),
-        "features": np.concatenate([own.features.ravel() for own in lists]),
-        "totals": np.concatenate([own.totals for own in lists]),
+        "text": np.frombuffer(json.dumps(texts, ensure_ascii=False).encode(), np.uint8),
+        "features": np.concatenate([nbest.features.ravel() for nbest in nbest_lists]),
+        "totals": np.concatenate([nbest.totals for nbest in nbest_lists]),
     }
 
 
 def _unpack(arrays: dict[str, np.ndarray]) -> list[NbestList]:
-    lists, row, cell = [], 0, 0
+    nbest_lists = []
+    row = cell = 0
     for hypotheses, names, sparse in json.loads(arrays["text"].tobytes()):
         rows, columns = len(hypotheses), len(names)
         features = arrays["features"][cell : cell + rows * columns].reshape(rows, columns)
         totals = arrays["totals"][row : row + rows]
-        lists.append(from_arrays(hypotheses, features, totals, tuple(names), frozenset(sparse)))
-        row, cell = row + rows, cell + rows * columns
-    return lists
+        nbest_lists.append(from_arrays(hypotheses, features, totals, tuple(names), frozenset(sparse)))
+        row += rows
+        cell += rows * columns
+    return nbest_lists

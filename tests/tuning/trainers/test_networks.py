@@ -3,14 +3,15 @@ import pytest
 import torch
 
 from tuning import TuningSettings
-from tuning.bleu import References
-from tuning.hinge import HingeTrainer, hinge_loss
+from tuning.dev_set import Split
 from tuning.inputs import Inputs
-from tuning.masks import MAX_GN_NODES, connection_mask, feature_groups
-from tuning.networks import Network, Scaling
-from tuning.optimisers import Adam, conjugate_subgradient
-from tuning.pairs import list_pairs
+from tuning.metrics.bleu import BLEU
 from tuning.pool import Lists
+from tuning.trainers.hinge import HingeTrainer, hinge_loss
+from tuning.trainers.masks import MAX_GN_NODES, connection_mask, feature_groups
+from tuning.trainers.networks import Network, Scaling
+from tuning.trainers.optimisers import Adam, conjugate_subgradient
+from tuning.trainers.pairs import list_pairs
 
 TABLE = [f"TranslationModel0_{index}" for index in range(4)]
 COUNTS = ["pc", "rc", "gc", "uc", "nc"]
@@ -43,8 +44,9 @@ def network_of(scorer, linear=False, members=1):
     ],
 )
 def test_sizes_for_the_papers_features(scorer, nodes, parameters):
-    network = network_of(scorer)
-    assert (len(network.hidden_mask), network.parameter_count()) == (nodes, parameters)
+    mask = network_of(scorer).hidden_mask
+    biases_and_outputs = 2 * len(mask) + 1
+    assert (len(mask), mask.sum() + biases_and_outputs) == (nodes, parameters)
 
 
 def test_default_groups():
@@ -138,9 +140,9 @@ def test_pairs_of_each_criterion():
 
 @pytest.mark.parametrize(("earlier", "expected"), [(0.1, [1 / 11, 1 / 11, 9 / 11]), (0, [1])])
 def test_earlier_pairs_weigh_less(earlier, expected):
-    trainer = HingeTrainer(Inputs(("a",)), TuningSettings(earlier_weight=earlier), np.array([False]), refit=True)
+    trainer = HingeTrainer(Inputs(("a",)), TuningSettings(earlier_weight=earlier), Split.of(1, 0))
     for run in range(3):
-        trainer.add(Lists.stack([np.array([[-run], [run]])], [References(["a"]).statistics(["b", "a"])]))
+        trainer.add(Lists.stack([np.array([[-run], [run]])], [BLEU.references(["a"]).statistics(["b", "a"])], BLEU))
     inputs, rows, weights = trainer.weighted_pairs(np.array([True]))
     assert weights == pytest.approx(expected)
     assert inputs[rows[-1]].ravel().tolist() == [2, -2]

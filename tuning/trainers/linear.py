@@ -1,14 +1,13 @@
-"""Linear search weights by expected corpus BLEU on pooled lists (Smith and Eisner 2006; Rosti et al. 2010).
+"""Linear search weights by the expected corpus score of pooled lists (Smith and Eisner 2006; Rosti et al. 2010).
 
 The objective is smooth and nothing is left to chance, so the weights do not depend on the seed.
 """
 
 import numpy as np
 
-from tuning.bleu import smooth_log_bleu
 from tuning.calibration import length_bonus
-from tuning.mert import normalised, with_part
 from tuning.pool import Lists
+from tuning.trainers.mert import normalised, with_part
 
 # L2 penalties on standardised weights, times the number of sentences. Each is weaker than the last, which
 # lets the distribution over a list sharpen by degrees.
@@ -17,8 +16,8 @@ _LENGTH_SOFTNESS = 0.01
 _STEPS = 25
 
 
-class ExpectedBleu:
-    """Log BLEU of the statistics expected under softmax(inputs . weights), with its gradient."""
+class ExpectedScore:
+    """The log score of the statistics expected under softmax(inputs . weights), with its gradient."""
 
     def __init__(self, lists: Lists, inputs: np.ndarray) -> None:
         self._lists = lists
@@ -30,13 +29,13 @@ class ExpectedBleu:
         lists = self._lists
         posterior = lists.posterior(weights.astype(np.float32) @ self._inputs)
         expected = np.maximum(self._means + self._statistics @ posterior, 0)
-        value, slopes = smooth_log_bleu(expected, _LENGTH_SOFTNESS)
+        value, slopes = lists.metric.smooth_log_score(expected, _LENGTH_SOFTNESS)
         gains = slopes.astype(np.float32) @ self._statistics
         gains -= lists.spread(np.add.reduceat(gains * posterior, lists.starts))
         return float(value), (self._inputs @ (gains * posterior)).astype(np.float64)
 
 
-def learn_weights(lists: Lists, start: np.ndarray, scales: np.ndarray, set_length: bool = True) -> np.ndarray:
+def learn_weights(lists: Lists, start: np.ndarray, scales: np.ndarray) -> np.ndarray:
     """Normalised weights for `lists`. `scales` are the features' deviations within a list.
 
     A feature with scale 0 keeps its share of the weight, since the lists say nothing of it.
@@ -47,7 +46,7 @@ def learn_weights(lists: Lists, start: np.ndarray, scales: np.ndarray, set_lengt
     if not varying.any():
         return normalised(start)
     inputs = lists.centred(lists.inputs[:, varying]) / scales[varying].astype(np.float32)
-    objective = ExpectedBleu(lists, inputs)
+    objective = ExpectedScore(lists, inputs)
 
     def loss(weights: np.ndarray, penalty: float) -> tuple[float, np.ndarray]:
         value, gradient = objective(weights)
@@ -62,18 +61,20 @@ def learn_weights(lists: Lists, start: np.ndarray, scales: np.ndarray, set_lengt
         return normalised(start)
 
     weights = with_part(start, varying, standard / scales[varying])
-    if set_length:
-        direction = lists.length_direction(varying)
-        scores, lengths = (lists.inputs @ own.astype(np.float32) for own in (weights, direction))
-        weights += direction * length_bonus(lists, scores, lengths)
-    return normalised(weights)
+    direction = lists.length_direction(varying)
+    scores = lists.inputs @ weights.astype(np.float32)
+    lengths = lists.inputs @ direction.astype(np.float32)
+    return normalised(weights + direction * length_bonus(lists, scores, lengths))
 
 
 def angle(first: np.ndarray, second: np.ndarray, scales: np.ndarray) -> float:
     """Degrees between two weight vectors, on standardised features."""
     first, second = first * scales, second * scales
     lengths = np.linalg.norm(first) * np.linalg.norm(second)
-    return float(np.degrees(np.arccos(np.clip(first @ second / lengths, -1, 1)))) if lengths else 0.0
+    if not lengths:
+        return 0.0
+    cosine = np.clip(first @ second / lengths, -1, 1)
+    return float(np.degrees(np.arccos(cosine)))
 
 
 def within_trust(start: np.ndarray, goal: np.ndarray, scales: np.ndarray, degrees: float) -> np.ndarray:
@@ -81,5 +82,8 @@ def within_trust(start: np.ndarray, goal: np.ndarray, scales: np.ndarray, degree
 
     Lists show only what lies near the weights that made them, so a long step is a guess.
     """
-    points = (normalised(start + share * (goal - start)) for share in np.linspace(1, 0, 101))
-    return next((point for point in points if angle(start, point, scales) <= degrees), start)
+    for share in np.linspace(1, 0, 101):
+        point = normalised(start + share * (goal - start))
+        if angle(start, point, scales) <= degrees:
+            return point
+    return start

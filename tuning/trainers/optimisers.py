@@ -35,10 +35,12 @@ def conjugate_subgradient(parameters: Iterable[Tensor], loss: Callable[[], Tenso
         if length < 1e-9:
             break
         step, accepted = 2 * distance / length, False
-        for _ in range(_LINE_TRIALS if slope < 0 else 0):
+        trials = _LINE_TRIALS if slope < 0 else 0
+        for _ in range(trials):
             trial = evaluate(point + step * direction)
             change = trial.item() - value.item()
-            if accepted := change <= _SUFFICIENT_DECREASE * step * slope:
+            accepted = change <= _SUFFICIENT_DECREASE * step * slope
+            if accepted:
                 break
             # The lowest point of the parabola through what is known, kept within sane bounds.
             step *= min(0.5, max(0.1, -step * slope / (2 * (change - step * slope))))
@@ -47,10 +49,12 @@ def conjugate_subgradient(parameters: Iterable[Tensor], loss: Callable[[], Tenso
                 break
             direction, steepest = -gradient, True
             continue
-        point, value, distance = point + step * direction, trial, step * length
+        point = point + step * direction
+        value, distance = trial, step * length
         previous, gradient = gradient, gradient_of(trial)
         beta = max(0.0, float(gradient @ (gradient - previous) / (previous @ previous)))
-        direction, steepest = beta * direction - gradient, beta == 0
+        direction = beta * direction - gradient
+        steepest = beta == 0
     vector_to_parameters(point, weights)
 
 

@@ -1,16 +1,19 @@
 """The three ways to go from one decoding to the next."""
 
+from dataclasses import replace
+
 import numpy as np
 
-from tuning.fitting import Split, with_length_set
-from tuning.history import Decoded, History
+from tuning.calibration import with_length_set
+from tuning.dev_set import Split
 from tuning.inputs import Inputs
-from tuning.linear import angle, learn_weights, within_trust
-from tuning.masks import visible
-from tuning.mert import mert
-from tuning.pairs import make_pairs, pair_accuracy
+from tuning.loop.history import Decoded, History
 from tuning.pool import Lists, merge
 from tuning.runtime import Track, one_blas_thread
+from tuning.trainers.linear import angle, learn_weights, within_trust
+from tuning.trainers.masks import visible
+from tuning.trainers.mert import mert
+from tuning.trainers.pairs import make_pairs, pair_accuracy
 
 _TRUSTED_DEGREES = 35.0
 _CONVERGED_DEGREES = 2.0
@@ -35,11 +38,12 @@ class LinearLearner:
         self._latest, self._empty = lists, False
 
     def learn(self) -> None:
+        """Move `weights` on, and note whether they have `converged`."""
         pool, old = self.pool, self.weights
         with one_blas_thread():
             if self._history.settings.scorer == "mert":
                 self.weights = mert(pool, old, self._rng)
-                gain = pool.bleu(pool.inputs @ self.weights) - pool.bleu(pool.inputs @ old)
+                gain = pool.corpus_score(pool.inputs @ self.weights) - pool.corpus_score(pool.inputs @ old)
                 self.converged = gain < _SMALLEST_MERT_GAIN
                 return
             scales = self._latest.deviations(self._latest.inputs)
@@ -49,7 +53,12 @@ class LinearLearner:
             self.converged = angle(old, self.weights, scales) < _CONVERGED_DEGREES
 
 
+def _has_stalled(history: History, iteration: int) -> bool:
+    return history.settings.early_stop and iteration > 2 * _PATIENCE and history.since_best >= _PATIENCE
+
+
 def _best_worst(history: History, lists: Lists, scores: np.ndarray) -> tuple[int, float | None]:
+    """For the log: how many best-worst pairs there are, and the share that `scores` orders rightly."""
     pairs = make_pairs(lists, "bw", np.random.default_rng(history.settings.seed))
     return len(pairs), pair_accuracy(scores, pairs)
 
@@ -57,8 +66,6 @@ def _best_worst(history: History, lists: Lists, scores: np.ndarray) -> tuple[int
 def linear_phase(history: History, weights: np.ndarray, iterations: int, track: Track) -> Lists:
     """Tune the linear weights alone. Returns the pool."""
     settings, learner = history.settings, LinearLearner(history, weights)
-    # MERT's dev BLEU swings widely before it settles, so only convergence stops it.
-    patience = iterations + 1 if settings.scorer == "mert" else _PATIENCE
     for iteration in track(range(iterations + 1), "Tuning"):
         decoded = history.decode(learner.weights)
         learner.add(decoded)
@@ -68,14 +75,15 @@ def linear_phase(history: History, weights: np.ndarray, iterations: int, track: 
         lists = decoded.lists
         pairs = _best_worst(history, lists, np.einsum("nf,f->n", lists.inputs, learner.weights))
         history.record(decoded, lists.starts, pairs, len(learner.pool.inputs))
-        if last or (settings.early_stop and iteration > 2 * _PATIENCE and history.since_best >= patience):
+        # MERT's dev score swings widely before it settles, so only convergence stops it.
+        if last or (settings.scorer != "mert" and _has_stalled(history, iteration)):
             break
     return learner.pool
 
 
 def network_phase(history: History, pool: Lists, iterations: int, track: Track) -> None:
-    """From the best linear weights, train a network for expected BLEU and search with it."""
-    from tuning.expected_bleu import train_expected_bleu
+    """From the best linear weights, train a network for the expected score and search with it."""
+    from tuning.trainers.expected_score import train_expected_score
 
     settings, inputs = history.settings, Inputs(history.names)
     weights = np.array(list(history.best.search.weights.values()))
@@ -83,12 +91,12 @@ def network_phase(history: History, pool: Lists, iterations: int, track: Track) 
     pool = pool.top(np.einsum("nf,f->n", pool.inputs, weights), _NETWORK_POOL_ENTRIES)
     for _ in track(range(iterations), "Tuning the network"):
         with one_blas_thread():
-            trained = train_expected_bleu([pool], inputs, weights, everything.training[None], settings)
+            trained = train_expected_score([pool], inputs, weights, everything.training[None], settings)
             network, scores = trained.network, trained.held_out_scores
             if settings.set_length:
                 network, scores = with_length_set(network, scores, pool, everything, allowed)
             # Beams and future costs are made for scores on the scale of the linear weights.
-            network = network.times((pool.deviation(pool.inputs @ weights) or 1) / (pool.deviation(scores) or 1))
+            network = network.times(pool.scale_of(pool.inputs @ weights) / pool.scale_of(scores))
         decoded = history.decode(weights, network)
         pool = merge(pool, decoded.contenders().where(history.split.training))
         pairs = _best_worst(history, decoded.lists, network.score(decoded.lists.inputs))
@@ -101,26 +109,28 @@ def hinge_phase(history: History, weights: np.ndarray, track: Track) -> None:
     The linear weights that are learned beside the network prune the tables if the network is in the search.
     If it reranks, they make the next lists.
     """
-    from tuning.hinge import HingeTrainer
+    from tuning.trainers.hinge import HingeTrainer
 
-    settings, split, learner = history.settings, history.split, LinearLearner(history, weights)
+    settings, split = history.settings, history.split
+    learner = LinearLearner(history, weights)
     inputs = Inputs(history.names, relative=settings.relative and not settings.in_search)
-    trainer = HingeTrainer(inputs, settings, split.folds(settings.seed)[0], refit=bool(split.training.all()))
+    trainer = HingeTrainer(inputs, settings, split)
     if settings.in_search:
         trainer.randomise()
     network = trainer.network
     for iteration in track(range(settings.iterations + 1), "Tuning"):
         decoded = history.decode(learner.weights, network if settings.in_search else None)
-        lists, more = decoded.lists, iteration < settings.iterations
+        lists = decoded.lists
+        decodes_again = iteration < settings.iterations
         if inputs.relative:
-            values = np.concatenate([inputs.values(own) for own in decoded.nbest_lists])
-            lists = Lists(values, lists.statistics, lists.sizes)
+            values = np.concatenate([inputs.values(nbest, history.metric) for nbest in decoded.nbest_lists])
+            lists = replace(lists, inputs=values)
         learner.add(decoded)
         trainer.add(lists)
-        if more:
+        if decodes_again:
             learner.learn()
         chosen, reranker = lists.starts, None
-        if more or not settings.in_search:
+        if decodes_again or not settings.in_search:
             with one_blas_thread():
                 network = trainer.train(lists)
                 scores = network.score(lists.inputs)
@@ -129,5 +139,5 @@ def hinge_phase(history: History, weights: np.ndarray, track: Track) -> None:
             if not settings.in_search:
                 chosen, reranker = lists.best(scores), network
         history.record(decoded, chosen, trainer.accuracy(), len(learner.pool.inputs), trainer.l1, reranker)
-        if settings.early_stop and iteration > 2 * _PATIENCE and history.since_best >= _PATIENCE:
+        if _has_stalled(history, iteration):
             break

@@ -4,9 +4,14 @@ import numpy as np
 import pytest
 
 from tuning import NbestList, Search, TuningError, TuningSettings, corpus_bleu, tune
+from tuning.metrics.bleu import Bleu
 
 NAMES = ("a", "b", "c")
 UNTUNED = {"a": 0.5, "b": 0.5, "c": 3.0}
+
+
+class RenamedBleu(Bleu):
+    name = "renamed"
 
 
 class Decoder:
@@ -20,17 +25,17 @@ class Decoder:
             raise KeyboardInterrupt
         self.searches.append(search)
         lists = []
-        for own in self.candidates:
-            linear = own.features @ [search.weights[name] for name in NAMES]
-            totals = search.network.score(own.features) if search.network else linear
-            lists.append(NbestList(own.hypotheses, own.features, totals, NAMES).take(np.argsort(-totals)[:4]))
+        for nbest in self.candidates:
+            linear = nbest.features @ [search.weights[name] for name in NAMES]
+            totals = search.network.score(nbest.features) if search.network else linear
+            lists.append(NbestList(nbest.hypotheses, nbest.features, totals, NAMES).take(np.argsort(-totals)[:4]))
         return lists
 
 
 def translated(result, candidates, references):
     network = result.scorer.dense(NAMES) if result.in_search else None
     lists = Decoder(candidates)(Search(result.weights, network))
-    return corpus_bleu([own.hypotheses[result.scorer.choose(own)] for own in lists], references)
+    return corpus_bleu([nbest.hypotheses[result.scorer.choose(nbest)] for nbest in lists], references)
 
 
 def linear(features):
@@ -95,13 +100,68 @@ def test_a_killed_run_resumes_to_the_same_result(made_up, tmp_path):
         assert (resumed.weights, resumed.dev_bleu) == (whole.weights, whole.dev_bleu)
 
 
+def interrupted_in_the_last_fit(items, description, total=None):
+    if description == "Comparing the entries":
+        raise KeyboardInterrupt
+    return items
+
+
+@pytest.fixture
+def rerun(made_up, tmp_path):
+    """Interrupts a run once all its lists are made. Gives a function that runs it again with changes."""
+    candidates, references = made_up(linear, sentences=4)
+    foreign = NbestList(["w0_0"], [[1]], [0], ("match",))
+
+    def run(feature="old", weights=UNTUNED, **options):
+        decoder, extensions = Decoder(candidates), []
+
+        def extend(lists):
+            extensions.append(feature)
+            return [nbest.with_features([feature], np.arange(len(nbest))).joined(foreign) for nbest in lists]
+
+        settings = TuningSettings(scorer="linear", iterations=1)
+        result = tune(decoder, references, weights, settings, extra_features=extend, folder=tmp_path, **options)
+        assert result.scorer.names == (*NAMES, feature, "match")
+        assert result.scorer.inputs.optional == {*result.scorer.names, "(total)"}
+        return len(decoder.searches), len(extensions)
+
+    def interrupt(**options):
+        with pytest.raises(KeyboardInterrupt):
+            run(track=interrupted_in_the_last_fit, **options)
+        return run
+
+    return interrupt
+
+
+@pytest.mark.parametrize(
+    ("first", "second", "decodings", "extensions"),
+    [
+        ({"extra_key": "old"}, {"extra_key": "old"}, 0, 0),
+        ({"extra_key": "old"}, {"extra_key": "new", "feature": "new"}, 0, 1),
+        ({}, {"feature": "new"}, 0, 1),
+        ({"extra_key": "old"}, {"extra_key": "old", "weights": {"a": 1, "b": 2, "c": 3}}, 2, 1),
+        ({"extra_key": "old"}, {"extra_key": "old", "metric": RenamedBleu()}, 2, 1),
+    ],
+    ids=["nothing", "the feature", "the feature, without a key", "the initial weights", "the metric"],
+)
+def test_a_rerun_makes_again_what_a_change_shapes(rerun, first, second, decodings, extensions):
+    assert rerun(**first)(**second) == (decodings, extensions)
+
+
+def test_a_checkpoint_that_is_damaged_at_the_same_size_is_made_again(rerun, tmp_path):
+    run = rerun(extra_key="old")
+    path = tmp_path / "checkpoint-0.safetensors"
+    path.write_bytes(path.read_bytes().replace(b"w1_", b"w2_"))
+    assert run(extra_key="old") == (1, 0)
+
+
 def test_extra_features_are_asked_for_once_and_reach_only_the_reranker(made_up):
     candidates, references = made_up(lambda x: np.sin(99 * x[:, 0]), sentences=60)
     calls = []
 
     def errors(lists):
         calls.append(lists)
-        return [own.with_features(["errors"], [text.count("x") for text in own.hypotheses]) for own in lists]
+        return [nbest.with_features(["errors"], [text.count("x") for text in nbest.hypotheses]) for nbest in lists]
 
     settings = TuningSettings(scorer="linear", iterations=2)
     result = tune(Decoder(candidates), references, UNTUNED, settings, extra_features=errors)

@@ -1,11 +1,10 @@
-"""Pairs of a better and a worse entry, by sentence BLEU+1 (Huang et al. 2015, section 4.1)."""
+"""Pairs of a better and a worse entry, by their sentence scores (Huang et al. 2015, section 4.1)."""
 
 import numpy as np
 
-from tuning.bleu import bleu_plus_one
 from tuning.pool import Lists
 
-# PRO's Gamma, Xi and threshold (Hopkins and May 2011), the last in BLEU points.
+# PRO's Gamma, Xi and threshold (Hopkins and May 2011), the last in points of the score.
 _PRO_SAMPLES, _PRO_KEPT, _PRO_THRESHOLD = 5000, 50, 5.0
 
 
@@ -26,10 +25,13 @@ def list_pairs(quality: np.ndarray, criterion: str, rng: np.random.Generator) ->
 
 def make_pairs(lists: Lists, criterion: str, rng: np.random.Generator) -> np.ndarray:
     """The pairs of all lists, as rows of `lists`."""
-    parts = zip(lists.starts, lists.split(bleu_plus_one(lists.statistics)), strict=True)
+    qualities = lists.split(lists.metric.sentence_score(lists.statistics))
+    parts = zip(lists.starts, qualities, strict=True)
     return np.concatenate([start + list_pairs(quality, criterion, rng) for start, quality in parts])
 
 
 def pair_accuracy(scores: np.ndarray, pairs: np.ndarray) -> float | None:
     """The share of pairs that `scores` puts in the right order."""
-    return float((scores[pairs[:, 0]] > scores[pairs[:, 1]]).mean()) if len(pairs) else None
+    if not len(pairs):
+        return None
+    return float((scores[pairs[:, 0]] > scores[pairs[:, 1]]).mean())

@@ -2,13 +2,13 @@
 
 import re
 from collections.abc import Sequence
-from itertools import combinations, islice, product
+from itertools import combinations, product
 from math import prod
 
 import numpy as np
 
 from tuning.errors import TuningError
-from tuning.inputs import Inputs
+from tuning.inputs import Inputs, absence_name
 from tuning.settings import MAX_WIDTH, TuningSettings
 
 MAX_GN_NODES = 256
@@ -25,6 +25,14 @@ _DEFAULT_GROUPS = {
 }
 
 
+def _kind_of(name: str) -> str:
+    """One of the default groups, or else the feature that the column belongs to."""
+    for kind, pattern in _DEFAULT_GROUPS.items():
+        if re.fullmatch(pattern, name):
+            return kind
+    return re.sub(r"_\d+$", "", name)
+
+
 def feature_groups(names: Sequence[str], given: Sequence[Sequence[str]] | None = None) -> list[list[str]]:
     """A partition of `names`: the given groups, Moses's features by kind, then each other by itself."""
     groups = [[name for name in group if name in names] for group in given or ()]
@@ -32,8 +40,7 @@ def feature_groups(names: Sequence[str], given: Sequence[Sequence[str]] | None =
     kinds: dict[str, list[str]] = {}
     for name in names:
         if name not in placed:
-            matching = (kind for kind, pattern in _DEFAULT_GROUPS.items() if re.fullmatch(pattern, name))
-            kinds.setdefault(next(matching, re.sub(r"_\d+$", "", name)), []).append(name)
+            kinds.setdefault(_kind_of(name), []).append(name)
     return [group for group in [*groups, *kinds.values()] if group]
 
 
@@ -53,14 +60,18 @@ def grouped_nodes(groups: Sequence[Sequence[str]]) -> list[tuple[str, ...]]:
             nodes += sets
         else:
             wanted = {index * count // room for index in range(room)}
-            nodes += [node for index, node in enumerate(islice(sets, count)) if index in wanted]
+            nodes += [node for index, node in enumerate(sets) if index in wanted]
     return nodes
 
 
 def visible(inputs: Inputs, settings: TuningSettings) -> np.ndarray:
     """bool[width]: the inputs that do not come from an ignored feature."""
-    context = ("", *inputs.names) if inputs.relative else ()
-    return np.array([name not in settings.ignored for name in (*inputs.varying, *context)], bool)
+    hidden = set(settings.ignored)
+    hidden.update(absence_name(group) for group in inputs.absences if set(group) <= set(settings.ignored))
+    columns = list(inputs.varying)
+    if inputs.relative:
+        columns += ["(mean length)", *inputs.names]
+    return np.array([name not in hidden for name in columns], bool)
 
 
 def connection_mask(inputs: Inputs, settings: TuningSettings) -> np.ndarray:
@@ -73,7 +84,7 @@ def connection_mask(inputs: Inputs, settings: TuningSettings) -> np.ndarray:
     elif settings.scorer == "tdn":
         if len(names) * (len(names) - 1) // 2 > MAX_WIDTH:
             raise TuningError(f"tdn would need over {MAX_WIDTH} nodes for {len(names)} inputs. Use gn.")
-        nodes = list(combinations(names, 2)) or [names]
+        nodes = list(combinations(names, 2)) if len(names) > 1 else [names]
     elif settings.scorer.startswith("tlayer:"):
         nodes = [names] * int(settings.scorer.partition(":")[2])
     column = {name: index for index, name in enumerate(inputs.varying)}

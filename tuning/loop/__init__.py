@@ -1,0 +1,1 @@
+"""Tuning with a decoder: decode, train, repeat."""

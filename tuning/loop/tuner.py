@@ -1,0 +1,135 @@
+"""`tune`: runs the phases that the settings call for, and trains the final scorer on the best lists."""
+
+import logging
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import asdict, dataclass, replace
+from pathlib import Path
+
+import numpy as np
+
+from tuning.calibration import with_mbr_set
+from tuning.dev_set import ReferenceSet, Split
+from tuning.errors import TuningError
+from tuning.fitting import fit_and_validate
+from tuning.inputs import Inputs
+from tuning.loop.checkpoint import Checkpoint, fingerprint
+from tuning.loop.history import History, Iteration, Search
+from tuning.loop.phases import hinge_phase, linear_phase, network_phase
+from tuning.metrics import DEFAULT_METRIC, resolve_metric
+from tuning.metrics.base import Metric
+from tuning.nbest import NbestList
+from tuning.runtime import Track, untracked
+from tuning.scorer import Scorer
+from tuning.settings import TuningSettings
+from tuning.trainers.mert import normalised
+
+log = logging.getLogger("tuning")
+_NETWORK_ITERATIONS = 3
+
+
+@dataclass(frozen=True, eq=False)
+class TuningResult:
+    """Decode with `weights`, and with `scorer.dense(names)` if `in_search`; then let `scorer` choose.
+
+    `dev_bleu` is that whole system's score in the metric that was tuned for, on the second set if there was one.
+    """
+
+    weights: dict[str, float]
+    scorer: Scorer
+    in_search: bool
+    iterations: list[Iteration]
+    dev_bleu: float
+
+
+def tune(
+    decode: Callable[[Search], Sequence[NbestList]],
+    references: Sequence[Sequence[str]],
+    initial_weights: Mapping[str, float],
+    settings: TuningSettings | None = None,
+    *,
+    held_out: int = 0,
+    extra_features: Callable[[Sequence[NbestList]], Sequence[NbestList]] | None = None,
+    folder: Path | None = None,
+    key: str = "",
+    extra_key: str | None = None,
+    metric: Metric | str = DEFAULT_METRIC,
+    track: Track = untracked,
+) -> TuningResult:
+    """Tune a decoder's weights for `metric`, and a scorer to go with them.
+
+    `decode` gives a list of up to `settings.nbest` entries for every sentence, with the features that
+    `initial_weights` names. The last `held_out` sentences only choose settings and the best iteration.
+    `extra_features` adds columns, or other sources' entries, that only a reranker can use; it is called once,
+    on the best lists.
+
+    `folder` gets log.json, and checkpoints until the run ends. They are used only by a run with the same
+    references, initial weights, settings, metric and `key`, which should identify the source text and the
+    decoder. What `extra_features` gives is kept only under an `extra_key`, which must identify all that it computes.
+    """
+    settings, metric = settings or TuningSettings(), resolve_metric(metric)
+    names = tuple(initial_weights)
+    weights = np.array(list(initial_weights.values()), float)
+    if not np.isfinite(weights).all() or not weights.any():
+        raise TuningError(f"The initial weights must be finite and not all 0, but are {dict(initial_weights)}.")
+    if extra_features is None:
+        settings.check_features(names)
+    reference_set = ReferenceSet(references, metric)
+    split = Split.of(len(references), held_out)
+    reference_texts = [list(texts) for texts in references]
+    run = fingerprint(key, reference_texts, names, weights, asdict(settings), held_out, metric.name)
+    checkpoint = Checkpoint(folder, run)
+    history = History(decode, names, reference_set, split, settings, checkpoint, folder)
+    _run_phases(history, normalised(weights), track)
+
+    best = history.best
+    log.info("Keeping iteration %d.", history.best_iteration)
+    if settings.in_search and best.search.network is None:
+        log.info("No network did better in the search than the linear weights, so none is used there.")
+    if extra_features is None:
+        nbest_lists = best.nbest_lists
+    elif extra_key is None:
+        nbest_lists = extra_features(best.nbest_lists)
+    else:
+        request = fingerprint(asdict(best.search), extra_key)
+        nbest_lists = checkpoint.lists("extra", request, lambda: extra_features(best.nbest_lists))
+
+    if extra_features is not None or _ends_with_a_reranker(settings):
+        scorer, dev_score = fit_and_validate([nbest_lists], reference_set, split, settings, track)
+    else:
+        scorer, dev_score = _scorer_of_best_iteration(history)
+    if best.search.network is not None:
+        scorer = replace(scorer, search=Scorer(Inputs(names), best.search.network, metric=metric))
+    history.write_log(dev_score)
+    checkpoint.clear()
+    return TuningResult(best.search.weights, scorer, scorer.in_search, history.iterations, dev_score)
+
+
+def _run_phases(history: History, weights: np.ndarray, track: Track) -> None:
+    settings = history.settings
+    if settings.hinge:
+        hinge_phase(history, weights, track)
+    elif settings.in_search and settings.scorer != "mert":
+        network_iterations = min(_NETWORK_ITERATIONS, (settings.iterations + 1) // 2)
+        pool = linear_phase(history, weights, settings.iterations - network_iterations, track)
+        network_phase(history, pool, network_iterations, track)
+    else:
+        linear_phase(history, weights, settings.iterations, track)
+
+
+def _ends_with_a_reranker(settings: TuningSettings) -> bool:
+    """False if the loop's own result is the whole system."""
+    if settings.scorer == "mert" or settings.hinge:
+        return False
+    return settings.relative or not settings.in_search
+
+
+def _scorer_of_best_iteration(history: History) -> tuple[Scorer, float]:
+    """What ranked the best iteration's lists, with MBR set; and its corpus score."""
+    best = history.best
+    if history.best_reranker is None:
+        scorer = Scorer(Inputs(history.names), best.search.network, metric=history.metric)
+    else:
+        inputs = Inputs(history.names, relative=history.settings.relative)
+        scorer = Scorer(inputs, history.best_reranker, metric=history.metric)
+    scores = np.concatenate([scorer.score(nbest) for nbest in best.nbest_lists])
+    return with_mbr_set(scorer, scores, best.nbest_lists, best.lists, history.split, history.settings, gains={})

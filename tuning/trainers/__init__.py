@@ -1,0 +1,1 @@
+"""The ways to learn weights from lists: MERT, the expected score, and the hinge loss."""
