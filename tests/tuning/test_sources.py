@@ -87,15 +87,16 @@ def test_a_worse_source_is_passed_over():
 
 def test_only_a_network_that_learned_of_them_chooses_entries_without_a_total():
     centre = NbestList(["a b c d e f"], [[99]], [0], ("lm",))
-    lists = [NbestList(["a b c x", "y d e f", "z b c d"], [[-1], [-2], [-3]], [-1, -1, -1], ("lm",)).joined(centre)]
-    assert mbr_choice(lists[0].hypotheses, [-1] * 4) == 3
-    assert mbr_choice(lists[0].hypotheses, lists[0].totals) != 3
+    variants = [centre.hypotheses[0].replace(word, "x") for word in "abcdef"]
+    lists = [NbestList(variants, [[-1]] * 6, [-1] * 6, ("lm",)).joined(centre)]
+    assert mbr_choice(lists[0].hypotheses, [-1] * 6 + [-99]) == 6
+    assert mbr_choice(lists[0].hypotheses, lists[0].totals) != 6
     linear = fit([decoded(4, 0)], [["a b c d x x"]] * 4, TuningSettings(scorer="mert"))
     for scorer in (linear, replace(linear, network=None), Scorer(Inputs.of(lists, relative=True), None)):
-        assert scorer.score(lists[0])[3] == -np.inf
+        assert scorer.score(lists[0])[6] == -np.inf
         assert centre.hypotheses[0] not in picks(scorer, lists, mbr=False) + picks(scorer, lists, mbr=True)
         with pytest.raises(TuningError, match="No entry has a total"):
-            scorer.choose(lists[0].take([3]))
+            scorer.choose(lists[0].take([6]))
 
 
 def test_tuning_takes_other_sources_after_the_search():
