@@ -78,14 +78,15 @@ def test_rules_equal_moses(reference, tmp_path):
         pattern = " ".join(r"\S.*" if word[:2] == "[X" else re.escape(word) for word in source.split())
         assert not re.search(f" {pattern} ", text), source
 
-    def other_pairing(rule):
-        return rule[0], re.sub(r"\[X([12])\]", lambda gap: f"[X{3 - int(gap[1])}]", rule[1])
-
-    # Now and then Moses swaps the counts of two rules that differ only in the order of their gaps.
+    # Moses's `consolidate` joins its direct and inverse tables line by line, and compares only the words. Two rules
+    # that differ only in the order of their gaps are sorted by their links, which the inverse table writes the other
+    # way round. These two then stand in opposite orders, and each gets the other's count and inverse lexical weight.
     errors = np.exp(list(ours.values())) / np.loadtxt([theirs[rule] for rule in ours]) - 1
-    different = list(compress(ours, np.abs(errors).max(axis=1) > 1e-4))
-    assert len(different) <= 10
-    assert all(other_pairing(rule) in different for rule in different)
+    first, second = compress(ours, np.abs(errors).max(axis=1) > 1e-4)
+    assert first[0] == second[0]
+    assert sorted(first[1].split()) == sorted(second[1].split())
+    for rule, twin in [(first, second), (second, first)]:
+        assert close(np.exp([*ours[twin][:3], ours[rule][3]]), list(map(float, theirs[rule].split())))
 
 
 @pytest.mark.parametrize("system", ["phrase", "per-sentence", "hiero"])

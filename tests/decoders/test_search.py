@@ -1,4 +1,4 @@
-"""Both searches, with an unbounded beam, against a list of every derivation."""
+"""Both searches: with an unbounded beam against a list of every derivation, and pruned against unbounded."""
 
 import random
 from dataclasses import dataclass
@@ -173,6 +173,40 @@ def test_unknown_words_are_dropped_but_numbers_stay(toy):
     found = toy.nbest("a 42 b odd", 10_000, "distinct", "-drop-unknown")
     assert best_per_text(found) == pytest.approx(best_per_text(toy.derivations("a 42 b odd", drop=True)), abs=2e-3)
     assert all("42" in text and "odd" not in text for text, *_ in found)
+
+
+def hundred_best_totals(toy, *flags):
+    """40 sentences x 100. Each has far more derivations, and too many for brute force."""
+    chance = random.Random(0)
+    text = "\n".join(" ".join(chance.choices("abcd", k=8)) for _ in range(40))
+    lists = parse_nbest(toy.decode(text, "-threads", 1, "-n-best-list", "-", 100, *flags))
+    padded = np.full((40, 100), -np.inf)
+    for number, entries in lists.items():
+        padded[number, : len(entries)] = totals(entries)
+    return padded
+
+
+def test_the_default_limits_find_the_best_translations(toy):
+    pruned = hundred_best_totals(toy, "-s", 200, "-b", 1e-5, "-cube-pruning-pop-limit", 1000)
+    assert pruned[:, 0] == pytest.approx(hundred_best_totals(toy)[:, 0], abs=1e-3)
+
+
+@pytest.mark.parametrize("seed", range(3))
+@pytest.mark.parametrize(
+    ("kind", "flag", "limit"),
+    [
+        *[("stack", "-s", 25), ("stack", "-b", 0.1)],
+        *[("cube", "-s", 25), ("cube", "-b", 0.1), ("cube", "-cube-pruning-pop-limit", 30)],
+        *[("chart", "-s", 2), ("chart", "-b", 0.2), ("chart", "-cube-pruning-pop-limit", 3)],
+    ],
+)
+def test_a_tight_limit_loses_derivations_but_seldom_the_best(tmp_path, kind, flag, limit, seed):
+    toy = Toy(tmp_path, kind, seed)
+    exact, pruned = hundred_best_totals(toy), hundred_best_totals(toy, flag, limit)
+    assert (pruned <= exact + 1e-3).all()
+    worse = pruned < exact - 1e-3
+    assert worse.any()
+    assert worse[:, 0].mean() <= 0.25
 
 
 @pytest.mark.parametrize("scale", [0.1, 2])

@@ -2,6 +2,7 @@
 
 import os
 import shlex
+import signal
 import subprocess
 import sys
 import time
@@ -96,7 +97,10 @@ def fake_moses(odd):
 
 @pytest.fixture(scope="session")
 def moses(fake_moses):
-    """The real Moses where there is one, and otherwise `moses-ext decode` under its name."""
+    """The real Moses where there is one, and otherwise `moses-ext decode` under its name.
+
+    With the latter, a test shows that files and commands are right, and not that we agree with Moses.
+    """
     return os.environ.get("MOSES_BIN") or fake_moses()
 
 
@@ -123,6 +127,8 @@ def start():
             text=True,
             env={**os.environ, **environment},
             start_new_session=True,
+            # A script's background jobs ignore SIGINT, and their children inherit that.
+            preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
         )
 
     return start

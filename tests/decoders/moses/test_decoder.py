@@ -1,3 +1,5 @@
+"""How Moses is found, started and fed. Unless MOSES_BIN names a real one, `moses-ext decode` plays its part."""
+
 import shutil
 import tempfile
 
@@ -6,43 +8,6 @@ import pytest
 import moses_ext
 from moses_ext import DecoderError, DecoderOptions
 from moses_ext.decoders.moses.doctor import examine
-from moses_ext.translation.engine import Engine, decode_block
-from tuning import Search
-
-KINDS = ["phrase", "hierarchical"]
-
-
-def lists(model, sources, *flags, **options):
-    engine = Engine(model, DecoderOptions(flags=flags, **{"threads": 1, **options}))
-    sentences = [tuple(model.source_tokeniser.tokenise(line).tokens) for line in sources if line]
-    return decode_block(engine, sentences, Search(engine.system.ini.column_weights()), 5)
-
-
-def assert_same_best(found, expected):
-    assert [own.hypotheses[0] for own in found] == [own.hypotheses[0] for own in expected]
-    for own, other in zip(found, expected, strict=True):
-        assert own.names == other.names
-        assert own.features[0] == pytest.approx(other.features[0], abs=2e-3)
-
-
-@pytest.mark.parametrize("kind", KINDS)
-def test_moses_scores_as_the_embedded_decoder_does(kind, models, odd_data, moses, odd, monkeypatch):
-    monkeypatch.setattr(tempfile, "tempdir", str(scratch := odd()))
-    found = lists(models[kind], odd_data.sources, decoder="moses", moses=moses, threads=2)
-    assert_same_best(found, lists(models[kind], odd_data.sources))
-    assert not list(scratch.iterdir())
-
-
-@pytest.mark.parametrize("kind", KINDS)
-def test_context_joins_a_users_table_in_moses_as_in_the_embedded_decoder(kind, systems, attach, odd_data, moses):
-    # Half of the corpus, so that some pairs of the table get the fill values.
-    half = {name: path.with_name(f"half{path.suffix}") for name, path in odd_data.train.items()}
-    for name, path in half.items():
-        path.write_text("".join(odd_data.train[name].read_text().splitlines(keepends=True)[:30]))
-    model, flags = attach(systems[kind], half), ("-weight-overwrite", "Context0= 0.5 0.02")
-    found = lists(model, odd_data.sources, *flags, decoder="moses", moses=moses)
-    assert_same_best(found, lists(model, odd_data.sources, *flags))
-    assert all(own.columns(("Context0_0",))[0] > 0 for own in found)
 
 
 def test_text_comes_through_intact_with_a_process_per_sentence(models, fake_moses):
