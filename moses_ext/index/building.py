@@ -1,6 +1,7 @@
 """Builds the corpus index: a suffix array, the counts that need the whole corpus, and frequent sources' entries."""
 
 import json
+import math
 from collections.abc import Iterator
 from dataclasses import asdict
 from pathlib import Path
@@ -23,7 +24,7 @@ MAX_SOURCE_TOKENS = 2**31 - 1
 # Extracting a rarer source side for each input costs less than storing it.
 _STORED_FROM = 12
 # Every part is one pass over the corpus: more parts need less memory, and the cap keeps the time linear.
-_INSTANCES_PER_PART, _MOST_PARTS = 6_000_000, 32
+_OCCURRENCES_PER_PART, _MOST_PARTS = 6_000_000, 32
 _DISCOUNTED_UP_TO = 8
 
 
@@ -35,6 +36,7 @@ def build_index(
     extraction: Extraction,
     threads: int | None = None,
 ) -> None:
+    """Write the folder that `CorpusIndex` opens. The result does not depend on the number of threads."""
     if len(source.tokens) > MAX_SOURCE_TOKENS:
         raise InputError(f"The corpus has more than {MAX_SOURCE_TOKENS:,} source words, which is the limit.")
     arrays: Arrays = {
@@ -58,7 +60,8 @@ def build_index(
     arrays.update(target_hashes=np.concatenate(hashes), target_counts=np.concatenate(counts))
 
     scorer = PairScorer(corpus, arrays, [])
-    limit = extraction.pair_limit if extraction.hierarchical or extraction.estimates(len(source)) else 0
+    is_limited = extraction.hierarchical or extraction.estimates(len(source))
+    limit = extraction.pair_limit if is_limited else 0
     summaries = thread_map(
         lambda part: scorer.summarise_sources(part, parts, _STORED_FROM, limit), range(parts), threads
     )
@@ -74,9 +77,10 @@ def build_index(
 
 
 def part_count(corpus: Corpus, threads: int | None) -> int:
+    """In how many passes to go over the corpus: a multiple of the threads, so that all stay busy."""
     workers = thread_count(threads)
-    needed = min(corpus.estimate_instances() // _INSTANCES_PER_PART + 1, _MOST_PARTS)
-    return -(-needed // workers) * workers
+    needed = min(corpus.estimate_occurrences() // _OCCURRENCES_PER_PART + 1, _MOST_PARTS)
+    return math.ceil(needed / workers) * workers
 
 
 def suffix_array(tokens: NDArray[np.int32]) -> NDArray[np.uint32]:
@@ -102,10 +106,13 @@ def good_turing_discounts(pairs_by_count: NDArray[np.int64]) -> list[float]:
 def _save_joined(parts: list[Arrays], folder: Path) -> None:
     for name in parts[0]:
         columns = [part[name] for part in parts]
-        save_arrays(folder, {name: np.concatenate(list(_shifted(columns)) if name.endswith("_starts") else columns)})
+        if name.endswith("_starts"):
+            columns = list(_shifted(columns))
+        save_arrays(folder, {name: np.concatenate(columns)})
 
 
 def _shifted(offsets: list[NDArray[np.int64]]) -> Iterator[NDArray[np.int64]]:
+    """The pieces of one array of offsets into the parts' joined values."""
     yield offsets[0][:1]
     shift = 0
     for part in offsets:

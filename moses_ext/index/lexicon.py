@@ -21,7 +21,8 @@ def lexicon_arrays(source: NumberedText, target: NumberedText, alignment: Alignm
         unaligned.append(text.tokens[is_unaligned].astype(np.int64))
 
     width = len(target.words)
-    keys = np.concatenate([linked[0] * width + linked[1], unaligned[0] * width, unaligned[1]])
+    (linked_sources, linked_targets), (unaligned_sources, unaligned_targets) = linked, unaligned
+    keys = np.concatenate([linked_sources * width + linked_targets, unaligned_sources * width, unaligned_targets])
     distinct, counts = np.unique(keys, return_counts=True)
     sources, targets = np.divmod(distinct, width)
     arrays: Arrays = {

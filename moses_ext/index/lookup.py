@@ -28,7 +28,7 @@ class Extraction:
     """How many of its most frequent pairs a stored source side keeps, for rules or a large corpus; 0 keeps all."""
 
     def estimates(self, sentences: int) -> bool:
-        """Whether a corpus of this size has its frequent sources' pairs limited, and their origins sampled."""
+        """Whether a corpus of this size has its frequent sources' pairs limited, and their occurrences sampled."""
         return self.pair_limit > 0 and sentences > EXACT_UP_TO
 
 
@@ -37,15 +37,19 @@ def sentence_hash(tokens: Sequence[str]) -> int:
 
 
 class CorpusIndex:
+    """Opens a folder that `build_index` wrote. It trusts the arrays: see `check_index`."""
+
     def __init__(self, folder: Path) -> None:
-        facts, arrays = json.loads((folder / "index.json").read_text()), load_arrays(folder)
+        facts = json.loads((folder / "index.json").read_text())
+        arrays = load_arrays(folder)
         self.extraction = Extraction(**facts["extraction"])
         self.source, self.target = (
             NumberedText(load_words(folder / f"{side}_words.txt"), arrays[side], arrays[f"{side}_starts"])
             for side in ("source", "target")
         )
         self.alignment = Alignment(arrays["links"], arrays["link_starts"])
-        self.source_vocabulary, target_vocabulary = map(_core.Vocabulary, (self.source.words, self.target.words))
+        self.source_vocabulary = _core.Vocabulary(self.source.words)
+        target_vocabulary = _core.Vocabulary(self.target.words)
         self.corpus = _core.Corpus(
             arrays,
             self.source_vocabulary,
@@ -66,6 +70,7 @@ class CorpusIndex:
         return self._index.lookup(tokens, max_span)
 
     def has_sentence(self, tokens: Sequence[str]) -> bool:
+        """Whether this is the source side of a training pair."""
         wanted = np.uint64(sentence_hash(tokens))
         at = np.searchsorted(self._sentence_hashes, wanted)
         return wanted in self._sentence_hashes[at : at + 1]

@@ -24,6 +24,8 @@ _LINES_PER_BLOCK = 200_000
 
 
 def read_monolingual(path: Path, tokeniser: Tokeniser, threads: int | None) -> NumberedText:
+    """The file's lines as tokens, without the empty ones."""
+
     def sentences() -> Iterator[Sequence[str]]:
         for block in blocks(track(iter_lines(path), f"Reading {path}"), _LINES_PER_BLOCK):
             yield from (line.tokens for line in tokeniser.tokenise_all(block, threads) if line.tokens)
@@ -35,7 +37,9 @@ def read_monolingual(path: Path, tokeniser: Tokeniser, threads: int | None) -> N
 
 
 def estimate_any_size(text: NumberedText, order: int, work: Path) -> LanguageModel:
-    lmplz = shutil.which("lmplz", path=os.pathsep.join(filter(None, map(os.environ.get, ("MOSES_BIN", "PATH")))))
+    """The same model by either estimator. lmplz keeps its temporary files under `work`."""
+    folders = [os.environ[name] for name in ("MOSES_BIN", "PATH") if os.environ.get(name)]
+    lmplz = shutil.which("lmplz", path=os.pathsep.join(folders))
     with step("Estimating a language model"):
         if lmplz and len(text.tokens) >= LMPLZ_FROM:
             return _run_lmplz(lmplz, text, order, work)

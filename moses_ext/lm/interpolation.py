@@ -21,11 +21,13 @@ def best_weight(first: LanguageModel, second: LanguageModel, dev: Sequence[Seque
         scores = np.concatenate([model.sentence_scores(sentence) for sentence in dev])
         return np.exp(scores, dtype=np.float64) * [word in known for word in tokens]
 
-    ours, theirs = probabilities(first), probabilities(second)
-    known = ours + theirs > 0
-    ours, theirs, weight = ours[known], theirs[known], 0.5
+    by_first, by_second = probabilities(first), probabilities(second)
+    known = by_first + by_second > 0
+    by_first, by_second = by_first[known], by_second[known]
+    weight = 0.5
     for _ in range(_EM_ROUNDS):
-        weight = float(np.mean(weight * ours / (weight * ours + (1 - weight) * theirs)))
+        mixture = weight * by_first + (1 - weight) * by_second
+        weight = float(np.mean(weight * by_first / mixture))
     return min(max(weight, _LEAST_WEIGHT), 1 - _LEAST_WEIGHT)
 
 
@@ -34,13 +36,14 @@ def interpolate(first: LanguageModel, second: LanguageModel, weight: float) -> L
     words = list(dict.fromkeys(first.vocabulary.words() + second.vocabulary.words()))
     components = [_Component(first, weight, words), _Component(second, 1 - weight, words)]
     collector = NgramCollector(Vocabulary(words))
-    keys: list[NDArray[np.int64]] = []
+    keys: list[NDArray[np.int64]] = []  # per length from 2, sorted: the number of the prefix x words + the last word
 
     def numbers(rows: NDArray[np.int32]) -> NDArray[np.int64]:
-        found = rows[:, 0].astype(np.int64)
+        """Where each n-gram stands among the sorted ones of its length."""
+        prefixes = rows[:, 0].astype(np.int64)
         for column in range(1, rows.shape[1]):
-            found = np.searchsorted(keys[column - 1], found * len(words) + rows[:, column])
-        return found
+            prefixes = np.searchsorted(keys[column - 1], prefixes * len(words) + rows[:, column])
+        return prefixes
 
     shorter = np.arange(len(words), dtype=np.int32)[:, None]
     shorter_mixture = np.sum([component.share(shorter) for component in components], axis=0)
@@ -63,12 +66,12 @@ class _Component:
     """One of the models, seen through the joint vocabulary."""
 
     def __init__(self, model: LanguageModel, weight: float, words: list[str]) -> None:
-        own_words = model.vocabulary.words()
+        model_words = model.vocabulary.words()
         joint = {word: number for number, word in enumerate(words)}
         self._model, self._weight = model, weight
-        self._to_joint = np.array([joint[word] for word in own_words], np.int32)
-        self._to_own = np.full(len(words), own_words.index("<unk>"), np.int32)
-        self._to_own[self._to_joint] = np.arange(len(own_words))
+        self._to_joint = np.array([joint[word] for word in model_words], np.int32)
+        self._to_model = np.full(len(words), model_words.index("<unk>"), np.int32)
+        self._to_model[self._to_joint] = np.arange(len(model_words))
         self._known = np.isin(np.arange(len(words)), self._to_joint)
 
     def rows(self, length: int) -> NDArray[np.int32]:
@@ -76,5 +79,5 @@ class _Component:
 
     def share(self, rows: NDArray[np.int32]) -> NDArray[np.float64]:
         # A word that only the other model knows gets nothing here, or the mixture would sum to more than 1.
-        scores = self._model.row_scores(self._to_own[rows])
+        scores = self._model.row_scores(self._to_model[rows])
         return self._weight * np.exp(scores, dtype=np.float64) * self._known[rows[:, -1]]

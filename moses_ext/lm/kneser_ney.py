@@ -26,6 +26,7 @@ class _Order:
 
 
 def estimate(text: NumberedText, order: int = 5) -> LanguageModel:
+    """An unpruned model of every n-gram up to `order`, with `<s>` and `</s>` around each sentence."""
     words = ["<unk>", "<s>", "</s>", *text.words[1:]]
     tokens = np.insert(text.tokens + _END, text.starts[:-1], _START)
     orders = _count(tokens, len(words), order)
@@ -85,6 +86,7 @@ def _last_ngram_end(tokens: NDArray[np.int32], order: int) -> int:
 
 
 def _adjusted_counts(orders: list[_Order], length: int, tokens: NDArray[np.int32]) -> NDArray[np.int64]:
+    """How many different words precede each n-gram; its raw count at the top order, or if it starts a sentence."""
     level = orders[length - 1]
     if length == len(orders):
         adjusted = level.counts.copy()
@@ -101,9 +103,10 @@ def _discounts(level: _Order, adjusted: NDArray[np.int64], length: int) -> NDArr
     classes = np.minimum(adjusted, 5)
     if level.last is not None:
         classes[level.last] = min(level.counts[level.last], 5)
-    seen, counts = np.bincount(classes, minlength=6), np.arange(1, 4)
-    if seen[1:4].all():
-        discounts = counts - (counts + 1) * seen[1] / (seen[1] + 2 * seen[2]) * seen[2:5] / seen[1:4]
+    with_count, counts = np.bincount(classes, minlength=6), np.arange(1, 4)
+    if with_count[1:4].all():
+        once, twice = with_count[1:3]
+        discounts = counts - (counts + 1) * once / (once + 2 * twice) * with_count[2:5] / with_count[1:4]
         if (discounts >= 0).all():
             return np.append(0, discounts)
     log.info("Too little text to estimate the %d-gram discounts; using 0.5, 1 and 1.5.", length)

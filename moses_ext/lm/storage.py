@@ -25,6 +25,7 @@ def save_language_model(model: LanguageModel, folder: Path) -> None:
 
 
 def load_language_model(folder: Path) -> LanguageModel:
+    """It trusts the arrays: see `check_language_model`."""
     return LanguageModel(Vocabulary(load_words(folder / "words.txt")), load_arrays(folder))
 
 
@@ -36,6 +37,7 @@ def is_kenlm_binary(path: Path) -> bool:
 
 
 def read_arpa(path: Path) -> LanguageModel:
+    """The file may be gzipped. One that is malformed or cut short is an InputError."""
     if is_kenlm_binary(path):
         raise InputError(
             f"{path} is a KenLM binary, which the embedded decoder cannot read. "

@@ -69,7 +69,7 @@ class Candidates:
     def sampled_origins(
         self, most: int, kept: NDArray[np.uint32]
     ) -> tuple[NDArray[np.uint32], NDArray[np.float32], NDArray[np.int64], NDArray[np.int64]]:
-        """As `origins`, but a pair with more than `most` has those in `kept` (sorted) and a weighted sample."""
+        """As `origins`, but a pair in more than `most` sentences has those in `kept` (sorted) and a weighted sample."""
     def with_columns(self, values: NDArray[np.float32], keep_table_scores: bool = True) -> Candidates:
         """With these pairs x columns scores in place of any that were added before."""
     def select(self, rows: NDArray[np.int64]) -> Candidates: ...
@@ -98,13 +98,13 @@ class Corpus:
         empty_targets: bool,
     ) -> None: ...
     def phrase_masks(self) -> NDArray[np.uint16]: ...
-    def estimate_instances(self) -> int: ...
+    def estimate_occurrences(self) -> int: ...
     def count_targets(self, part: int, parts: int) -> tuple[NDArray[np.uint64], NDArray[np.float32]]: ...
 
 class PairScorer:
     def __init__(self, corpus: Corpus, arrays: Arrays, discounts: Sequence[float]) -> None: ...
     def summarise_sources(
-        self, part: int, parts: int, min_instances: int, limit: int
+        self, part: int, parts: int, min_occurrences: int, limit: int
     ) -> tuple[PairTable, NDArray[np.uint8], NDArray[np.int64]]:
         """The frequent sources' table, its pairs' counts rounded up, and all pairs' counts of counts."""
 

@@ -22,7 +22,7 @@ void bind_index(nb::module_& module) {
           },
           "arrays"_a, "source_words"_a, "target_words"_a, "hierarchical"_a, "empty_targets"_a)
       .def("phrase_masks", [](const Corpus& self) { return to_numpy(without_gil([&] { return phrase_masks(self); })); })
-      .def("estimate_instances", estimate_instances, ReleaseGil())
+      .def("estimate_occurrences", estimate_occurrences, ReleaseGil())
       .def("count_targets", [](const Corpus& self, size_t part, size_t parts) {
         TargetCounts result = without_gil([&] { return count_targets(self, part, parts); });
         return nb::make_tuple(to_numpy(std::move(result.hashes)), to_numpy(std::move(result.counts)));
@@ -39,12 +39,13 @@ void bind_index(nb::module_& module) {
                  to_column<float>(arrays["target_counts"]),
                  std::move(discounts)};
            })
-      .def("summarise_sources", [](const PairScorer& self, size_t part, size_t parts, size_t min_instances,
-                                   size_t limit) {
-        SourceSummary summary = without_gil([&] { return summarise_sources(self, part, parts, min_instances, limit); });
-        return nb::make_tuple(summary.table, to_numpy(std::move(summary.classes)),
-                              to_numpy(std::move(summary.pairs_by_class)));
-      });
+      .def("summarise_sources",
+           [](const PairScorer& self, size_t part, size_t parts, size_t min_occurrences, size_t limit) {
+             SourceSummary summary =
+                 without_gil([&] { return summarise_sources(self, part, parts, min_occurrences, limit); });
+             return nb::make_tuple(summary.table, to_numpy(std::move(summary.classes)),
+                                   to_numpy(std::move(summary.pairs_by_class)));
+           });
 
   nb::class_<Index>(module, "Index")
       .def("__init__",

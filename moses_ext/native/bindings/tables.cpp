@@ -3,6 +3,7 @@
 
 namespace {
 
+// With the name of its file, and the type that numpy gives it.
 template <class Visit>
 void each_column(PairTable& table, Visit visit) {
   visit("source_hashes", table.source_hashes, Hash{});
@@ -15,9 +16,9 @@ void each_column(PairTable& table, Visit visit) {
   visit("links", table.links, uint8_t{});
   visit("scores", table.scores, float{});
   visit("reordering", table.reordering, float{});
-  visit("origin_starts", table.origin_starts, int64_t{});
-  visit("origins", table.origins, uint32_t{});
-  visit("origin_counts", table.origin_counts, float{});
+  visit("origin_starts", table.occurrence_starts, int64_t{});
+  visit("origins", table.occurrence_sentences, uint32_t{});
+  visit("origin_counts", table.occurrence_counts, float{});
 }
 
 std::vector<std::string> spell(std::span<const int32_t> symbols, const Vocabulary& words) {
@@ -44,20 +45,24 @@ nb::tuple describe_pair(const Candidates& self, size_t row) {
                         scores, copy(table.reordering_of(pair)), links);
 }
 
-// 0 for a phrase pair, 1 for a rule with gaps, 2 for a pair with an empty target.
+enum RuleType : uint8_t { kPhrasePair, kRuleWithGaps, kEmptyTarget };
+
 std::vector<uint8_t> rule_types(const Candidates& self) {
   std::vector<uint8_t> types;
   for (const Group& group : self.groups) {
     bool has_gaps = std::ranges::any_of(group.pattern, is_gap);
-    for (size_t i = 0; i < group.count; ++i)
-      types.push_back(has_gaps ? 1 : 2 * group.table->target(group.first + i).empty());
+    for (size_t i = 0; i < group.count; ++i) {
+      if (has_gaps) types.push_back(kRuleWithGaps);
+      else if (group.table->target(group.first + i).empty()) types.push_back(kEmptyTarget);
+      else types.push_back(kPhrasePair);
+    }
   }
   return types;
 }
 
-nb::tuple to_arrays(Origins origins) {
-  return nb::make_tuple(to_numpy(std::move(origins.sentences)), to_numpy(std::move(origins.counts)),
-                        to_numpy(std::move(origins.pair_starts)), to_numpy(std::move(origins.source_starts)));
+nb::tuple to_arrays(Occurrences occurrences) {
+  return nb::make_tuple(to_numpy(std::move(occurrences.sentences)), to_numpy(std::move(occurrences.counts)),
+                        to_numpy(std::move(occurrences.pair_starts)), to_numpy(std::move(occurrences.source_starts)));
 }
 
 }  // namespace
@@ -89,10 +94,10 @@ void bind_tables(nb::module_& module) {
                    [](const Candidates& self) { return spell(self.sentence.words, *self.sentence.vocabulary); })
       .def("pair", describe_pair)
       .def("rule_types", [](const Candidates& self) { return to_numpy(rule_types(self)); })
-      .def("origins", [](const Candidates& self) { return to_arrays(without_gil([&] { return self.origins(); })); })
+      .def("origins", [](const Candidates& self) { return to_arrays(without_gil([&] { return self.occurrences(); })); })
       .def("sampled_origins",
            [](const Candidates& self, size_t most, Array<uint32_t> kept) {
-             return to_arrays(without_gil([&] { return self.sampled_origins(most, view(kept)); }));
+             return to_arrays(without_gil([&] { return self.sampled_occurrences(most, view(kept)); }));
            })
       .def(
           "with_columns",

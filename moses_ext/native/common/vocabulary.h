@@ -1,3 +1,4 @@
+// Words by number, in the order in which they were added, and by hash.
 #pragma once
 
 #include <string>

@@ -15,7 +15,7 @@ struct Box {
 };
 
 // One occurrence of a pair. Unused gaps are empty.
-struct Instance {
+struct Occurrence {
   Hash source, target;
   uint32_t sentence;
   float count;
@@ -44,29 +44,40 @@ class SentencePair {
   // Whether the source span is the side of any phrase pair; if so, `box` is the smallest.
   bool smallest_box(int start, int end, Box& box) const;
   // Appends every pair or rule whose outer source span is [start, end), without hashes.
-  void extract(int start, int end, std::vector<Instance>& out) const;
+  void extract(int start, int end, std::vector<Occurrence>& out) const;
 
   // Call `visit(symbol, position)` for each word or gap of a side; a gap's position is its first word's.
   template <class Visit>
-  void each_source(const Instance& pair, Visit visit) const {
+  void each_source(const Occurrence& pair, Visit visit) const {
     for (int i = pair.box.source_start, gap = 0; i < pair.box.source_end;) {
       bool at_gap = gap < kMaxGaps && pair.gaps[gap].source_length() && pair.gaps[gap].source_start == i;
-      visit(at_gap ? -1 - gap : source[i], i);
-      i = at_gap ? pair.gaps[gap++].source_end : i + 1;
+      if (at_gap) {
+        visit(gap_symbol(gap), i);
+        i = pair.gaps[gap].source_end;
+        ++gap;
+      } else {
+        visit(source[i], i);
+        ++i;
+      }
     }
   }
   template <class Visit>
-  void each_target(const Instance& pair, Visit visit) const {
+  void each_target(const Occurrence& pair, Visit visit) const {
     for (int i = pair.box.target_start; i < pair.box.target_end;) {
       int gap = 0;
       while (gap < kMaxGaps && !(pair.gaps[gap].source_length() && pair.gaps[gap].target_start == i)) ++gap;
-      visit(gap < kMaxGaps ? -1 - gap : target[i], i);
-      i = gap < kMaxGaps ? pair.gaps[gap].target_end : i + 1;
+      if (gap < kMaxGaps) {
+        visit(gap_symbol(gap), i);
+        i = pair.gaps[gap].target_end;
+      } else {
+        visit(target[i], i);
+        ++i;
+      }
     }
   }
-  Hash source_hash(const Instance& pair) const;
+  Hash source_hash(const Occurrence& pair) const;
   // c(e) counts a target side whatever the order of its gaps; a pair is told apart by that order too.
-  Hash target_hash(const Instance& pair, bool with_gap_order) const;
+  Hash target_hash(const Occurrence& pair, bool with_gap_order) const;
   // The sentence's corners count as links.
   bool linked(int source_position, int target_position) const;
 
@@ -79,7 +90,7 @@ class SentencePair {
   };
   template <class Visit>
   void each_box(int start, int end, Box limits, Visit visit) const;
-  void extract_rules(Box box, std::vector<Instance>& out) const;
+  void extract_rules(Box box, std::vector<Occurrence>& out) const;
 
   const Corpus& corpus_;
   uint32_t number_;

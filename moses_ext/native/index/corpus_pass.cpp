@@ -12,13 +12,13 @@ void each_span(const SentencePair& sentence, Visit visit) {
 }
 
 template <class Visit>
-void each_instance(const Corpus& corpus, size_t stride, Visit visit) {
-  std::vector<Instance> instances;
+void each_occurrence(const Corpus& corpus, size_t stride, Visit visit) {
+  std::vector<Occurrence> occurrences;
   for (size_t number = 0; number < corpus.sentences(); number += stride) {
     SentencePair sentence(corpus, number);
-    instances.clear();
-    each_span(sentence, [&](int start, int end) { sentence.extract(start, end, instances); });
-    for (Instance& instance : instances) visit(sentence, instance);
+    occurrences.clear();
+    each_span(sentence, [&](int start, int end) { sentence.extract(start, end, occurrences); });
+    for (Occurrence& occurrence : occurrences) visit(sentence, occurrence);
   }
 }
 
@@ -29,25 +29,25 @@ std::vector<uint16_t> phrase_masks(const Corpus& corpus) {
   for (size_t number = 0; number < corpus.sentences(); ++number) {
     SentencePair sentence(corpus, number);
     each_span(sentence, [&](int start, int end) {
-      if (Box box; sentence.smallest_box(start, end, box))
-        masks[corpus.source_starts[number] + start] |= 1 << (end - start - 1);
+      Box box;
+      if (sentence.smallest_box(start, end, box)) masks[corpus.source_starts[number] + start] |= 1 << (end - start - 1);
     });
   }
   return masks;
 }
 
-size_t estimate_instances(const Corpus& corpus) {
+size_t estimate_occurrences(const Corpus& corpus) {
   size_t stride = corpus.sentences() / kSampledSentences + 1, total = 0;
-  each_instance(corpus, stride, [&](const SentencePair&, const Instance&) { total += stride; });
+  each_occurrence(corpus, stride, [&](const SentencePair&, const Occurrence&) { total += stride; });
   return total;
 }
 
 TargetCounts count_targets(const Corpus& corpus, size_t part, size_t parts) {
   std::vector<std::pair<Hash, float>> seen;
-  seen.reserve(1.1 * estimate_instances(corpus) / parts);
-  each_instance(corpus, 1, [&](const SentencePair& sentence, const Instance& instance) {
-    Hash hash = sentence.target_hash(instance, false);
-    if (scale_hash(hash, parts) == part) seen.emplace_back(hash, instance.count);
+  seen.reserve(1.1 * estimate_occurrences(corpus) / parts);
+  each_occurrence(corpus, 1, [&](const SentencePair& sentence, const Occurrence& occurrence) {
+    Hash hash = sentence.target_hash(occurrence, false);
+    if (scale_hash(hash, parts) == part) seen.emplace_back(hash, occurrence.count);
   });
   std::sort(seen.begin(), seen.end());
 
@@ -62,26 +62,27 @@ TargetCounts count_targets(const Corpus& corpus, size_t part, size_t parts) {
   return result;
 }
 
-SourceSummary summarise_sources(const PairScorer& scorer, size_t part, size_t parts, size_t min_instances,
+SourceSummary summarise_sources(const PairScorer& scorer, size_t part, size_t parts, size_t min_occurrences,
                                 size_t limit) {
-  std::vector<Instance> instances;
-  instances.reserve(1.1 * estimate_instances(*scorer.corpus) / parts);
-  each_instance(*scorer.corpus, 1, [&](const SentencePair& sentence, Instance& instance) {
-    instance.source = sentence.source_hash(instance);
-    if (scale_hash(instance.source, parts) != part) return;
-    instance.target = sentence.target_hash(instance, true);
-    instances.push_back(instance);
+  std::vector<Occurrence> occurrences;
+  occurrences.reserve(1.1 * estimate_occurrences(*scorer.corpus) / parts);
+  each_occurrence(*scorer.corpus, 1, [&](const SentencePair& sentence, Occurrence& occurrence) {
+    occurrence.source = sentence.source_hash(occurrence);
+    if (scale_hash(occurrence.source, parts) != part) return;
+    occurrence.target = sentence.target_hash(occurrence, true);
+    occurrences.push_back(occurrence);
   });
-  PairScorer::sort(instances);
+  PairScorer::sort(occurrences);
 
   SourceSummary summary{std::make_shared<PairTable>(scorer.corpus->target_vocabulary, kTranslationScores),
                         {},
                         std::vector<int64_t>(kCountClasses)};
-  each_run(instances, &Instance::source, [&](auto source) {
-    each_run(source, &Instance::target, [&](auto pair) {
-      if (size_t k = count_class(total_count(pair)); k < kCountClasses) ++summary.pairs_by_class[k];
+  each_run(occurrences, &Occurrence::source, [&](auto source) {
+    each_run(source, &Occurrence::target, [&](auto pair) {
+      size_t rounded = count_class(total_count(pair));
+      if (rounded < kCountClasses) ++summary.pairs_by_class[rounded];
     });
-    if (source.size() >= min_instances) scorer.add_source(source, limit, *summary.table, &summary.classes);
+    if (source.size() >= min_occurrences) scorer.add_source(source, limit, *summary.table, &summary.classes);
   });
   return summary;
 }

@@ -44,7 +44,7 @@ void SentencePair::each_box(int start, int end, Box limits, Visit visit) const {
   }
 }
 
-void SentencePair::extract(int start, int end, std::vector<Instance>& out) const {
+void SentencePair::extract(int start, int end, std::vector<Occurrence>& out) const {
   each_box(start, end, {0, 0, 0, static_cast<uint8_t>(target.size())}, [&](Box box) {
     if (corpus_.hierarchical) extract_rules(box, out);
     else out.push_back({0, 0, number_, 1, box, {}});
@@ -54,7 +54,7 @@ void SentencePair::extract(int start, int end, std::vector<Instance>& out) const
 }
 
 // The rules of one initial pair share its count of 1.
-void SentencePair::extract_rules(Box box, std::vector<Instance>& out) const {
+void SentencePair::extract_rules(Box box, std::vector<Occurrence>& out) const {
   struct Hole {
     Box box;
     unsigned words;  // one bit per source word of the initial pair
@@ -76,17 +76,18 @@ void SentencePair::extract_rules(Box box, std::vector<Instance>& out) const {
     if (!(aligned & ~left->words)) continue;
     int symbols = box.source_length() - left->box.source_length() + 1;
     if (symbols <= kMaxRuleSymbols) out.push_back({0, 0, number_, 0, box, {left->box, {}}});
+    // Holes are in order of their start, so those to the right of `left` come last.
     for (auto right = holes.rbegin(); right->box.source_start > left->box.source_end; ++right) {
       bool apart = right->box.target_start >= left->box.target_end || right->box.target_end <= left->box.target_start;
-      if (apart && symbols - right->box.source_length() + 1 <= kMaxRuleSymbols &&
-          aligned & ~(left->words | right->words))
-        out.push_back({0, 0, number_, 0, box, {left->box, right->box}});
+      bool short_enough = symbols - right->box.source_length() + 1 <= kMaxRuleSymbols;
+      bool keeps_aligned_word = aligned & ~(left->words | right->words);
+      if (apart && short_enough && keeps_aligned_word) out.push_back({0, 0, number_, 0, box, {left->box, right->box}});
     }
   }
   for (size_t i = first; i < out.size(); ++i) out[i].count = 1.f / (out.size() - first);
 }
 
-Hash SentencePair::source_hash(const Instance& pair) const {
+Hash SentencePair::source_hash(const Occurrence& pair) const {
   Hash hash = kEmptyPhrase;
   each_source(pair, [&](int32_t word, int) {
     hash = extend(hash, is_gap(word) ? kGap : corpus_.source_vocabulary->hash(word));
@@ -94,11 +95,12 @@ Hash SentencePair::source_hash(const Instance& pair) const {
   return hash;
 }
 
-Hash SentencePair::target_hash(const Instance& pair, bool with_gap_order) const {
+Hash SentencePair::target_hash(const Occurrence& pair, bool with_gap_order) const {
   Hash hash = kEmptyPhrase;
   each_target(pair, [&](int32_t word, int) {
-    hash = extend(
-        hash, is_gap(word) ? kGap + (with_gap_order ? gap_number(word) : 0) : corpus_.target_vocabulary->hash(word));
+    if (!is_gap(word)) hash = extend(hash, corpus_.target_vocabulary->hash(word));
+    else if (with_gap_order) hash = extend(hash, kGap + gap_number(word));
+    else hash = extend(hash, kGap);
   });
   return hash;
 }

@@ -5,7 +5,8 @@
 
 namespace {
 
-using Pattern = std::vector<int32_t>;
+using Pattern = std::vector<int32_t>;  // a source side, in words of the input and gaps
+constexpr int32_t kUnnumberedGap = -1;
 
 // Words [start, end) of the input or of the corpus.
 struct Span {
@@ -18,7 +19,7 @@ class Lookup {
   Lookup(const Index& index, const std::vector<std::string>& tokens, int max_span)
       : index_(index),
         corpus_(*index.scorer->corpus),
-        found_(Sentence(tokens), kTranslationScores),
+        candidates_(Sentence(tokens), kTranslationScores),
         max_span_(max_span) {
     const Vocabulary& words = *input().vocabulary;
     for (size_t word = 0; word < words.size(); ++word)
@@ -29,11 +30,11 @@ class Lookup {
     if (corpus_.hierarchical) find_rules();
     else find_phrases();
     extract_wanted();
-    return std::move(found_);
+    return std::move(candidates_);
   }
 
  private:
-  const Sentence& input() const { return found_.sentence; }
+  const Sentence& input() const { return candidates_.sentence; }
   bool is_phrase(uint32_t start, uint32_t end) const { return index_.masks[start] >> (end - start - 1) & 1; }
 
   // The suffixes that go on with `word` after `depth` words.
@@ -49,14 +50,16 @@ class Lookup {
     Hash hash = kEmptyPhrase;
     for (int32_t symbol : pattern) hash = extend(hash, input().hash(symbol));
     if (!seen_.insert(hash).second) return false;
-    if (int64_t source = index_.stored->find(hash); source >= 0) {
-      found_.add(index_.stored, source, pattern);
+    int64_t source = index_.stored->find(hash);
+    if (source >= 0) {
+      candidates_.add(index_.stored, source, pattern);
       return false;
     }
     wanted_.insert(hash, patterns_.size());
     patterns_.push_back(pattern);
     return true;
   }
+  // Notes a span of the corpus from which a wanted pattern may be cut.
   void touch(uint32_t start, uint32_t end) {
     if (is_phrase(start, end) || (corpus_.empty_targets && end == start + 1)) touched_.push_back({start, end});
   }
@@ -96,55 +99,65 @@ class Lookup {
           add_edge_gaps(core, leading, trailing, matches, occurrences);
     if (core.size() == kMaxRuleSymbols) return;
 
-    // Child 2w goes on with word w; child 2w + 1 with a gap and then w.
+    // A child goes on with a word of the input, at once or after a gap.
+    auto child_of = [](int32_t word, bool after_gap) -> size_t { return 2 * word + after_gap; };
     bool may_gap = gaps < kMaxGaps && core.size() + 2 <= kMaxRuleSymbols;
     std::vector<std::vector<Span>> child_matches(2 * corpus_ids_.size()), child_occurrences(child_matches.size());
     for (Span match : matches) {
-      uint32_t limit =
-          std::min<uint32_t>({may_gap ? ~0u : match.end + 1, match.start + max_span_, uint32_t(input().size())});
+      uint32_t limit = std::min<uint32_t>(match.start + max_span_, input().size());
+      if (!may_gap) limit = std::min(limit, match.end + 1);
       for (uint32_t next = match.end; next < limit; ++next)
-        child_matches[2 * input().words[next] + (next > match.end)].push_back({match.start, next + 1});
+        child_matches[child_of(input().words[next], next > match.end)].push_back({match.start, next + 1});
     }
     for (Span at : occurrences) {
       auto follow = [&](uint32_t next) {
-        int word = input_ids_[corpus_.source[next]], child = 2 * word + (next > at.end);
-        if (word >= 0 && next - at.start < kMaxPhraseLength && !child_matches[child].empty())
-          child_occurrences[child].push_back({at.start, next + 1});
+        int word = input_ids_[corpus_.source[next]];
+        if (word < 0 || next - at.start >= kMaxPhraseLength) return;
+        size_t child = child_of(word, next > at.end);
+        if (!child_matches[child].empty()) child_occurrences[child].push_back({at.start, next + 1});
       };
       follow(at.end);
-      if (may_gap)
-        for (unsigned ends = index_.masks[at.end] >> (kMinGapWords - 1); ends; ends &= ends - 1)
-          follow(at.end + kMinGapWords + std::countr_zero(ends));
+      if (!may_gap) continue;
+      // A gap can be any phrase that starts here.
+      for (unsigned ends = index_.masks[at.end] >> (kMinGapWords - 1); ends; ends &= ends - 1)
+        follow(at.end + kMinGapWords + std::countr_zero(ends));
     }
     for (size_t child = 0; child < child_matches.size(); ++child) {
       if (child_occurrences[child].empty()) continue;
+      bool after_gap = child % 2;
       Pattern longer = core;
-      if (child % 2) longer.push_back(-1);
+      if (after_gap) longer.push_back(kUnnumberedGap);
       longer.push_back(child / 2);
-      grow(longer, gaps + child % 2, child_matches[child], child_occurrences[child]);
+      grow(longer, after_gap ? gaps + 1 : gaps, child_matches[child], child_occurrences[child]);
     }
   }
 
+  // Wants the pattern with `leading` gaps before it and `trailing` after it, each 0 or 1.
   void add_edge_gaps(Pattern pattern, uint32_t leading, uint32_t trailing, const std::vector<Span>& matches,
                      const std::vector<Span>& occurrences) {
-    if (std::ranges::none_of(matches, [&](Span m) {
-          return m.start >= leading && m.end + trailing <= input().words.size() &&
-                 m.end - m.start + leading + trailing <= max_span_;
-        }))
-      return;
-    if (leading) pattern.insert(pattern.begin(), -1);
-    if (trailing) pattern.push_back(-1);
+    auto leaves_room = [&](Span match) {
+      return match.start >= leading && match.end + trailing <= input().words.size() &&
+             match.end - match.start + leading + trailing <= max_span_;
+    };
+    if (std::ranges::none_of(matches, leaves_room)) return;
+    if (leading) pattern.insert(pattern.begin(), kUnnumberedGap);
+    if (trailing) pattern.push_back(kUnnumberedGap);
     int gap = 0;
     for (int32_t& symbol : pattern)
-      if (is_gap(symbol)) symbol = -1 - gap++;
+      if (is_gap(symbol)) symbol = gap_symbol(gap++);
     if (!want(pattern)) return;
 
     for (Span at : occurrences) {
       uint32_t room = kMaxPhraseLength - (at.end - at.start);
-      for (uint32_t before = leading * kMinGapWords; before <= leading * std::min(room, at.start); ++before) {
+      uint32_t most_before = leading ? std::min(room, at.start) : 0;
+      for (uint32_t before = leading ? kMinGapWords : 0; before <= most_before; ++before) {
         if (leading && !is_phrase(at.start - before, at.start)) continue;
-        for (uint32_t after = trailing * kMinGapWords; after <= trailing * (room - before); ++after)
-          if (!trailing || is_phrase(at.end, at.end + after)) touch(at.start - before, at.end + after);
+        if (!trailing) {
+          touch(at.start - before, at.end);
+          continue;
+        }
+        for (uint32_t after = kMinGapWords; after <= room - before; ++after)
+          if (is_phrase(at.end, at.end + after)) touch(at.start - before, at.end + after);
       }
     }
   }
@@ -153,30 +166,30 @@ class Lookup {
   void extract_wanted() {
     std::sort(touched_.begin(), touched_.end());
     touched_.erase(std::unique(touched_.begin(), touched_.end()), touched_.end());
-    std::vector<Instance> all, kept;
+    std::vector<Occurrence> all, kept;
     for (Span span : touched_) {
       uint32_t number = corpus_.sentence_at(span.start), offset = corpus_.source_starts[number];
       SentencePair sentence(corpus_, number);
       all.clear();
       sentence.extract(span.start - offset, span.end - offset, all);
-      for (Instance& instance : all) {
-        instance.source = sentence.source_hash(instance);
-        if (!wanted_.find(instance.source)) continue;
-        instance.target = sentence.target_hash(instance, true);
-        kept.push_back(instance);
+      for (Occurrence& occurrence : all) {
+        occurrence.source = sentence.source_hash(occurrence);
+        if (!wanted_.find(occurrence.source)) continue;
+        occurrence.target = sentence.target_hash(occurrence, true);
+        kept.push_back(occurrence);
       }
     }
     PairScorer::sort(kept);
     auto table = std::make_shared<PairTable>(corpus_.target_vocabulary, kTranslationScores);
-    each_run(kept, &Instance::source, [&](auto run) {
+    each_run(kept, &Occurrence::source, [&](auto run) {
       index_.scorer->add_source(run, 0, *table, nullptr);
-      found_.add(table, table->source_hashes.size() - 1, patterns_[*wanted_.find(run[0].source)]);
+      candidates_.add(table, table->source_hashes.size() - 1, patterns_[*wanted_.find(run[0].source)]);
     });
   }
 
   const Index& index_;
   const Corpus& corpus_;
-  Candidates found_;
+  Candidates candidates_;
   uint32_t max_span_;
   std::vector<int32_t> corpus_ids_;  // by word of the input
   std::vector<int16_t> input_ids_;   // by word of the corpus

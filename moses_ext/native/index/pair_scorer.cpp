@@ -15,7 +15,7 @@ struct InnerAlignment {
   double count = 0;
 };
 
-InnerAlignment inner_alignment(const SentencePair& sentence, const Instance& pair) {
+InnerAlignment inner_alignment(const SentencePair& sentence, const Occurrence& pair) {
   InnerAlignment inner;
   auto link = [&](int s, int t) {
     inner.by_target[t] |= 1 << s;
@@ -23,18 +23,21 @@ InnerAlignment inner_alignment(const SentencePair& sentence, const Instance& pai
   };
   std::array<int, kMaxPhraseLength> source_symbol, target_symbol{};
   source_symbol.fill(-1);
-  int gap_symbol[kMaxGaps] = {}, s = 0, t = 0;
+  int symbol_of_gap[kMaxGaps] = {}, s = 0, t = 0;
   sentence.each_source(pair, [&](int32_t word, int position) {
-    (is_gap(word) ? gap_symbol[gap_number(word)] : source_symbol[position - pair.box.source_start]) = s++;
+    if (is_gap(word)) symbol_of_gap[gap_number(word)] = s;
+    else source_symbol[position - pair.box.source_start] = s;
+    ++s;
   });
   sentence.each_target(pair, [&](int32_t word, int position) {
-    if (is_gap(word)) link(gap_symbol[gap_number(word)], t);
+    if (is_gap(word)) link(symbol_of_gap[gap_number(word)], t);
     target_symbol[position - pair.box.target_start] = t++;
   });
-  for (Link l : sentence.links)
-    if (l.source >= pair.box.source_start && l.source < pair.box.source_end)
-      if (int symbol = source_symbol[l.source - pair.box.source_start]; symbol >= 0)
-        link(symbol, target_symbol[l.target - pair.box.target_start]);
+  for (auto [source, target] : sentence.links) {
+    if (source < pair.box.source_start || source >= pair.box.source_end) continue;
+    int symbol = source_symbol[source - pair.box.source_start];  // -1 inside a gap
+    if (symbol >= 0) link(symbol, target_symbol[target - pair.box.target_start]);
+  }
   return inner;
 }
 
@@ -69,66 +72,76 @@ double lexical_weight(std::span<const int32_t> words, std::span<const int32_t> g
   return weight;
 }
 
-int orientation(bool monotone, bool swap) { return monotone == swap ? 2 : swap; }
+// By which of two corners of the pair has a link.
+Orientation orientation(bool monotone, bool swap) {
+  if (monotone == swap) return kDiscontinuous;
+  return monotone ? kMonotone : kSwap;
+}
+
+void count_orientations(const SentencePair& sentence, Box box, double* counts) {
+  int before = box.source_start - 1, after = box.source_end;
+  int previous = box.target_start - 1, next = box.target_end;
+  ++counts[orientation(sentence.linked(before, previous), sentence.linked(after, previous))];
+  ++counts[kForward + orientation(sentence.linked(after, next), sentence.linked(before, next))];
+}
+
+void count_alignment(const InnerAlignment& inner, float count, std::vector<InnerAlignment>& seen) {
+  auto same = std::ranges::find(seen, inner.by_target, &InnerAlignment::by_target);
+  if (same == seen.end()) same = seen.insert(seen.end(), inner);
+  same->count += count;
+}
 
 }  // namespace
 
-void PairScorer::sort(std::vector<Instance>& instances) {
+void PairScorer::sort(std::vector<Occurrence>& occurrences) {
   // A full order, so that sums come out the same however the corpus was split.
-  std::sort(instances.begin(), instances.end(), [](const Instance& a, const Instance& b) {
+  std::sort(occurrences.begin(), occurrences.end(), [](const Occurrence& a, const Occurrence& b) {
     if (a.source != b.source) return a.source < b.source;
     return std::tie(a.target, a.sentence, a.count) < std::tie(b.target, b.sentence, b.count);
   });
 }
 
-void PairScorer::add_source(std::span<const Instance> instances, size_t limit, PairTable& table,
+void PairScorer::add_source(std::span<const Occurrence> occurrences, size_t limit, PairTable& table,
                             std::vector<uint8_t>* classes) const {
-  std::vector<std::pair<double, std::span<const Instance>>> pairs;
-  each_run(instances, &Instance::target, [&](auto run) { pairs.emplace_back(total_count(run), run); });
+  std::vector<std::pair<double, std::span<const Occurrence>>> pairs;
+  each_run(occurrences, &Occurrence::target, [&](auto run) { pairs.emplace_back(total_count(run), run); });
   std::stable_sort(pairs.begin(), pairs.end(), [](const auto& a, const auto& b) { return a.first > b.first; });
   if (limit && pairs.size() > limit) pairs.resize(limit);
 
-  SentencePair(*corpus, instances[0].sentence).each_source(instances[0], [&](int32_t word, int) {
+  SentencePair(*corpus, occurrences[0].sentence).each_source(occurrences[0], [&](int32_t word, int) {
     table.source_words.push_back(word);
   });
-  double source_count = total_count(instances);
+  double source_count = total_count(occurrences);
   for (auto [count, run] : pairs) {
     add_pair(run, source_count, table);
     if (classes) classes->push_back(std::min<size_t>(count_class(count), 255));
   }
-  table.end_source(instances[0].source);
+  table.end_source(occurrences[0].source);
 }
 
-void PairScorer::add_pair(std::span<const Instance> instances, double source_count, PairTable& table) const {
+void PairScorer::add_pair(std::span<const Occurrence> occurrences, double source_count, PairTable& table) const {
   thread_local std::vector<InnerAlignment> alignments;
   alignments.clear();
-  double orientations[kReorderingScores] = {}, count = total_count(instances), target_count = count;
-  for (size_t i = 0; i < instances.size();) {
-    SentencePair sentence(*corpus, instances[i].sentence);
+  double orientations[kReorderingScores] = {}, count = total_count(occurrences), target_count = count;
+  for (size_t i = 0; i < occurrences.size();) {
+    SentencePair sentence(*corpus, occurrences[i].sentence);
     if (i == 0) {
-      sentence.each_target(instances[0], [&](int32_t word, int) { table.target_words.push_back(word); });
-      Hash target = sentence.target_hash(instances[0], false);
-      const Hash* found = std::lower_bound(target_hashes.begin(), target_hashes.end(), target);
-      if (found != target_hashes.end() && *found == target) target_count = target_counts[found - target_hashes.begin()];
+      sentence.each_target(occurrences[0], [&](int32_t word, int) { table.target_words.push_back(word); });
+      int64_t counted = find_sorted(target_hashes, sentence.target_hash(occurrences[0], false));
+      if (counted >= 0) target_count = target_counts[counted];
     }
-    table.origins.push_back(instances[i].sentence);
+    table.occurrence_sentences.push_back(occurrences[i].sentence);
     float sentence_count = 0;
-    for (uint32_t number = instances[i].sentence; i < instances.size() && instances[i].sentence == number; ++i) {
-      const Instance& pair = instances[i];
+    for (uint32_t number = occurrences[i].sentence; i < occurrences.size() && occurrences[i].sentence == number; ++i) {
+      const Occurrence& pair = occurrences[i];
       sentence_count += pair.count;
-      InnerAlignment inner = inner_alignment(sentence, pair);
-      auto same =
-          std::find_if(alignments.begin(), alignments.end(), [&](auto& a) { return a.by_target == inner.by_target; });
-      (same == alignments.end() ? alignments.emplace_back(inner) : *same).count += pair.count;
-      if (corpus->hierarchical) continue;
-      int before = pair.box.source_start - 1, after = pair.box.source_end;
-      int previous = pair.box.target_start - 1, next = pair.box.target_end;
-      ++orientations[orientation(sentence.linked(before, previous), sentence.linked(after, previous))];
-      ++orientations[3 + orientation(sentence.linked(after, next), sentence.linked(before, next))];
+      count_alignment(inner_alignment(sentence, pair), pair.count, alignments);
+      if (!corpus->hierarchical) count_orientations(sentence, pair.box, orientations);
     }
-    table.origin_counts.push_back(sentence_count);
+    table.occurrence_counts.push_back(sentence_count);
   }
 
+  // Neither side has been closed yet, so each runs from the last start to the end.
   auto source = table.source_words.slice(table.source_starts.end()[-1], table.source_words.size());
   auto target = table.target_words.slice(table.target_starts.end()[-1], table.target_words.size());
   const LinkSets& direct = most_frequent(alignments, &InnerAlignment::by_target).by_target;

@@ -28,27 +28,28 @@ struct PairScorer {
   Column<float> target_counts;
   std::vector<double> discounts;  // by count class; larger counts are left alone
 
-  static void sort(std::vector<Instance>& instances);
-  // Appends one source side, given all its sorted instances; with a `limit`, only that many of its most frequent pairs.
-  // Each pair's count class goes to `classes`, if given.
-  void add_source(std::span<const Instance> instances, size_t limit, PairTable& table,
+  // By source side, then target side, then sentence.
+  static void sort(std::vector<Occurrence>& occurrences);
+  // Appends one source side, given all its sorted occurrences; with a `limit`, only that many of its most frequent
+  // pairs. Each pair's count class goes to `classes`, if given.
+  void add_source(std::span<const Occurrence> occurrences, size_t limit, PairTable& table,
                   std::vector<uint8_t>* classes) const;
 
  private:
-  void add_pair(std::span<const Instance> instances, double source_count, PairTable& table) const;
+  void add_pair(std::span<const Occurrence> occurrences, double source_count, PairTable& table) const;
 };
 
-// Calls `visit` with each run of instances that agree in `key`.
+// Calls `visit` with each run of occurrences that agree in `key`.
 template <class Visit>
-void each_run(std::span<const Instance> instances, Hash Instance::* key, Visit visit) {
-  for (size_t first = 0, last = 0; first < instances.size(); first = last) {
-    while (last < instances.size() && instances[last].*key == instances[first].*key) ++last;
-    visit(instances.subspan(first, last - first));
+void each_run(std::span<const Occurrence> occurrences, Hash Occurrence::* key, Visit visit) {
+  for (size_t first = 0, last = 0; first < occurrences.size(); first = last) {
+    while (last < occurrences.size() && occurrences[last].*key == occurrences[first].*key) ++last;
+    visit(occurrences.subspan(first, last - first));
   }
 }
 
-inline double total_count(std::span<const Instance> instances) {
+inline double total_count(std::span<const Occurrence> occurrences) {
   double total = 0;
-  for (const Instance& instance : instances) total += instance.count;
+  for (const Occurrence& occurrence : occurrences) total += occurrence.count;
   return total;
 }

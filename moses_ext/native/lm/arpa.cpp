@@ -4,7 +4,8 @@
 
 namespace {
 constexpr size_t kRoomGrowth = 8;
-}
+constexpr int kDigits = 8;
+}  // namespace
 
 void ArpaReader::parse(const Fields& words) {
   if (ended_) return;
@@ -28,7 +29,8 @@ void ArpaReader::begin_section(std::string_view heading) {
     throw std::invalid_argument("the header announces " + std::to_string(announced_[order_ - 1]) + " " +
                                 std::to_string(order_) + "-grams, but " + std::to_string(read_) + " follow");
   ended_ = order_ == announced_.size();
-  std::string expected = ended_ ? "\\end\\" : '\\' + std::to_string(++order_) + "-grams:";
+  if (!ended_) ++order_;
+  std::string expected = ended_ ? "\\end\\" : '\\' + std::to_string(order_) + "-grams:";
   if (heading != expected) throw std::invalid_argument("expected " + expected);
   read_ = 0;
 }
@@ -63,9 +65,15 @@ std::string format_arpa(const Vocabulary& vocabulary, std::span<const int32_t> w
                         std::span<const float> log_probabilities, std::span<const float> backoffs) {
   std::string out;
   for (size_t row = 0; row < log_probabilities.size(); ++row) {
-    append_number(out, log_probabilities[row], 8);
-    for (int i = 0; i < order; ++i) (out += i ? ' ' : '\t') += vocabulary.word(words[row * order + i]);
-    if (!backoffs.empty()) append_number(out += '\t', backoffs[row], 8);
+    append_number(out, log_probabilities[row], kDigits);
+    for (int i = 0; i < order; ++i) {
+      out += i == 0 ? '\t' : ' ';
+      out += vocabulary.word(words[row * order + i]);
+    }
+    if (!backoffs.empty()) {
+      out += '\t';
+      append_number(out, backoffs[row], kDigits);
+    }
     out += '\n';
   }
   return out;

@@ -38,6 +38,7 @@ std::vector<float> LanguageModel::row_scores(std::span<const int32_t> words, int
 }
 
 NgramRows LanguageModel::rows(int order) const {
+  // Per context, the n-gram that has its words.
   std::vector<const Ngram*> spelling(contexts_.size());
   auto is_context = [&](const Ngram& ngram) { return length(ngram.next) == length(ngram.context) + 1; };
   for (const Ngram& ngram : ngrams_)
@@ -49,7 +50,7 @@ NgramRows LanguageModel::rows(int order) const {
     rows.words.resize(rows.words.size() + order);
     auto word = rows.words.rbegin();
     for (const Ngram* part = &ngram; part; part = spelling[part->context]) *word++ = part->word;
-    rows.log_probabilities.push_back(0 - std::fabs(ngram.cost) / kLn10);
+    rows.log_probabilities.push_back(0 - std::fabs(ngram.cost) / kLn10);  // never -0
     rows.backoffs.push_back(is_context(ngram) ? contexts_[ngram.next].backoff / kLn10 : 0);
   }
   return rows;

@@ -9,6 +9,7 @@
 constexpr int kMaxOrder = 8;
 constexpr double kLn10 = 2.302585092994046;
 
+// Models store these two records as they lie in memory, and lm/checking.py reads them.
 struct Ngram {
   uint32_t context, word;
   float cost;  // -ln p; its sign bit is set if the n-gram is the end of a longer one
@@ -45,27 +46,27 @@ class LanguageModel {
 
   // The longest n-gram that ends in `word`; `score` gains its ln p and the back-offs on the way.
   const Ngram& match(State state, uint32_t word, float& score) const {
-    const Ngram* found = &ngrams_[word];
+    const Ngram* longest = &ngrams_[word];
     for (uint64_t bit = follower_bit(word); state != kNoHistory; state = contexts_[state].shorter) {
       if (contexts_[state].followers & bit) {
         size_t i = home_slot(state, word, slots_);
         while (table_[i].word != kFreeSlot && (table_[i].word != word || table_[i].context != state))
           i = i + 1 == slots_ ? 0 : i + 1;
         if (table_[i].word == word) {
-          found = &table_[i];
+          longest = &table_[i];
           break;
         }
       }
       score += contexts_[state].backoff;
     }
-    score -= std::fabs(found->cost);
-    return *found;
+    score -= std::fabs(longest->cost);
+    return *longest;
   }
   State advance(State state, uint32_t word, float& score) const { return match(state, word, score).next; }
 
   uint32_t id(Hash word) const {
-    int32_t found = vocabulary_->find(word);
-    return found == Vocabulary::kAbsent ? unknown_ : found;
+    int32_t known = vocabulary_->find(word);
+    return known == Vocabulary::kAbsent ? unknown_ : known;
   }
   int length(State state) const {
     return std::upper_bound(order_starts_.begin(), order_starts_.end(), state) - order_starts_.begin() - 1;

@@ -28,7 +28,8 @@ uint32_t NgramCollector::node_for(std::span<const int32_t> words) {
   Node node{node_for(words.first(words.size() - 1)), node_for(words.subspan(1)), static_cast<uint32_t>(words.back())};
   node.length = words.size();
   node.score = node.length == 1 ? kMissingWordLog10 * kLn10 : nodes_[node.prefix].backoff + nodes_[node.suffix].score;
-  nodes_[node.prefix].is_prefix = nodes_[node.suffix].is_suffix = true;
+  nodes_[node.prefix].is_prefix = true;
+  nodes_[node.suffix].is_suffix = true;
   nodes_.push_back(node);
   return ids_.insert(key, nodes_.size() - 1).first;
 }

@@ -102,11 +102,14 @@ class Beam {
         Corner next = corner;
         if (++next[axis] == extent[axis]) continue;
         bool on_axis = next[0] + next[1] + next[2] == next[axis];  // then there is no other way here
-        if (on_axis ||
-            visited_.insert(ordered_key(uint64_t{cube} << 32 | next[0], uint64_t{next[1]} << 32 | next[2])).second)
-          push(cube, next);
+        if (on_axis || is_first_visit(cube, next)) push(cube, next);
       }
     }
+  }
+
+  bool is_first_visit(uint32_t cube, Corner corner) {
+    Hash key = ordered_key(uint64_t{cube} << 32 | corner[0], uint64_t{corner[1]} << 32 | corner[2]);
+    return visited_.insert(key).second;
   }
 
   template <class Cubes>
@@ -128,6 +131,7 @@ class Beam {
     }
   }
 
+  // Hypotheses of one signature form a chain, whose head is the best of them.
   void keep(uint32_t number) {
     Item& item = pool_[number];
     best_ = std::max(best_, item.rank);
@@ -143,6 +147,7 @@ class Beam {
     }
   }
 
+  // Those within the beam and the stack size, best first.
   const std::vector<uint32_t>& best_heads() {
     ranked_.clear();
     for (uint32_t head : heads_)
@@ -162,9 +167,10 @@ class Beam {
     kept.reserve(heads_.size());
     for (uint32_t head : best_heads()) {
       Item& best = kept.emplace_back(pool_[head]);
-      for (uint32_t item = head; item != kNoNode; item = settings_.nbest > 1 ? pool_[item].node : kNoNode) {
+      for (uint32_t item = head; item != kNoNode; item = pool_[item].node) {
         forest_.edges.push_back(pool_[item].edge);
         forest_.edges.back().loss = best.rank - pool_[item].rank;
+        if (settings_.nbest == 1) break;  // recombined hypotheses serve only longer lists
       }
       best.node = forest_.end_node();
       best.features = store_features(pool_features_.data() + best.features);
@@ -175,7 +181,7 @@ class Beam {
   const SearchSettings& settings_;
   Forest& forest_;
   size_t width_;
-  float best_ = 0, floor_ = 0;
+  float best_ = 0, floor_ = 0;  // the best rank so far, and the lowest that is still kept
   std::vector<Item> pool_;
   std::vector<std::pair<uint32_t, Corner>> places_;
   std::vector<float> pool_features_, kept_features_;

@@ -33,10 +33,10 @@ class ChartSearch {
   Nbest run(const std::vector<TableUse>& tables, const Glue& glue) {
     for (size_t table = 0; table < tables.size(); ++table)
       for (const Group& group : tables[table].candidates->groups) add_group(tables[table], table, group);
-    for (int word = 0; word < length_; ++word)
-      if (auto& cubes = matches_[at(word, word + 1)]; cubes.empty())
-        cubes.push_back(
-            {only(options_.unknown(sentence_.vocabulary->word(sentence_.words[word]), settings_.drop_unknown)), {}});
+    for (int word = 0; word < length_; ++word) {
+      std::vector<Cube>& cubes = matches_[at(word, word + 1)];
+      if (cubes.empty()) cubes.push_back({only(options_.unknown(sentence_.word(word), settings_.drop_unknown)), {}});
+    }
 
     const Rules* join = only(options_.glue(2, 0, glue.column, glue.join));
     at_sentence_start_ = true;
@@ -55,6 +55,7 @@ class ChartSearch {
     return forest_.best(scoring_, settings_);
   }
 
+  // What `Beam` asks of the cell being filled. A corner is (rule, item under each gap).
   size_t size() const { return cubes_.size(); }
   Corner extent(uint32_t number) const {
     const Cube& cube = cubes_[number];
@@ -64,10 +65,12 @@ class ChartSearch {
   float promise(uint32_t number) {
     const Cube& cube = cubes_[number];
     // Each gap brings a join at which the language model may be pleased.
-    int hopes = 1 + (cube.gaps[0] != nullptr) + (cube.gaps[1] != nullptr);
-    if (!scoring_.network) return linear_estimate(cube) + hopes * optimism_;
+    int joins = 1;
+    for (const Cell* gap : cube.gaps)
+      if (gap) ++joins;
+    if (!scoring_.network) return linear_estimate(cube) + joins * optimism_;
     if (cubes_.size() < kFewestCubesToGuess) return kAlwaysOpen;
-    return tangent_.score(estimated_features(cube)) + hopes * optimism_;
+    return tangent_.score(estimated_features(cube)) + joins * optimism_;
   }
 
   void build(uint32_t number, Corner corner, Item& item, float* features) {
@@ -96,7 +99,8 @@ class ChartSearch {
       if (at_sentence_end_) boundary.append(lm, lm.sentence_end(), lm_scores[i]);
       item.signature = boundary.signature(item.signature);
     }
-    item.rank = item.score += scoring_.weigh(lm_scores);
+    item.score += scoring_.weigh(lm_scores);
+    item.rank = item.score;
     if (!scoring_.network) return;
 
     std::copy_n(rule.features, scoring_.width(), features);
@@ -138,7 +142,10 @@ class ChartSearch {
 
   // Notes every way in which the rest of a pattern matches from word `next` on.
   void match(std::span<const int32_t> pattern, int start, int next, Cube cube) {
-    if (pattern.empty()) return matches_[at(start, next)].push_back(cube);
+    if (pattern.empty()) {
+      matches_[at(start, next)].push_back(cube);
+      return;
+    }
     int last_end = std::min(length_, start + max_span_) - (pattern.size() - 1);
     if (!is_gap(pattern[0])) {
       if (next < last_end && sentence_.words[next] == pattern[0]) match(pattern.subspan(1), start, next + 1, cube);

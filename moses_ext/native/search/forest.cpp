@@ -18,6 +18,7 @@ struct Derivation {
   uint32_t edge;
   std::array<uint32_t, 2> ranks;
   Yield yield;
+  // Reversed, so that a heap gives the least loss first.
   bool operator<(const Derivation& other) const {
     return std::tie(loss, edge, ranks) > std::tie(other.loss, other.edge, other.ranks);
   }
@@ -37,7 +38,7 @@ class Derivations {
       std::make_heap(lists_[node]->queue.begin(), lists_[node]->queue.end());
     }
     List& list = *lists_[node];
-    while (list.found.size() <= rank) {
+    while (list.ranked.size() <= rank) {
       if (list.last) push_successors(list, *list.last);
       list.last.reset();
       if (list.queue.empty()) return nullptr;
@@ -48,10 +49,10 @@ class Derivations {
           next, [&](uint32_t tail, uint32_t tail_rank) { next.yield.append(get(tail, tail_rank)->yield); },
           [&](const Word& word) { next.yield.append(word.hash); });
       if (!distinct_ || list.yields.insert(extend(next.yield.hash, next.yield.power)).second)
-        list.found.push_back(next);
+        list.ranked.push_back(next);
       list.last = next;
     }
-    return &list.found[rank];
+    return &list.ranked[rank];
   }
 
   // Appends the derivation's words, and its edges with their target spans, children first.
@@ -74,7 +75,7 @@ class Derivations {
 
  private:
   struct List {
-    std::vector<Derivation> found, queue;
+    std::vector<Derivation> ranked, queue;
     std::optional<Derivation> last;  // popped, but not yet followed up
     HashMap<bool> yields;
   };
@@ -94,7 +95,8 @@ class Derivations {
   void push_successors(List& list, const Derivation& from) {
     for (int side : {0, 1}) {
       uint32_t tail = forest_.edges[from.edge].tails[side];
-      if (tail == kNoNode || (side == 0 && from.ranks[1] > 0) || !get(tail, from.ranks[side] + 1)) continue;
+      if (tail == kNoNode || (side == 0 && from.ranks[1] > 0)) continue;
+      if (!get(tail, from.ranks[side] + 1)) continue;
       Derivation next{from.loss, from.edge, from.ranks, {}};
       next.loss += get(tail, from.ranks[side] + 1)->loss - get(tail, from.ranks[side])->loss;
       ++next.ranks[side];
@@ -113,11 +115,13 @@ void add_order_features(const Scoring& scoring, const std::vector<std::pair<cons
   const Edge* previous = nullptr;
   for (auto [edge, step] : steps) {
     int previous_end = previous ? previous->end : 0;
-    int turn = orientation(previous ? previous->start : -1, previous_end, edge->start, edge->end);
+    int orientation = orientation_of(previous ? previous->start : -1, previous_end, edge->start, edge->end);
     features[scoring.columns.distortion] -= std::abs(edge->start - previous_end);
-    if (edge->option->reordering) features[scoring.columns.reordering + turn] += edge->option->reordering[turn];
+    if (edge->option->reordering)
+      features[scoring.columns.reordering + orientation] += edge->option->reordering[orientation];
     if (previous && previous->option->reordering)
-      features[scoring.columns.reordering + 3 + turn] += previous->option->reordering[3 + turn];
+      features[scoring.columns.reordering + kForward + orientation] +=
+          previous->option->reordering[kForward + orientation];
     previous = edge;
   }
 }
@@ -147,7 +151,10 @@ Nbest Forest::best(const Scoring& scoring, const SearchSettings& settings) const
     Entry& entry = entries.emplace_back();
     std::vector<const Word*> words;
     derivations.unfold(root, rank, words, entry.steps);
-    for (const Word* word : words) (entry.text += *word->text) += ' ';
+    for (const Word* word : words) {
+      entry.text += *word->text;
+      entry.text += ' ';
+    }
     if (!words.empty()) entry.text.pop_back();
 
     std::vector<double> sums(scoring.width());
@@ -157,8 +164,8 @@ Nbest Forest::best(const Scoring& scoring, const SearchSettings& settings) const
     for (size_t i = 0; i < scoring.lm_count() && !entry.steps.empty(); ++i)
       sums[scoring.columns.language_models[i]] = sentence_score(scoring.lm(i), i, words);
     entry.features.assign(sums.begin(), sums.end());
-    entry.total = scoring.network ? scoring.network->score(entry.features.data())
-                                  : std::inner_product(sums.begin(), sums.end(), scoring.weights.begin(), 0.0);
+    if (scoring.network) entry.total = scoring.network->score(entry.features.data());
+    else entry.total = std::inner_product(sums.begin(), sums.end(), scoring.weights.begin(), 0.0);
   }
   // Losses add up only under linear weights, where the order is right already and rounding must not decide ties anew.
   if (scoring.network) std::ranges::stable_sort(entries, std::greater(), &Entry::total);

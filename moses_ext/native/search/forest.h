@@ -41,7 +41,8 @@ struct Forest {
   std::vector<uint32_t> edge_starts{0};
 };
 
-// 0 monotone, 1 swap, 2 discontinuous. Before the first phrase, the previous span is [-1, 0).
-inline int orientation(int previous_start, int previous_end, int start, int end) {
-  return start == previous_end ? 0 : end == previous_start ? 1 : 2;
+// Before the first phrase, the previous span is [-1, 0).
+inline Orientation orientation_of(int previous_start, int previous_end, int start, int end) {
+  if (start == previous_end) return kMonotone;
+  return end == previous_start ? kSwap : kDiscontinuous;
 }

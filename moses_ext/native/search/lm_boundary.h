@@ -17,11 +17,12 @@ struct LmBoundary {
     right = ngram.next;
     score += word_score;
     if (!open) return;
-    open = std::signbit(ngram.cost) && lm.length(ngram.context) == left_count;
+    bool ends_longer_ngram = std::signbit(ngram.cost);
+    open = ends_longer_ngram && lm.length(ngram.context) == left_count;
     left[left_count++] = word;
     left_score += word_score;
-    left_matched += open;
-    open &= left_count < lm.order() - 1;
+    if (open) ++left_matched;
+    if (left_count >= lm.order() - 1) open = false;
   }
 
   // `score` gains only what changes, since the child's words have been scored once already.

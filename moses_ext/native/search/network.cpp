@@ -90,11 +90,14 @@ double Network::score(const float* values) const {
 
 // By steps of 1, which is about how far rival hypotheses lie apart.
 void Tangent::fit(const Network& network, std::span<float> point) {
-  float here = intercept = network.quick_score(point.data());
+  float here = network.quick_score(point.data());
+  intercept = here;
   slopes.resize(point.size());
   for (size_t f = 0; f < point.size(); ++f) {
-    float value = point[f]++;
+    float value = point[f];
+    point[f] = value + 1;
     slopes[f] = network.quick_score(point.data()) - here;
-    intercept -= slopes[f] * (point[f] = value);
+    point[f] = value;
+    intercept -= slopes[f] * value;
   }
 }

@@ -70,6 +70,7 @@ class PhraseSearch {
     return forest_.best(scoring_, settings_);
   }
 
+  // What `Beam` asks of the stack being filled. A corner is (option, item of the front).
   size_t size() const { return cubes_.size(); }
   Corner extent(uint32_t cube) const {
     return {uint32_t(cubes_[cube].span->options.size()), uint32_t(cubes_[cube].front->items.size()), 1};
@@ -87,12 +88,13 @@ class PhraseSearch {
       LanguageModel::State state = previous.state.lm[i];
       for (const Word& word : option.words) state = lm.advance(state, word.lm_ids[i], lm_scores[i]);
       if (covered_ == length_) lm.advance(state, lm.sentence_end(), lm_scores[i]);
-      signature = extend(signature, uint64_t{item.state.lm[i] = state} << 16);
+      item.state.lm[i] = state;
+      signature = extend(signature, uint64_t{state} << 16);  // clear of `end`, since `extend` adds
     }
     if (scoring_.columns.reordering >= 0) {
-      signature += uint64_t{cube.start} << 48;  // clear of `end`, with which it could trade values
-      for (int turn = 3; option.reordering && turn < kReorderingScores; ++turn)
-        signature = signature * 0x9e3779b97f4a7c15ULL + std::bit_cast<uint32_t>(option.reordering[turn]);
+      signature += uint64_t{cube.start} << 48;  // clear of `end` too
+      for (int i = kForward; option.reordering && i < kReorderingScores; ++i)
+        signature = signature * 0x9e3779b97f4a7c15ULL + std::bit_cast<uint32_t>(option.reordering[i]);
     }
     item.signature = extend(signature, 0);
     item.state.cube = number;
@@ -121,10 +123,11 @@ class PhraseSearch {
   template <class Visit>
   void each_order_feature(const Item& previous, const Option& option, int start, int end, Visit visit) const {
     visit(scoring_.columns.distortion, -std::abs(start - previous.edge.end));
-    int turn = orientation(previous.edge.start, previous.edge.end, start, end);
-    if (option.reordering) visit(scoring_.columns.reordering + turn, option.reordering[turn]);
+    int orientation = orientation_of(previous.edge.start, previous.edge.end, start, end);
+    if (option.reordering) visit(scoring_.columns.reordering + orientation, option.reordering[orientation]);
     if (previous.edge.option && previous.edge.option->reordering)
-      visit(scoring_.columns.reordering + 3 + turn, previous.edge.option->reordering[3 + turn]);
+      visit(scoring_.columns.reordering + kForward + orientation,
+            previous.edge.option->reordering[kForward + orientation]);
   }
   float order_score(const Item& previous, const Option& option, int start, int end) const {
     float score = 0;
@@ -148,15 +151,16 @@ class PhraseSearch {
         }
       }
     }
-    for (int word = 0; word < length_; ++word)
-      if (auto& options = spans_[at(word, word + 1)].options; options.empty())
-        options.push_back(options_.unknown(sentence_.vocabulary->word(sentence_.words[word]), settings_.drop_unknown));
+    for (int word = 0; word < length_; ++word) {
+      auto& options = spans_[at(word, word + 1)].options;
+      if (options.empty()) options.push_back(options_.unknown(sentence_.word(word), settings_.drop_unknown));
+    }
     for (SpanOptions& span : spans_) options_.rank(span.options, settings_.span_options);
   }
 
+  // The best estimate for each span, by one option or by splitting it.
   void estimate_futures() {
-    size_t width = scoring_.network ? scoring_.width() : 0;
-    span_features_.resize(spans_.size() * width);
+    if (scoring_.network) span_features_.resize(spans_.size() * scoring_.width());
     for (int start = length_; start >= 0; --start) {
       spans_[at(start, start)].future = 0;
       for (int end = start + 1; end <= length_; ++end) {
@@ -166,17 +170,30 @@ class PhraseSearch {
         if (!span.options.empty()) span.future = span.options[0]->estimate;
         for (int split = start + 1; split < end && split <= start + longest_; ++split) {
           float future = spans_[at(start, split)].future + spans_[at(split, end)].future;
-          if (future > span.future) std::tie(span.future, best_split) = std::pair(future, split);
+          if (future > span.future) {
+            span.future = future;
+            best_split = split;
+          }
         }
-        for (size_t f = 0; f < width; ++f)
-          span_features(start, end)[f] = best_split
-                                             ? span_features(start, best_split)[f] + span_features(best_split, end)[f]
-                                             : span.options[0]->features[f];
-        if (width && !best_split) scoring_.add(span.options[0]->lm_estimates, span_features(start, end));
+        if (scoring_.network) set_span_features(start, best_split, end);
       }
     }
   }
 
+  // The features behind a span's estimate. `split` is 0 if that is a single option's.
+  void set_span_features(int start, int split, int end) {
+    float* features = span_features(start, end);
+    if (split) {
+      for (size_t f = 0; f < scoring_.width(); ++f)
+        features[f] = span_features(start, split)[f] + span_features(split, end)[f];
+      return;
+    }
+    const Option& option = *spans_[at(start, end)].options[0];
+    std::copy_n(option.features, scoring_.width(), features);
+    scoring_.add(option.lm_estimates, features);
+  }
+
+  // Groups the stack that has just been filled, and plans what follows each group.
   void form_fronts() {
     std::vector<Item>& stack = stacks_[covered_];
     auto coverage = [&](const Item& item) {
@@ -214,7 +231,8 @@ class PhraseSearch {
     for (auto [left, right] : runs_) {
       int first_gap = runs_[0].first;
       for (int start = std::max(left, front.end - limit); start < right && start <= front.end + limit; ++start) {
-        int last_end = std::min({right, start + longest_, start == first_gap ? right : first_gap + limit});
+        int last_end = std::min(right, start + longest_);
+        if (start != first_gap) last_end = std::min(last_end, first_gap + limit);  // or there is no way back
         for (int end = start + 1; end <= last_end; ++end) {
           const SpanOptions& span = spans_[at(start, end)];
           if (span.options.empty()) continue;
@@ -231,11 +249,12 @@ class PhraseSearch {
     }
   }
 
+  // Of what stays uncovered once [start, end) is taken from the run [left, right).
   void append_future_features(int left, int start, int end, int right) {
     future_features_.resize(future_features_.size() + totals_.size());
+    std::span<float> future = std::span(future_features_).last(totals_.size());
     auto add = [&](int from, int to) {
-      for (size_t f = 0; f < totals_.size(); ++f)
-        future_features_.end()[f - totals_.size()] += span_features(from, to)[f];
+      for (size_t f = 0; f < future.size(); ++f) future[f] += span_features(from, to)[f];
     };
     add(left, start);
     add(end, right);
@@ -256,7 +275,7 @@ class PhraseSearch {
   std::vector<Cube> cubes_;
   std::vector<std::vector<Item>> stacks_;
   std::deque<Front> fronts_;
-  std::vector<std::pair<int, int>> runs_;
+  std::vector<std::pair<int, int>> runs_;  // of uncovered words
   std::vector<float> totals_, span_features_, future_features_;
 };
 

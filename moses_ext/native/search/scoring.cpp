@@ -15,12 +15,14 @@ LmScores isolated_scores(const Scoring& scoring, const PairTable& table, size_t 
   for (size_t i = 0; i < scoring.lm_count(); ++i) {
     float unshared = 0;
     std::atomic_ref<float> known(memo ? memo[pair * scoring.lm_count() + i] : unshared);
-    if ((scores[i] = known.load(std::memory_order_relaxed))) continue;
+    scores[i] = known.load(std::memory_order_relaxed);
+    if (scores[i] != 0) continue;
     const LanguageModel& lm = scoring.lm(i);
     LanguageModel::State state = LanguageModel::kNoHistory;
-    for (int32_t word : table.target(pair))
-      state =
-          is_gap(word) ? LanguageModel::kNoHistory : lm.advance(state, lm.id(table.vocabulary->hash(word)), scores[i]);
+    for (int32_t word : table.target(pair)) {
+      if (is_gap(word)) state = LanguageModel::kNoHistory;
+      else state = lm.advance(state, lm.id(table.vocabulary->hash(word)), scores[i]);
+    }
     known.store(scores[i], std::memory_order_relaxed);
   }
   return scores;
@@ -54,7 +56,8 @@ std::vector<uint32_t> best_pairs(const Scoring& scoring, const TableUse& use, co
   size_t kept = use.limit ? std::min(use.limit, group.count) : group.count;
   thread_local std::vector<std::pair<float, uint32_t>> costs;
   costs.clear();
-  for (uint32_t i = 0; i < (use.in_file_order ? kept : group.count); ++i) {
+  size_t considered = use.in_file_order ? kept : group.count;
+  for (uint32_t i = 0; i < considered; ++i) {
     auto target = table.target(group.first + i);
     float score =
         dot(table.scores_of(group.first + i).first(candidates.table_width), weights) +
@@ -114,12 +117,14 @@ void Options::append_group(const TableUse& use, int table_number, const Group& g
 
 const Option* Options::unknown(const std::string& text, bool drop) {
   // Like Moses, never drop a number.
-  auto words = words_.take(!drop || text.find_first_of("0123456789") != text.npos);
-  if (!words.empty()) words[0] = word(text, hash_word(text));
+  bool copied = !drop || text.find_first_of("0123456789") != text.npos;
+  auto words = words_.take(copied ? 1 : 0);
+  if (copied) words[0] = word(text, hash_word(text));
   Option& option = begin(words);
   option.features[scoring_.columns.unknown] = kUnknownWordScore;
-  for (size_t i = 0; i < scoring_.lm_count() && !words.empty(); ++i)
-    scoring_.lm(i).advance(LanguageModel::kNoHistory, words[0].lm_ids[i], option.lm_estimates[i]);
+  if (copied)
+    for (size_t i = 0; i < scoring_.lm_count(); ++i)
+      scoring_.lm(i).advance(LanguageModel::kNoHistory, words[0].lm_ids[i], option.lm_estimates[i]);
   return finish(option);
 }
 

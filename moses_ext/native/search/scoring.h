@@ -56,11 +56,12 @@ struct Scoring {
   float optimism(std::span<const float> slopes) const;
 };
 
+// How one search takes a sentence's pairs.
 struct TableUse {
   std::shared_ptr<Candidates> candidates;
   std::vector<int> columns;  // of each score in a feature vector; those of joined tables need not be adjacent
   size_t limit;              // pairs kept per source side; 0 keeps all
-  bool in_file_order;
+  bool in_file_order;        // the limit keeps the first pairs, not the best
 };
 
 // The group's pairs that the limit keeps, best first by their score in isolation.

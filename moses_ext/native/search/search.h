@@ -11,6 +11,7 @@ struct Glue {
   std::vector<float> start, end, join;
 };
 
+// Each gives up to `settings.nbest` entries, best first. `tables` has one entry for each decoding path.
 Nbest search_phrases(const Scoring& scoring, const SearchSettings& settings, const std::vector<TableUse>& tables);
 Nbest search_chart(const Scoring& scoring, const SearchSettings& settings, const std::vector<TableUse>& tables,
                    const Glue& glue);

@@ -2,6 +2,32 @@
 
 #include <stdexcept>
 
+namespace {
+
+void append_sample(const PairTable& table, size_t pair, size_t most, std::span<const uint32_t> kept,
+                   Occurrences& sample) {
+  size_t first = table.occurrence_starts[pair];
+  auto sentences = table.occurrence_sentences.slice(first, table.occurrence_starts[pair + 1]);
+  auto take = [&](size_t i, float times) {
+    sample.sentences.push_back(sentences[i]);
+    sample.counts.push_back(times * table.occurrence_counts[first + i]);
+  };
+  if (sentences.size() <= most) {
+    for (size_t i = 0; i < sentences.size(); ++i) take(i, 1);
+    return;
+  }
+  for (uint32_t sentence : kept) {
+    auto place = std::ranges::lower_bound(sentences, sentence);
+    if (place != sentences.end() && *place == sentence) take(place - sentences.begin(), 1);
+  }
+  for (size_t step = 0; step < most; ++step) {
+    size_t i = step * sentences.size() / most;
+    if (!std::ranges::binary_search(kept, sentences[i])) take(i, static_cast<float>(sentences.size()) / most);
+  }
+}
+
+}  // namespace
+
 Candidates Candidates::whole(std::shared_ptr<const PairTable> table, std::shared_ptr<Vocabulary> source_words,
                              size_t first_source, size_t last_source) {
   Candidates all(Sentence(std::move(source_words)), table->width);
@@ -57,16 +83,16 @@ Candidates Candidates::select(std::span<const int64_t> rows) const {
 
 Candidates Candidates::join(const Candidates& other, const std::vector<float>& fill) const {
   if (!fill.empty() && fill.size() != other.width()) throw std::invalid_argument("expected one fill value per score");
-  HashMap<size_t> theirs;
-  theirs.reserve(other.size());
+  HashMap<size_t> other_rows;
+  other_rows.reserve(other.size());
   for (const Group& group : other.groups)
-    for (size_t i = 0; i < group.count; ++i) theirs.insert(group.pair_key(i), group.row + i);
+    for (size_t i = 0; i < group.count; ++i) other_rows.insert(group.pair_key(i), group.row + i);
 
   std::vector<int64_t> rows;
   std::vector<float> values;
   for (const Group& group : groups) {
     for (size_t i = 0; i < group.count; ++i) {
-      const size_t* match = theirs.find(group.pair_key(i));
+      const size_t* match = other_rows.find(group.pair_key(i));
       if (!match && fill.empty()) continue;
       rows.push_back(group.row + i);
       for (float value : extra_of(group.row + i)) values.push_back(value);
@@ -81,46 +107,33 @@ Candidates Candidates::join(const Candidates& other, const std::vector<float>& f
   return select(rows).with_columns(std::move(values), extra_width + other.width(), true);
 }
 
-Origins Candidates::origins() const {
-  Origins all;
+Occurrences Candidates::occurrences() const {
+  Occurrences all;
   size_t total = 0;
   for (const Group& group : groups)
-    total += group.table->origin_starts[group.first + group.count] - group.table->origin_starts[group.first];
+    total += group.table->occurrence_starts[group.first + group.count] - group.table->occurrence_starts[group.first];
   all.sentences.reserve(total);
   all.counts.reserve(total);
   all.pair_starts.reserve(size() + 1);
   for (const Group& group : groups) {
     const PairTable& table = *group.table;
-    int64_t first = table.origin_starts[group.first], last = table.origin_starts[group.first + group.count];
+    int64_t first = table.occurrence_starts[group.first], last = table.occurrence_starts[group.first + group.count];
     int64_t shift = all.sentences.size() - first;
-    for (size_t i = 1; i <= group.count; ++i) all.pair_starts.push_back(table.origin_starts[group.first + i] + shift);
-    all.sentences.insert(all.sentences.end(), table.origins.data() + first, table.origins.data() + last);
-    all.counts.insert(all.counts.end(), table.origin_counts.data() + first, table.origin_counts.data() + last);
+    for (size_t i = 1; i <= group.count; ++i)
+      all.pair_starts.push_back(table.occurrence_starts[group.first + i] + shift);
+    all.sentences.insert(all.sentences.end(), table.occurrence_sentences.data() + first,
+                         table.occurrence_sentences.data() + last);
+    all.counts.insert(all.counts.end(), table.occurrence_counts.data() + first, table.occurrence_counts.data() + last);
     all.source_starts.push_back(group.row + group.count);
   }
   return all;
 }
 
-Origins Candidates::sampled_origins(size_t most, std::span<const uint32_t> kept) const {
-  Origins sample;
+Occurrences Candidates::sampled_occurrences(size_t most, std::span<const uint32_t> kept) const {
+  Occurrences sample;
   for (const Group& group : groups) {
-    const PairTable& table = *group.table;
     for (size_t pair = group.first; pair < group.first + group.count; ++pair) {
-      auto sentences = table.origins.slice(table.origin_starts[pair], table.origin_starts[pair + 1]);
-      auto take = [&](size_t i, float times) {
-        sample.sentences.push_back(sentences[i]);
-        sample.counts.push_back(times * table.origin_counts[table.origin_starts[pair] + i]);
-      };
-      bool whole = sentences.size() <= most;
-      if (!whole)
-        for (uint32_t sentence : kept)
-          if (auto found = std::ranges::lower_bound(sentences, sentence);
-              found != sentences.end() && *found == sentence)
-            take(found - sentences.begin(), 1);
-      size_t count = std::min(most, sentences.size());
-      for (size_t step = 0; step < count; ++step)
-        if (size_t i = step * sentences.size() / count; whole || !std::ranges::binary_search(kept, sentences[i]))
-          take(i, static_cast<float>(sentences.size()) / count);
+      append_sample(*group.table, pair, most, kept, sample);
       sample.pair_starts.push_back(sample.sentences.size());
     }
     sample.source_starts.push_back(group.row + group.count);

@@ -21,16 +21,18 @@ struct Sentence {
   }
   explicit Sentence(std::shared_ptr<Vocabulary> all_words) : vocabulary(std::move(all_words)) {}
   int size() const { return words.size(); }
+  const std::string& word(int position) const { return vocabulary->word(words[position]); }
   Hash hash(int32_t symbol) const { return is_gap(symbol) ? kGap : vocabulary->hash(symbol); }
 
   std::shared_ptr<Vocabulary> vocabulary = std::make_shared<Vocabulary>();
   std::vector<int32_t> words;
 };
 
-struct Origins {
+// The training sentences in which each pair occurs, with its count in each.
+struct Occurrences {
   std::vector<uint32_t> sentences;
   std::vector<float> counts;
-  std::vector<int64_t> pair_starts{0}, source_starts{0};
+  std::vector<int64_t> pair_starts{0}, source_starts{0};  // into `sentences`, and into the pairs
 };
 
 class Candidates {
@@ -53,10 +55,10 @@ class Candidates {
   // Our pairs with `other`'s scores after their own. A pair that `other` lacks gets `fill`, or is dropped if that is
   // empty.
   Candidates join(const Candidates& other, const std::vector<float>& fill) const;
-  Origins origins() const;
-  // A pair with more than `most` origins gets those among `kept` (sorted), and evenly spaced others that stand for the
-  // rest. Each pair's origins are stored in order.
-  Origins sampled_origins(size_t most, std::span<const uint32_t> kept) const;
+  Occurrences occurrences() const;
+  // A pair that occurs in more than `most` sentences gets those among `kept` (sorted), and evenly spaced others that
+  // stand for the rest.
+  Occurrences sampled_occurrences(size_t most, std::span<const uint32_t> kept) const;
 
   Sentence sentence;
   std::vector<Group> groups;

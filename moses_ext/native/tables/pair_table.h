@@ -8,7 +8,9 @@
 #include "common/column.h"
 #include "common/vocabulary.h"
 
-constexpr int kReorderingScores = 6;
+// A pair's reordering scores: one for each orientation towards the phrase before it, and from kForward on, the next.
+enum Orientation { kMonotone, kSwap, kDiscontinuous };
+constexpr int kForward = 3, kReorderingScores = 6;
 
 // Moses floors every table score at -100.
 inline float table_score(double probability) { return std::max(std::log(probability), -100.0); }
@@ -16,6 +18,14 @@ inline float table_score(double probability) { return std::max(std::log(probabil
 // On either side, the k-th gap of the source is written -1 - k.
 inline bool is_gap(int32_t symbol) { return symbol < 0; }
 inline int gap_number(int32_t symbol) { return -1 - symbol; }
+inline int32_t gap_symbol(int number) { return -1 - number; }
+
+// The position of `key` among sorted hashes, or -1.
+inline int64_t find_sorted(const Column<Hash>& hashes, Hash key) {
+  const Hash* place = std::lower_bound(hashes.begin(), hashes.end(), key);
+  if (place == hashes.end() || *place != key) return -1;
+  return place - hashes.begin();
+}
 
 struct Link {
   uint8_t source, target;
@@ -32,12 +42,14 @@ struct PairTable {
   Column<Hash> source_hashes;
   Column<int64_t> pair_starts{{0}}, source_starts{{0}};
   Column<int32_t> source_words;
-  // Per pair. Scores are natural logs. Reordering and origins may be absent.
-  Column<int64_t> target_starts{{0}}, link_starts{{0}}, origin_starts{{0}};
+  // Per pair. Scores are natural logs. Reordering scores and occurrences may be absent.
+  Column<int64_t> target_starts{{0}}, link_starts{{0}}, occurrence_starts{{0}};
   Column<int32_t> target_words;
   Column<Link> links;
-  Column<float> scores, reordering, origin_counts;
-  Column<uint32_t> origins;
+  Column<float> scores, reordering;
+  // The training sentences in which a pair occurs, in order, and its count in each.
+  Column<uint32_t> occurrence_sentences;
+  Column<float> occurrence_counts;
 
   size_t pairs() const { return target_starts.size() - 1; }
   std::span<const int32_t> target(size_t pair) const {
@@ -56,16 +68,13 @@ struct PairTable {
     return hash;
   }
   // The number of the source side with this hash, or -1.
-  int64_t find(Hash source) const {
-    const Hash* found = std::lower_bound(source_hashes.begin(), source_hashes.end(), source);
-    return found != source_hashes.end() && *found == source ? found - source_hashes.begin() : -1;
-  }
+  int64_t find(Hash source) const { return find_sorted(source_hashes, source); }
 
   // Close the pair, or the source side, whose columns have just been appended.
   void end_pair() {
     target_starts.push_back(target_words.size());
     link_starts.push_back(links.size());
-    origin_starts.push_back(origins.size());
+    occurrence_starts.push_back(occurrence_sentences.size());
   }
   void end_source(Hash source) {
     source_hashes.push_back(source);

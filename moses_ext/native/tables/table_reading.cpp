@@ -55,6 +55,20 @@ bool names_gap(std::string_view word) {
   return true;
 }
 
+// The number of the source gap that a target position is linked to; `gaps.size()` if there is none.
+size_t linked_gap(size_t target, std::span<const Link> links, const std::vector<size_t>& gaps) {
+  size_t number = gaps.size();
+  for (Link link : links)
+    if (link.target == target) number = std::ranges::find(gaps, link.source) - gaps.begin();
+  return number;
+}
+
+void check_pairing(const std::vector<size_t>& target_gaps, size_t source_gaps) {
+  constexpr size_t kNumbers[] = {0, 1};
+  if (!std::ranges::is_permutation(target_gaps, std::span(kNumbers, source_gaps)))
+    throw std::invalid_argument("the links do not pair the rule's gaps");
+}
+
 Hash hash_phrase(Words words) {
   Hash hash = kEmptyPhrase;
   for (std::string_view word : words) hash = extend(hash, hash_word(word));
@@ -82,21 +96,17 @@ void TextTable::parse(const Fields& words) {
 
   size_t first_link = lines_->links.size();
   for (std::string_view link : fields[kLinks]) lines_->links.push_back(parse_link(link, source.size(), target.size()));
-  unsigned paired = 0, target_gaps = 0;
+  auto links = lines_->links.slice(first_link, lines_->links.size());
+  std::vector<size_t> target_gaps;  // the number of each among the source's
   for (size_t i = 0; i < target.size(); ++i) {
-    if (!hierarchical_ || !names_gap(target[i])) {
+    if (hierarchical_ && names_gap(target[i])) {
+      target_gaps.push_back(linked_gap(i, links, gaps));
+      lines_->target_words.push_back(gap_symbol(target_gaps.back()));
+    } else {
       lines_->target_words.push_back(lines_->vocabulary->add(target[i]));
-      continue;
     }
-    int gap = 2;
-    for (Link link : lines_->links.slice(first_link, lines_->links.size()))
-      if (link.target == i) gap = std::find(gaps.begin(), gaps.end(), link.source) - gaps.begin();
-    paired |= 1u << gap;
-    ++target_gaps;
-    lines_->target_words.push_back(-1 - gap);
   }
-  if (target_gaps != gaps.size() || paired + 1 != 1u << gaps.size())
-    throw std::invalid_argument("the links do not pair the rule's gaps");
+  check_pairing(target_gaps, gaps.size());
   for (std::string_view score : fields[kScores]) lines_->scores.push_back(parse_score(score));
   lines_->end_pair();
   line_sources_.push_back(hash);
@@ -118,31 +128,35 @@ void TextTable::finish() {
 
 Candidates TextTable::lookup(const std::vector<std::string>& tokens, int max_span) const {
   if (!table_) throw std::logic_error("the table is still being read");
-  Candidates found(Sentence(tokens), table_->width);
-  const Sentence& sentence = found.sentence;
+  Candidates candidates(Sentence(tokens), table_->width);
+  const Sentence& sentence = candidates.sentence;
   HashMap<bool> seen;
   std::vector<int32_t> pattern;
+  // `pattern`, whose hash is `hash`, matches the sentence up to word `next`, and may grow up to word `limit`.
   auto visit = [&](auto& self, Hash hash, int next, int limit, int gaps) -> void {
-    if (int64_t source; !pattern.empty() && seen.insert(hash).second && (source = table_->find(hash)) >= 0)
-      found.add(table_, source, pattern);
+    if (!pattern.empty() && seen.insert(hash).second) {
+      int64_t source = table_->find(hash);
+      if (source >= 0) candidates.add(table_, source, pattern);
+    }
     if (next == limit || !prefixes_.find(hash)) return;
     pattern.push_back(sentence.words[next]);
     self(self, extend(hash, sentence.hash(pattern.back())), next + 1, limit, gaps);
     if (hierarchical_ && gaps < 2) {
-      pattern.back() = -1 - gaps;
+      pattern.back() = gap_symbol(gaps);
       // A leading gap of one word finds every pattern that a longer one would.
-      for (int end = next + 1; end <= (pattern.size() == 1 ? next + 1 : limit); ++end)
-        self(self, extend(hash, kGap), end, limit, gaps + 1);
+      int last_end = pattern.size() == 1 ? next + 1 : limit;
+      for (int end = next + 1; end <= last_end; ++end) self(self, extend(hash, kGap), end, limit, gaps + 1);
     }
     pattern.pop_back();
   };
   for (int start = 0; start < sentence.size(); ++start)
     visit(visit, kEmptyPhrase, start, std::min(sentence.size(), start + max_span), 0);
-  return found;
+  return candidates;
 }
 
 void ReorderingTable::parse(const Fields& words) {
   auto fields = split_fields(words, kReorderingScores);
-  rows_.insert(ordered_key(hash_phrase(fields[kSource]), hash_phrase(fields[kTarget]))).first = scores_.size();
+  Hash key = ordered_key(hash_phrase(fields[kSource]), hash_phrase(fields[kTarget]));
+  rows_.insert(key).first = scores_.size();  // of two lines for one pair, the later holds
   std::transform(fields[kScores].begin(), fields[kScores].end(), scores_.emplace_back().begin(), parse_score);
 }

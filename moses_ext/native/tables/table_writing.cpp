@@ -5,7 +5,11 @@ namespace {
 constexpr int kDigits = 7;
 
 void append_side(std::string& out, std::span<const int32_t> symbols, const Vocabulary& words, bool hierarchical) {
-  for (int32_t symbol : symbols) (out += is_gap(symbol) ? std::string_view("[X][X]") : words.word(symbol)) += ' ';
+  for (int32_t symbol : symbols) {
+    if (is_gap(symbol)) out += "[X][X]";
+    else out += words.word(symbol);
+    out += ' ';
+  }
   out += hierarchical ? "[X] ||| " : "||| ";
 }
 

@@ -11,6 +11,7 @@ class TextTable : public LineReader {
  public:
   TextTable(size_t width, bool hierarchical)
       : lines_(std::make_unique<PairTable>(std::make_shared<Vocabulary>(), width)), hierarchical_(hierarchical) {}
+  // Call it after the last line, before any look-up.
   void finish();
   // The pairs whose source side matches at most `max_span` words of the sentence.
   Candidates lookup(const std::vector<std::string>& tokens, int max_span) const;
@@ -21,7 +22,7 @@ class TextTable : public LineReader {
   std::unique_ptr<PairTable> lines_;
   std::vector<Hash> line_sources_;
   std::shared_ptr<PairTable> table_;
-  HashMap<bool> prefixes_;
+  HashMap<bool> prefixes_;  // of source sides
   bool hierarchical_;
 };
 
@@ -39,6 +40,7 @@ class ReorderingTable : public LineReader {
   std::vector<Scores> scores_;
 };
 
+// The lines of a Moses table. Rules always have their links, which pair the gaps.
 std::string format_table(const Candidates& candidates, bool hierarchical, bool with_links);
 
 // Writes each pair's reordering scores once, however many sentences use it.
