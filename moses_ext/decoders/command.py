@@ -1,21 +1,48 @@
 """The embedded decoder behind Moses's own command line."""
 
+import os
 from collections.abc import Iterable, Iterator, Sequence
-from contextlib import ExitStack
+from contextlib import contextmanager
+from dataclasses import dataclass
 from pathlib import Path
 from typing import IO
 
 from moses_ext.decoders.base import System
 from moses_ext.decoders.derivations import Step, word_links
-from moses_ext.decoders.embedded import Decoded, EmbeddedDecoder
+from moses_ext.decoders.embedded import Decoded, EmbeddedDecoder, files_read
 from moses_ext.errors import InputError
-from moses_ext.ini.parsing import MosesIni, parse_flags, whole_number
+from moses_ext.ini.parsing import MosesIni
+from moses_ext.ini.values import parse_flags, whole_number
 from moses_ext.tables.sentence import SentenceTable
 from moses_ext.text.reading import iter_lines, stream_lines
-from moses_ext.util.files import replacing
+from moses_ext.util.files import check_output, replacing
 from moses_ext.util.parallel import stream_map
 from moses_ext.util.progress import track
 from tuning import Search, format_nbest, mbr_choice
+
+_STANDARD_OUTPUT = "-"
+
+
+@dataclass(frozen=True)
+class _NbestRequest:
+    """What -n-best-list asks for. Without the flag the size is 0."""
+
+    path: str | None = None
+    size: int = 0
+    distinct: bool = False
+
+    @classmethod
+    def of(cls, ini: MosesIni) -> "_NbestRequest":
+        words = ini.sections.get("n-best-list")
+        if words is None:
+            return cls()
+        if len(words) < 2 or list(words[2:]) not in ([], ["distinct"]):
+            raise InputError("Expected -n-best-list FILE SIZE [distinct].")
+        return cls(words[0], whole_number(words[1], "-n-best-list", least=1), len(words) == 3)
+
+    @property
+    def file(self) -> Path | None:
+        return None if self.path is None or self.path == _STANDARD_OUTPUT else Path(self.path)
 
 
 def decode(flags: Sequence[str], stdin: IO[bytes], stdout: IO[bytes]) -> None:
@@ -23,35 +50,55 @@ def decode(flags: Sequence[str], stdin: IO[bytes], stdout: IO[bytes]) -> None:
     config = parse_flags(flags).get("config")
     if not config:
         raise InputError("Name a configuration: -f moses.ini.")
-    ini = MosesIni.read(Path(config[0])).with_flags(flags)
+    ini_path = Path(config[0])
+    ini = MosesIni.read(ini_path).with_flags(flags)
     if ini.switch("show-weights"):
         stdout.write(_weights_text(ini).encode())
         return
 
+    system, request = System(ini), _NbestRequest.of(ini)
+    input_file = ini.sections.get("input-file")
+    if request.file and not request.file.is_char_device():
+        inputs = [Path(input_file[0])] if input_file else _file_behind(stdin, request.file)
+        check_output(request.file, ini_path, *inputs, *files_read(system))
+
     threads = None if ini.words("threads") in ([], ["all"]) else ini.integer("threads", 1, least=1)
-    nbest_path, size, distinct = _nbest_request(ini)
     mbr_size = ini.integer("mbr-size", 200, least=1) if ini.switch("minimum-bayes-risk") else 0
-    search = EmbeddedDecoder(System(ini), threads).searcher(
-        Search(ini.column_weights(), None), max(size, mbr_size, 1), distinct or bool(mbr_size)
+    search = EmbeddedDecoder(system, threads).searcher(
+        Search(ini.column_weights(), None), max(request.size, mbr_size, 1), request.distinct or mbr_size > 0
     )
 
     def translate(block: list[tuple[int, SentenceTable]]) -> list[tuple[str, str]]:
-        return [_printed(ini, number, search((number, table)), size, mbr_size) for number, table in block]
+        return [_printed(ini, number, search((number, table)), request.size, mbr_size) for number, table in block]
 
-    input_file = ini.sections.get("input-file")
     name = input_file[0] if input_file else "standard input"
     lines = iter_lines(name) if input_file else stream_lines(stdin, name)
-    with ExitStack() as stack:
-        lists = stdout
-        if nbest_path and Path(nbest_path).is_char_device():
-            lists = stack.enter_context(Path(nbest_path).open("wb"))
-        elif nbest_path not in (None, "-"):
-            lists = stack.enter_context(stack.enter_context(replacing(Path(str(nbest_path)))).open("wb"))
+    with _opened(request.file, stdout) as nbest_file:
         for best, entries in track(stream_map(translate, _sentences(lines, name), threads, block_size=4), "Decoding"):
-            lists.write(entries.encode())
-            if nbest_path != "-":
+            nbest_file.write(entries.encode())
+            if request.path != _STANDARD_OUTPUT:
                 stdout.write(best.encode())
             stdout.flush()
+
+
+def _file_behind(stream: IO[bytes], candidate: Path) -> list[Path]:
+    """`candidate`, if the stream was redirected from it. A stream does not know its file's name."""
+    try:
+        return [candidate] if os.path.samestat(os.fstat(stream.fileno()), candidate.stat()) else []
+    except OSError:
+        return []
+
+
+@contextmanager
+def _opened(path: Path | None, stdout: IO[bytes]) -> Iterator[IO[bytes]]:
+    if path is None:
+        yield stdout
+    elif path.is_char_device():
+        with path.open("wb") as device:
+            yield device
+    else:
+        with replacing(path) as temporary, temporary.open("wb") as file:
+            yield file
 
 
 def _sentences(lines: Iterable[str], name: str) -> Iterator[tuple[int, SentenceTable]]:
@@ -63,54 +110,59 @@ def _sentences(lines: Iterable[str], name: str) -> Iterator[tuple[int, SentenceT
         yield number, SentenceTable(tokens)
 
 
-def _nbest_request(ini: MosesIni) -> tuple[str | None, int, bool]:
-    request = ini.sections.get("n-best-list")
-    if request is None:
-        return None, 0, False
-    if len(request) < 2 or list(request[2:]) not in ([], ["distinct"]):
-        raise InputError("Expected -n-best-list FILE SIZE [distinct].")
-    return request[0], whole_number(request[1], "-n-best-list", least=1), len(request) == 3
-
-
 def _weights_text(ini: MosesIni) -> str:
-    lines = [
-        " ".join([f"{feature.name}=", *(f"{weight:g}" for weight in ini.column_weights([feature]).values())])
-        for feature in ini.listed_features()
-    ]
+    lines = []
+    for feature in ini.listed_features():
+        weights = [f"{weight:g}" for weight in ini.column_weights([feature]).values()]
+        lines.append(" ".join([f"{feature.name}=", *weights]))
     lines += [f"{feature.name} UNTUNEABLE" for feature in ini.features if not feature.tunable]
     return "".join(f"{line}\n" for line in lines)
 
 
 def _printed(ini: MosesIni, number: int, decoded: Decoded, size: int, mbr_size: int) -> tuple[str, str]:
-    """The output line and the n-best lines."""
-    nbest = decoded.nbest
-    best = mbr_choice(nbest.hypotheses, nbest.totals, ini.number("mbr-scale", 1), mbr_size) if mbr_size else 0
-    describers = [_links] * ini.switch("print-alignment-info-in-n-best")
-    if not ini.hierarchical:
-        describers = [_segmentation] * ini.switch("include-segmentation-in-n-best") + describers
-        if ini.switch("report-segmentation"):
-            nbest.hypotheses[:] = map(_with_spans, nbest.hypotheses, decoded.derivations())
-    fields = None
-    if describers and size:
-        fields = [" ||| ".join(describe(steps) for describe in describers) for steps in decoded.derivations()[:size]]
-    text = nbest.hypotheses[best]
-    line = f"{text} \n" if text and not ini.hierarchical else f"{text}\n"
-    return line, format_nbest(number, nbest.take(range(min(size, len(nbest)))), fields) if size else ""
+    """The output line, and the lines of the `size` best entries."""
+    nbest, best = decoded.nbest, 0
+    if mbr_size:
+        best = mbr_choice(nbest.hypotheses, nbest.totals, ini.number("mbr-scale", 1), mbr_size)
+    if ini.switch("report-segmentation") and not ini.hierarchical:
+        nbest.hypotheses[:] = map(_with_spans, nbest.hypotheses, decoded.derivations())
+    line = nbest.hypotheses[best]
+    if line and not ini.hierarchical:
+        line += " "  # as Moses's phrase-based decoder prints it
+    if not size:
+        return f"{line}\n", ""
+    entries = range(min(size, len(nbest)))
+    return f"{line}\n", format_nbest(number, nbest.take(entries), _further_fields(ini, decoded, entries))
+
+
+def _further_fields(ini: MosesIni, decoded: Decoded, entries: range) -> list[str] | None:
+    """What the flags add to each entry's line."""
+    describers = []
+    if ini.switch("include-segmentation-in-n-best") and not ini.hierarchical:
+        describers.append(_segmentation)
+    if ini.switch("print-alignment-info-in-n-best"):
+        describers.append(_links)
+    if not describers:
+        return None
+    return [" ||| ".join(describe(steps) for describe in describers) for steps in map(decoded.derivation, entries)]
 
 
 def _segmentation(steps: list[Step]) -> str:
     def span(start: int, end: int) -> str:
         return str(start) if end - start <= 1 else f"{start}-{end - 1}"
 
-    return " ".join(f"{span(s.source_start, s.source_end)}={span(s.target_start, s.target_end)}" for s in steps)
-
-
-def _with_spans(text: str, steps: list[Step]) -> str:
-    words = text.split(" ")
     return " ".join(
-        " ".join([*words[s.target_start : s.target_end], f"|{s.source_start}-{s.source_end - 1}|"]) for s in steps
+        f"{span(step.source_start, step.source_end)}={span(step.target_start, step.target_end)}" for step in steps
     )
 
 
 def _links(steps: list[Step]) -> str:
     return " ".join(f"{source}-{target}" for source, target in word_links(steps))
+
+
+def _with_spans(text: str, steps: list[Step]) -> str:
+    words, marked = text.split(" "), []
+    for step in steps:
+        marked += words[step.target_start : step.target_end]
+        marked.append(f"|{step.source_start}-{step.source_end - 1}|")
+    return " ".join(marked)

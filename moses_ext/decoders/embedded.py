@@ -4,6 +4,8 @@ import math
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property, partial
+from itertools import count
+from pathlib import Path
 
 import numpy as np
 from numpy.typing import NDArray
@@ -12,18 +14,21 @@ from moses_ext.decoders.base import System
 from moses_ext.decoders.derivations import Step as Step
 from moses_ext.decoders.layout import FeatureLayout
 from moses_ext.errors import InputError
-from moses_ext.ini.parsing import Feature, whole_number
+from moses_ext.ini.features import Feature
 from moses_ext.ini.paths import located
-from moses_ext.ini.support import PER_SENTENCE_PHRASES, PER_SENTENCE_RULES, check_supported, decoding_paths
+from moses_ext.ini.support import PER_SENTENCE_PHRASES, PER_SENTENCE_RULES, TEXT_TABLE, check_supported, decoding_paths
+from moses_ext.ini.values import whole_number
 from moses_ext.lm.storage import read_arpa
 from moses_ext.native import _core
-from moses_ext.tables.reading import is_glue_grammar, read_glue, read_reordering, read_table
+from moses_ext.tables.reading import existing_file, is_glue_grammar, read_glue, read_reordering, read_table
 from moses_ext.tables.sentence import SentenceTable
 from moses_ext.util.parallel import thread_map
 from moses_ext.util.progress import log
 from tuning import NbestList, Search
 
 MAX_NBEST = 10_000
+_STEP_FIELDS = 7
+_PER_SENTENCE = (PER_SENTENCE_PHRASES, PER_SENTENCE_RULES)
 
 
 @dataclass(frozen=True, eq=False)
@@ -49,30 +54,35 @@ class Decoded:
 
 
 class EmbeddedDecoder:
+    """Reads the system's files once, when it is made. It can then search under any weights, from several threads."""
+
     def __init__(self, system: System, threads: int | None = None) -> None:
         check_supported(system.ini)
         self._system, self._ini, self._threads = system, system.ini, threads
         self._paths = decoding_paths(self._ini)
         self._layout = FeatureLayout(self._ini, [table for path in self._paths for table in path])
         self._glue = self._take_glue() if self._ini.hierarchical else None
-        self._settings(1, True)
+        self._settings(nbest=1, distinct=True)  # refuses bad limits before the files are read
         from_files = [f for f in self._ini.features if "path" in f.args and self._is_read_whole(f)]
-        self._loaded = dict(zip((f.name for f in from_files), thread_map(self._load, from_files, threads), strict=True))
+        loaded = thread_map(self._load, from_files, threads)
+        self._loaded = {feature.name: content for feature, content in zip(from_files, loaded, strict=True)}
         self._language_models = _core.LanguageModels(
             [self._language_model(f) for f in self._ini.features if f.kind == "KENLM"]
         )
 
     def decode(self, tables: Iterable[SentenceTable], search: Search, nbest: int) -> Iterator[NbestList]:
+        """A list of up to `nbest` distinct translations per sentence, with the columns of `search.weights`."""
         return (decoded.nbest for decoded in self.derive(tables, search, nbest))
 
     def derive(
         self, tables: Iterable[SentenceTable], search: Search, nbest: int, distinct: bool = True
     ) -> Iterator[Decoded]:
+        """As `decode`, with each entry's derivation. Unless `distinct`, a text is listed once for each of its own."""
         return thread_map(self.searcher(search, nbest, distinct), enumerate(tables), self._threads)
 
     def searcher(self, search: Search, nbest: int, distinct: bool = True) -> "partial[Decoded]":
         """A thread-safe function from (number of the sentence, its table) to its translations."""
-        reordering = next((t for t in self._loaded.values() if isinstance(t, _core.ReorderingTable)), None)
+        reordering = next((table for table in self._loaded.values() if isinstance(table, _core.ReorderingTable)), None)
         scoring = self._layout.scoring(search, self._language_models, reordering)
         return partial(self._search, scoring, self._settings(nbest, distinct), tuple(search.weights))
 
@@ -89,14 +99,16 @@ class EmbeddedDecoder:
                 f"Sentence {number + 1} has {len(table.tokens)} words, and the limit is {_core.MAX_INPUT_LENGTH}. "
                 "Split it, or use `translate`, which splits long lines."
             )
-        found, uses = zip(*(self._path_pairs(path, scoring, number, table) for path in self._paths), strict=True)
+        pairs, uses = zip(*(self._path_pairs(path, scoring, number, table) for path in self._paths), strict=True)
         texts, values, totals, steps = scoring.search(settings, uses, self._glue)
         features = values.reshape(len(texts), -1)[:, self._layout.positions(names)]
-        return Decoded(NbestList(texts, features, totals, names), steps.reshape(-1, 7), found)
+        return Decoded(NbestList(texts, features, totals, names), steps.reshape(-1, _STEP_FIELDS), pairs)
 
     def _path_pairs(
         self, path: list[Feature], scoring: _core.Scoring, number: int, table: SentenceTable
     ) -> tuple[_core.Candidates, _core.TableUse]:
+        """The sentence's pairs on one decoding path, and how the search takes them. Tables are pruned, then joined."""
+
         def use(feature: Feature, pairs: _core.Candidates) -> _core.TableUse:
             in_file_order = feature.kind == PER_SENTENCE_PHRASES and "path" in feature.args
             limit = self._ini.argument(feature, "table-limit", 20)
@@ -114,23 +126,19 @@ class EmbeddedDecoder:
         return pairs, _core.TableUse(pairs, self._layout.columns(*path), 0)
 
     def _lookup(self, feature: Feature, number: int, table: SentenceTable) -> _core.Candidates:
-        path = self._system.path(feature)
-        if path is None:
+        if "path" not in feature.args:
             if table.pairs is None:
                 raise InputError(f"{self._ini.origin}: {feature.name} has no path.")
             return table.pairs
-        if feature.kind == PER_SENTENCE_PHRASES:
-            path = self._system.folder / f"{feature.args['path']}{number}.txt"
-        elif feature.kind == PER_SENTENCE_RULES:
-            path /= f"grammar.{number}.gz"
-        source = self._loaded.get(feature.name)
-        if not isinstance(source, _core.TextTable):
-            source = read_table(path, len(self._ini.columns(feature)), self._ini.hierarchical)
-        return source.lookup(table.tokens, self._max_span)
+        text_table = self._loaded.get(feature.name)
+        if not isinstance(text_table, _core.TextTable):
+            path = _sentence_table_path(self._system, feature, number)
+            text_table = read_table(path, len(self._ini.columns(feature)), self._ini.hierarchical)
+        return text_table.lookup(table.tokens, self._max_span)
 
     def _is_read_whole(self, feature: Feature) -> bool:
         in_use = not feature.is_table or any(feature in path for path in self._paths)
-        return in_use and feature.kind not in (PER_SENTENCE_PHRASES, PER_SENTENCE_RULES)
+        return in_use and feature.kind not in _PER_SENTENCE
 
     def _load(self, feature: Feature) -> object:
         path = located(feature.args["path"], self._system.folder)
@@ -150,7 +158,7 @@ class EmbeddedDecoder:
         """Glue rules are part of the search itself, so their table leaves the decoding paths."""
         for number, (feature, *_) in enumerate(self._paths):
             path = self._system.path(feature)
-            if feature.kind == "PhraseDictionaryMemory" and (path is None or is_glue_grammar(path)):
+            if feature.kind == TEXT_TABLE and (path is None or is_glue_grammar(path)):
                 del self._paths[number]
                 if self._paths:
                     return _core.Glue(self._layout.first(feature), *read_glue(path, len(self._ini.columns(feature))))
@@ -170,8 +178,9 @@ class EmbeddedDecoder:
         beam = ini.number("beam-threshold", 1e-5)
         if not 0 <= beam <= 1:
             raise InputError(f"{ini.origin}: the beam threshold must lie between 0 and 1, not {beam}.")
+        prunes_cubes = ini.integer("search-algorithm", 0) != 0
         return _core.SearchSettings(
-            pop_limit=ini.integer("cube-pruning-pop-limit", 1000, least=1) if ini.integer("search-algorithm", 0) else 0,
+            pop_limit=ini.integer("cube-pruning-pop-limit", 1000, least=1) if prunes_cubes else 0,
             stack_size=ini.integer("stack", 200),
             span_options=ini.integer("max-trans-opt-per-coverage", 5000),
             nbest=nbest,
@@ -181,3 +190,25 @@ class EmbeddedDecoder:
             distinct=distinct,
             drop_unknown=ini.switch("drop-unknown"),
         )
+
+
+def files_read(system: System) -> Iterator[Path]:
+    """Every file that decoding with the system may read."""
+    for feature in system.ini.features:
+        path = system.path(feature)
+        if path is None:
+            continue
+        if feature.kind not in _PER_SENTENCE:
+            yield existing_file(path)
+            continue
+        for number in count():
+            path = existing_file(_sentence_table_path(system, feature, number))
+            if not path.exists():
+                break
+            yield path
+
+
+def _sentence_table_path(system: System, feature: Feature, number: int) -> Path:
+    if feature.kind == PER_SENTENCE_PHRASES:
+        return system.folder / f"{feature.args['path']}{number}.txt"
+    return located(feature.args["path"], system.folder) / f"grammar.{number}.gz"

@@ -1,6 +1,5 @@
-"""moses.ini: its sections, features and weights, and the command-line flags that override them."""
+"""A moses.ini: its sections, features and weights."""
 
-import math
 import re
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
@@ -8,63 +7,28 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from moses_ext.errors import InputError
+from moses_ext.ini.features import Feature as Feature
+from moses_ext.ini.features import parse_feature
+from moses_ext.ini.values import finite_number, is_true, long_name, parse_weights, whole_number
+from moses_ext.ini.values import parse_flags as parse_flags
 from moses_ext.text.reading import iter_lines
 from tuning import column_names
 
-_ABBREVIATIONS = {
-    "b": "beam-threshold",
-    "cbd": "cube-pruning-diversity",
-    "cbp": "cube-pruning-pop-limit",
-    "dl": "distortion-limit",
-    "du": "drop-unknown",
-    "f": "config",
-    "i": "input-file",
-    "mbr": "minimum-bayes-risk",
-    "mp": "monotone-at-punctuation",
-    "s": "stack",
-    "t": "report-segmentation",
-    "th": "threads",
-    "v": "verbose",
-}
-_FLAG = re.compile(r"--?([A-Za-z][\w-]*)")
 _SECTION = re.compile(r"\[\s*([\w-]+)\s*\]")
-_TRUE = ("1", "true", "yes", "y")
 # Moses prints these before all others.
 _STATEFUL = ("LexicalReordering", "Distortion", "KENLM")
-_LARGEST_NUMBER = 1e20
+_ONE_SCORE = ("Distortion", "KENLM", "WordPenalty", "PhrasePenalty", "UnknownWordPenalty")
 CHART_SEARCH = 3
-
-
-@dataclass(frozen=True)
-class Feature:
-    kind: str
-    name: str
-    args: Mapping[str, str] = field(default_factory=dict)
-
-    @property
-    def is_table(self) -> bool:
-        return self.kind.startswith("PhraseDictionary") or self.kind in ("ProbingPT", "RuleTable", "Mmsapt")
-
-    @property
-    def tunable(self) -> bool:
-        return self.args.get("tuneable", str(self.kind != "UnknownWordPenalty")).lower() in _TRUE
-
-    def with_args(self, args: Mapping[str, object]) -> "Feature":
-        return replace(self, args={**self.args, **{key: str(value) for key, value in args.items()}})
-
-    def without(self, key: str) -> "Feature":
-        return replace(self, args={name: value for name, value in self.args.items() if name != key})
-
-    def line(self) -> str:
-        return " ".join([self.kind, f"name={self.name}", *(f"{key}={value}" for key, value in self.args.items())])
 
 
 @dataclass(frozen=True)
 class MosesIni:
     sections: Mapping[str, Sequence[str]]
+    """The lines of every section but [feature] and [weight], by its long name."""
     features: Sequence[Feature]
     weights: Mapping[str, Sequence[float]]
     origin: str = field(default="moses.ini", compare=False)
+    """What error messages call the file."""
 
     @classmethod
     def read(cls, path: Path) -> "MosesIni":
@@ -82,13 +46,13 @@ class MosesIni:
             if not line:
                 continue
             if heading := _SECTION.fullmatch(line):
-                section = _ABBREVIATIONS.get(heading[1].lower(), heading[1].lower())
+                section = long_name(heading[1].lower())
                 if section not in ("feature", "weight"):
                     sections.setdefault(section, [])
             elif section is None:
                 raise InputError(f"{where}: expected a section such as [feature], not {line[:40]!r}.")
             elif section == "feature":
-                features.append(_parse_feature(line, unnamed, features, where))
+                features.append(parse_feature(line, unnamed, features, where))
             elif section == "weight":
                 weights.update(parse_weights(line, where))
             else:
@@ -100,7 +64,8 @@ class MosesIni:
     def text(self) -> str:
         weights = [" ".join([f"{name}=", *map(repr, values)]) for name, values in self.weights.items()]
         sections = {**self.sections, "feature": [f.line() for f in self.features], "weight": weights}
-        return "\n".join("".join(f"{line}\n" for line in (f"[{name}]", *lines)) for name, lines in sections.items())
+        paragraphs = ["\n".join([f"[{name}]", *lines]) for name, lines in sections.items()]
+        return "\n\n".join(paragraphs) + "\n"
 
     def with_flags(self, flags: Sequence[str]) -> "MosesIni":
         """Each flag replaces the section of its name, as in Moses."""
@@ -132,6 +97,7 @@ class MosesIni:
         return MosesIni({**self.sections, "mapping": mapping}, features, weights, self.origin)
 
     def with_column_weights(self, weights: Mapping[str, float]) -> "MosesIni":
+        """Set these weights, by n-best column, and spell out all the others."""
         merged = {**self.column_weights(self.features), **weights}
         dense = {f.name: [float(merged[name]) for name in self.columns(f)] for f in self.features}
         return replace(self, weights={**self.weights, **{name: row for name, row in dense.items() if row}})
@@ -146,25 +112,35 @@ class MosesIni:
     def first_table(self) -> Feature:
         """The table of the first step of [mapping]."""
         line = (self.sections.get("mapping") or ["0 T 0"])[0]
-        *_, kind, number = ["", *line.split()]
-        if kind != "T" or not number.isdecimal() or int(number) >= len(self.tables):
-            raise InputError(f"{self.origin}: the mapping step {line!r} names no table in [feature].")
-        return self.tables[int(number)]
+        return self.mapped_table(line)
+
+    def mapped_table(self, step: str) -> Feature:
+        """The table of a line of [mapping], such as `0 T 1`."""
+        words = step.split()
+        if words[-2:-1] != ["T"] or not words[-1].isdecimal() or int(words[-1]) >= len(self.tables):
+            raise InputError(f"{self.origin}: the mapping step {step!r} names no table in [feature].")
+        return self.tables[int(words[-1])]
 
     def fill(self, feature: Feature) -> list[float]:
         """Our own `fill=a,b`: the log scores that a joined table gives a pair which it lacks. Moses would drop it."""
         words = feature.args["fill"].split(",") if "fill" in feature.args else []
-        return [_number(word, f"{self.origin}, {feature.name}, fill") for word in words]
+        return [finite_number(word, f"{self.origin}, {feature.name}, fill") for word in words]
 
     def columns(self, feature: Feature) -> tuple[str, ...]:
-        # A feature that states neither its width nor weights is taken to have only sparse values.
-        listed = len(self.weights.get(feature.name, [1] * feature.is_table))
-        is_plain = feature.kind in ("Distortion", "KENLM", "WordPenalty", "PhrasePenalty", "UnknownWordPenalty")
-        counts_unknown_words = feature.args.get("oov-feature", "0").lower() in _TRUE
-        width = self.argument(feature, "num-features", 1 + counts_unknown_words if is_plain else listed)
-        if feature.name in self.weights and listed != width:
-            raise InputError(f"{self.origin}: {feature.name} has {width} scores, but {listed} weights.")
+        """The n-best columns of the feature's dense scores."""
+        width = self.argument(feature, "num-features", self._default_width(feature))
+        weights = self.weights.get(feature.name)
+        if weights is not None and len(weights) != width:
+            raise InputError(f"{self.origin}: {feature.name} has {width} scores, but {len(weights)} weights.")
         return column_names(feature.name, width) if width else ()
+
+    def _default_width(self, feature: Feature) -> int:
+        if feature.kind in _ONE_SCORE:
+            return 2 if is_true(feature.args.get("oov-feature", "0")) else 1
+        if feature.name in self.weights:
+            return len(self.weights[feature.name])
+        # Any other feature that states neither its width nor weights is taken to have only sparse values.
+        return 1 if feature.is_table else 0
 
     def listed_features(self) -> list[Feature]:
         """The features that n-best lists show, in Moses's order."""
@@ -186,11 +162,13 @@ class MosesIni:
         return [word for line in self.sections.get(section, []) for word in line.split()]
 
     def switch(self, section: str) -> bool:
-        return section in self.sections and (self.words(section) or ["1"])[0].lower() in _TRUE
+        """A flag without a value is on."""
+        words = self.words(section)
+        return is_true(words[0]) if words else section in self.sections
 
     def number(self, section: str, default: float) -> float:
         words = self.words(section)
-        return _number(words[0], f"{self.origin}, [{section}]") if words else default
+        return finite_number(words[0], f"{self.origin}, [{section}]") if words else default
 
     def integer(self, section: str, default: int, least: int = 0) -> int:
         words = self.words(section)
@@ -198,68 +176,3 @@ class MosesIni:
 
     def argument(self, feature: Feature, key: str, default: int) -> int:
         return whole_number(feature.args.get(key, str(default)), f"{self.origin}, {feature.name}, {key}")
-
-
-def parse_flags(flags: Sequence[str]) -> dict[str, list[str]]:
-    """The values after each flag, by its long name."""
-    parsed: dict[str, list[str]] = {}
-    values = None
-    for word in flags:
-        if flag := _FLAG.fullmatch(word):
-            values = parsed[_ABBREVIATIONS.get(flag[1], flag[1])] = []
-        elif values is None:
-            raise InputError(f"Expected a Moses flag such as -distortion-limit, not {word!r}.")
-        else:
-            values.append(word)
-    return parsed
-
-
-def parse_weights(text: str, where: str) -> dict[str, list[float]]:
-    weights: dict[str, list[float]] = {}
-    values = None
-    for word in re.sub(r"\s*=", "= ", text).split():
-        if word.endswith("="):
-            values = weights[word[:-1]] = []
-        elif values is None:
-            raise InputError(f"{where}: expected weights such as 'LM0= 0.5', not {word!r}.")
-        else:
-            values.append(_number(word, where))
-    return weights
-
-
-def whole_number(text: str, where: str, least: int = 0) -> int:
-    if not re.fullmatch(r"-?[0-9]{1,9}", text) or int(text) < least:
-        raise InputError(f"{where}: expected a whole number of at least {least}, not {text!r}.")
-    return int(text)
-
-
-def _number(text: str, where: str) -> float:
-    try:
-        value = float(text)
-    except ValueError:
-        value = math.nan
-    if not math.isfinite(value):
-        raise InputError(f"{where}: {text!r} is not a finite number.")
-    if abs(value) > _LARGEST_NUMBER:
-        raise InputError(f"{where}: {text} is too large for the decoder's sums. The limit is {_LARGEST_NUMBER:g}.")
-    return value
-
-
-def _parse_feature(line: str, unnamed: Counter[str], earlier: Sequence[Feature], where: str) -> Feature:
-    kind, *words = re.sub(r"\s*=\s*", "=", line).split()
-    if "=" in kind:
-        raise InputError(f"{where}: a feature starts with its kind, such as KENLM, not with {kind[:40]!r}.")
-    if loose := [word for word in words if "=" not in word]:
-        raise InputError(f"{where}: expected key=value, not {loose[0]!r}. Moses cannot read paths with spaces.")
-    args = dict(word.split("=", 1) for word in words)
-    if args.get("path") == "":
-        raise InputError(f"{where}: path= names no file.")
-    if "name" not in args:
-        args["name"] = f"{kind}{unnamed[kind]}"
-        unnamed[kind] += 1
-    name = args.pop("name")
-    if not name or "=" in name:
-        raise InputError(f"{where}: {name[:40]!r} cannot name a feature. Give one word without =.")
-    if any(feature.name == name for feature in earlier):
-        raise InputError(f"{where}: a second feature is named {name}.")
-    return Feature(kind, name, args)

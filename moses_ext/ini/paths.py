@@ -26,33 +26,37 @@ def spelled(path: Path) -> str:
 
 
 def located(word: str, folder: Path) -> Path:
-    return Path(unquote(word.removeprefix(_URI), errors="surrogateescape")) if word.startswith(_URI) else folder / word
+    """The path that a word of a moses.ini stands for. A relative one starts at `folder`."""
+    if word.startswith(_URI):
+        return Path(unquote(word.removeprefix(_URI), errors="surrogateescape"))
+    return folder / word
 
 
 def files_at(path: Path) -> list[Path]:
     """Moses adds endings such as .gz, .minphr or .binlexr.idx to a path by itself."""
-    return [path] * path.exists() + sorted(path.parent.glob(f"{glob.escape(path.name)}.*"))
+    with_endings = sorted(path.parent.glob(f"{glob.escape(path.name)}.*"))
+    return [path, *with_endings] if path.exists() else with_endings
 
 
 def with_paths(ini: MosesIni, change: Callable[[str], str]) -> MosesIni:
     """Apply `change` to each path. A last slash stays, since Moses appends file names to some paths."""
 
     def changed(word: str) -> str:
-        return change(word).rstrip("/") + "/" * word.endswith("/")
+        path = change(word).rstrip("/")
+        return f"{path}/" if word.endswith("/") else path
 
-    features = [
-        feature.with_args(
-            {key: changed(word) for key, word in feature.args.items() if _PATH_KEY.search(key) or "/" in word}
-        )
-        for feature in ini.features
-    ]
+    features = []
+    for feature in ini.features:
+        paths = {key: changed(word) for key, word in feature.args.items() if _PATH_KEY.search(key) or "/" in word}
+        features.append(feature.with_args(paths))
     sections = {name: list(map(changed, ini.sections[name])) for name in _PATH_SECTIONS if name in ini.sections}
     return replace(ini, features=features, sections={**ini.sections, **sections})
 
 
 def check_files(ini: MosesIni, folder: Path) -> None:
     def checked(word: str) -> str:
-        if not files_at(path := located(word, folder)):
+        path = located(word, folder)
+        if not files_at(path):
             raise InputError(f"{ini.origin} needs {path}, which is not there. Put it back, or attach again.")
         return word
 
@@ -68,9 +72,9 @@ class Links:
         self.targets: list[Path] = []
 
     def to(self, path: Path) -> str:
+        """Link the file, and those that only add an ending to its name. Returns the link's path from the folder."""
         if path not in self._made:
-            name = path.name if moses_can_read(Path(path.name)) else "file" + ".gz" * (path.suffix == ".gz")
-            self._made[path] = f"files/{len(self._made)}/{name}"
+            self._made[path] = f"files/{len(self._made)}/{_readable_name(path)}"
             for file in files_at(path):
                 link = self._folder / (self._made[path] + file.name.removeprefix(path.name))
                 link.parent.mkdir(parents=True, exist_ok=True)
@@ -78,3 +82,9 @@ class Links:
                 link.unlink(missing_ok=True)
                 link.symlink_to(self.targets[-1])
         return self._made[path]
+
+
+def _readable_name(path: Path) -> str:
+    if moses_can_read(Path(path.name)):
+        return path.name
+    return "file.gz" if path.suffix == ".gz" else "file"

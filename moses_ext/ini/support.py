@@ -60,6 +60,7 @@ _SECTION_VALUES = {
 
 
 def check_supported(ini: MosesIni) -> None:
+    """Raise an InputError that names the first setting which the embedded decoder would have to ignore."""
     for name in ini.sections.keys() - _SECTIONS:
         value = " ".join(ini.words(name))
         if value not in _SECTION_VALUES.get(name, ()):
@@ -71,7 +72,8 @@ def check_supported(ini: MosesIni) -> None:
             raise _refusal(ini, f"more than {most} {kind}")
     if strays := ini.weights.keys() - {feature.name for feature in ini.features}:
         raise InputError(f"{ini.origin} has weights for {', '.join(sorted(strays))}, but no such feature.")
-    if unweighted := [f.name for f in ini.listed_features() if f.name not in ini.weights and ini.columns(f)]:
+    unweighted = [f.name for f in ini.listed_features() if f.name not in ini.weights and ini.columns(f)]
+    if unweighted:
         log.warning("%s has no weights for %s. As in Moses, they are 1.", ini.origin, ", ".join(unweighted))
     if ini.hierarchical and any("path" in table.args for path in decoding_paths(ini) for table in path[1:]):
         raise _refusal(ini, "joined rule tables")
@@ -79,17 +81,15 @@ def check_supported(ini: MosesIni) -> None:
 
 def decoding_paths(ini: MosesIni) -> list[list[Feature]]:
     """The tables of each path in [mapping]. A path's tables are joined; different paths are alternatives."""
-    tables = ini.tables
     paths: dict[str, list[Feature]] = {}
-    for line in ini.sections.get("mapping", ["0 T 0"]):
-        path, kind, number = ["0", "", "", *line.split()][-3:] if len(line.split()) != 2 else ["0", *line.split()]
-        if kind != "T":
-            raise _refusal(ini, f"the mapping step {line!r}")
-        if not number.isdecimal() or int(number) >= len(tables):
-            raise InputError(f"{ini.origin}: the mapping step {line!r} names no table in [feature].")
-        joined = paths.setdefault(path, [])
-        if tables[int(number)] not in joined:  # a second join with one table adds nothing
-            joined.append(tables[int(number)])
+    for step in ini.sections.get("mapping", ["0 T 0"]):
+        words = step.split()
+        if words[-2:-1] != ["T"]:
+            raise _refusal(ini, f"the mapping step {step!r}")
+        path_number = words[-3] if len(words) > 2 else "0"
+        table, joined = ini.mapped_table(step), paths.setdefault(path_number, [])
+        if table not in joined:  # a second join with one table adds nothing
+            joined.append(table)
     if not paths:
         raise InputError(f"{ini.origin}: [mapping] is empty. Add the line '0 T 0'.")
     return list(paths.values())

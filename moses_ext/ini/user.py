@@ -17,7 +17,7 @@ def read_user_ini(path: Path) -> MosesIni:
     ini = MosesIni.read(path)
     # To Moses an empty section is no section.
     ini = replace(ini, sections={name: lines for name, lines in ini.sections.items() if lines})
-    ini.first_table()
+    ini.first_table()  # refuses a mapping without one
     if ini.words("input-factors") not in ([], ["0"]):
         raise _refusal(ini, "Input with several factors", _RERANK)
     if ini.integer("inputtype", 0) not in (0, 3):
@@ -31,16 +31,17 @@ def read_user_ini(path: Path) -> MosesIni:
             raise _refusal(ini, f"tuneable-components in {feature.name}", "Remove it, or set tuneable=false.")
         if feature.kind in (TEXT_TABLE, "KENLM", "LexicalReordering") and "path" not in feature.args:
             raise InputError(f"{path}: {feature.name} has no path. Add path=FILE to its line.")
-    return with_paths(ini.with_column_weights({}), lambda word: spelled(_found(word, path)))
+    return with_paths(ini.with_column_weights({}), lambda word: spelled(_find_file(word, path)))
 
 
 def check_attachable(ini: MosesIni) -> None:
+    """Raise an InputError unless context scores can be joined to the system's first table."""
     table = ini.first_table()
     if ini.integer("search-algorithm", 0) > CHART_SEARCH or set(ini.words("non-terminals")) - {"X"}:
         raise _refusal(ini, "A syntax-based system", _TUNE_ONLY)
-    if any(feature.kind == "Generation" for feature in ini.features) or any(
-        table.args.get(key, "0") != "0" for key in ("input-factor", "output-factor")
-    ):
+    generates = any(feature.kind == "Generation" for feature in ini.features)
+    has_other_factors = any(table.args.get(key, "0") != "0" for key in ("input-factor", "output-factor"))
+    if generates or has_other_factors:
         raise _refusal(ini, "A factored system", _TUNE_ONLY)
     if ini.hierarchical and table.kind != TEXT_TABLE:
         raise _refusal(
@@ -50,10 +51,11 @@ def check_attachable(ini: MosesIni) -> None:
         )
 
 
-def _found(word: str, ini: Path) -> Path:
+def _find_file(word: str, ini: Path) -> Path:
     """Moses starts at the working directory. Failing that, the file is looked for from the moses.ini upwards."""
     for start in (Path.cwd(), *ini.resolve().parents):
-        if files_at(path := start / word):
+        path = start / word
+        if files_at(path):
             return path.parent.resolve() / path.name
     raise InputError(f"{ini} names {word}, which is not there. Correct the path, or run from the folder it starts at.")
 

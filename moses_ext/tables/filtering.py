@@ -4,7 +4,7 @@ import re
 import shutil
 import tempfile
 import weakref
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from functools import cached_property
 from itertools import groupby
 from pathlib import Path
@@ -29,15 +29,19 @@ class FilteredTables:
         self.copies: dict[Path, Path] = {}
 
     def copy_of(self, table: Path) -> Path:
+        """The filtered copy of a phrase, rule or reordering table, made on the first call."""
         if table not in self.copies:
             copy = self._folder / f"table{len(self.copies)}"
             with step(f"Filtering {table}"), copy.open("wb") as file:
                 for block in iter_blocks(existing_file(table)):
-                    for source, lines in groupby(block.split(b"\n"), lambda line: line.partition(b"|||")[0]):
-                        if source.strip() and self._keeps(source):
-                            file.writelines(line.rstrip(b"\r") + b"\n" for line in lines)
+                    file.writelines(self._kept_lines(block))
             self.copies[table] = copy
         return self.copies[table]
+
+    def _kept_lines(self, block: bytes) -> Iterator[bytes]:
+        for source, lines in groupby(block.split(b"\n"), lambda line: line.partition(b"|||")[0]):
+            if source.strip() and self._keeps(source):
+                yield from (line.rstrip(b"\r") + b"\n" for line in lines)
 
     def _keeps(self, source: bytes) -> bool:
         runs = _NON_TERMINAL.split(source) if b"[" in source else [source]

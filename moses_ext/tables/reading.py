@@ -26,6 +26,7 @@ def existing_file(path: Path) -> Path:
 
 
 def read_table(path: Path, width: int, hierarchical: bool) -> TextTable:
+    """A phrase or rule table with `width` scores a line. A faulty line is an InputError that names it."""
     with feeding(TextTable(width, hierarchical), existing_file(path)) as table:
         table.finish()
         return table
@@ -57,11 +58,13 @@ def is_glue_grammar(path: Path) -> bool:
 
 def read_glue(path: Path | None, width: int) -> list[list[float]]:
     """The log scores of the start, end and joining rules; Moses's usual ones without a path."""
+    lines = iter_lines(existing_file(path)) if path else GLUE_GRAMMAR.split("\n")
     scores = {}
-    for number, line in enumerate(iter_lines(existing_file(path)) if path else GLUE_GRAMMAR.split("\n"), 1):
+    for number, line in enumerate(lines, 1):
         if not line.strip():
             continue
-        source, target, values, *_ = [" ".join(part.split()) for part in line.split("|||")] + ["", ""]
+        fields = [" ".join(field.split()) for field in line.split("|||")]
+        source, target, values = [*fields, "", ""][:3]
         if not _GLUE_RULES.get(source, "").startswith(f"{target} |||"):
             raise InputError(f"{path}, line {number}: not one of Moses's three glue rules. Decode with Moses.")
         try:

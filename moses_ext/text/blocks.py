@@ -20,4 +20,5 @@ def feeding(reader: Reader, path: Path) -> Iterator[Reader]:
             reader.feed(block)
         yield reader
     except ValueError as error:
-        raise InputError(f"{path}{', ' if str(error).startswith('line ') else ': '}{error}.") from None
+        separator = ", " if str(error).startswith("line ") else ": "
+        raise InputError(f"{path}{separator}{error}.") from None

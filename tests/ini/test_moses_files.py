@@ -1,6 +1,7 @@
 """moses.ini, tables, ARPA and n-best files give a result or a clear error, however they are damaged."""
 
 import gzip
+import io
 import math
 import re
 from contextlib import chdir
@@ -13,6 +14,7 @@ from hypothesis import strategies as st
 from program import refusal, run
 from toy import parse_nbest, run_decode
 
+from moses_ext.decoders.command import decode
 from moses_ext.errors import InputError
 from moses_ext.ini.parsing import MosesIni
 from tuning import TuningError, read_nbest
@@ -201,3 +203,32 @@ def test_what_moses_accepts_but_nobody_means_is_pointed_out(save, changed, warni
     write_files(changed)
     done = run("-q", "decode", *flags_for("phrases"), stdin=SOURCE)
     assert done.status == 0 and warning in done.err and bool(done.err) == bool(warning)
+
+
+@pytest.mark.parametrize("name", ["phrase.ini", "input", "phrases", "turns.gz", "arpa", "link"])
+def test_an_nbest_list_does_not_replace_a_file_that_is_read(save, name):
+    write_files({"input": SOURCE, "turns.gz": gzip.compress(FILES["turns"].encode())})
+    Path("turns").unlink()
+    Path("link").symlink_to("arpa")
+    before = Path(name).read_bytes()
+    assert "one of the inputs" in refusal("decode", "-f", "phrase.ini", "-i", "input", "-n-best-list", name, 5)
+    assert Path(name).read_bytes() == before
+
+
+def test_an_nbest_list_does_not_replace_the_file_behind_standard_input(save):
+    write_files({"input": SOURCE})
+    with Path("input").open("rb") as stdin, pytest.raises(InputError, match="one of the inputs"):
+        decode(["-f", "phrase.ini", "-n-best-list", "input", "5"], stdin, io.BytesIO())
+    assert Path("input").read_text() == SOURCE
+
+
+def test_an_nbest_list_does_not_replace_a_sentences_table(save):
+    ini = FILES["phrase.ini"].replace("Memory ", "MemoryPerSentence ").replace("path=phrases", "path=./")
+    write_files({"phrase.ini": ini, "0.txt": FILES["phrases"]})
+    assert "one of the inputs" in refusal("decode", "-f", "phrase.ini", "-n-best-list", "0.txt", 5, stdin="a\n")
+
+
+def test_an_nbest_list_replaces_an_earlier_one_beside_the_table(save):
+    write_files({"phrases.nbest": "old"})
+    assert run("decode", "-f", "phrase.ini", "-n-best-list", "phrases.nbest", 1, stdin=SOURCE).status == 0
+    assert list(parse_nbest(Path("phrases.nbest").read_text())) == [0, 1]

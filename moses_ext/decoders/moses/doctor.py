@@ -44,6 +44,7 @@ class Finding:
 
 
 def examine(moses: Path | None, image: str, moses_is_named: bool) -> Iterator[Finding]:
+    """A finding for each line of the report, decoder by decoder."""
     yield Finding("embedded: ready")
     try:
         yield from _tried("moses", HostMoses(moses))
@@ -60,7 +61,10 @@ def _tried(heading: str, moses: Installation) -> Iterator[Finding]:
     yield Finding(f"{heading}: {moses.name}")
     for what, (ini, way_out) in _TRIALS.items():
         problem = _problem(moses, ini)
-        yield Finding(f"  {what}: no. {way_out} {problem}" if problem else f"  {what}: yes", bool(problem))
+        if problem:
+            yield Finding(f"  {what}: no. {way_out} {problem}", fault=True)
+        else:
+            yield Finding(f"  {what}: yes")
     binary = "yes" if moses.has("build_binary") else "no. Moses will load language models from ARPA text, more slowly."
     yield Finding(f"  build_binary: {binary}")
 

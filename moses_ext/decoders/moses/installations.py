@@ -71,12 +71,12 @@ class DockerMoses:
         # A rootless engine maps the container's root to the caller, and any other user to a stranger.
         rootless = "rootless" in ask_engine("{{.SecurityOptions}}")
         self._user = "0:0" if rootless else f"{os.getuid()}:{os.getgid()}"
-        found = _docker("image", "inspect", "--format", "{{.Id}}", "--", image)
-        if found.returncode:
+        inspected = _docker("image", "inspect", "--format", "{{.Id}}", "--", image)
+        if inspected.returncode:
             raise DecoderError(
                 f"Docker has no image {image}. Build it with `make docker-image`, or name another with --image."
             )
-        self.name, self.identity = f"the image {image}", found.stdout.strip()
+        self.name, self.identity = f"the image {image}", inspected.stdout.strip()
 
     def has(self, program: str) -> bool:
         asked = _docker(
@@ -91,7 +91,9 @@ class DockerMoses:
         options = [
             *("--rm", f"--name={name}", f"--label={CONTAINER_LABEL}", "--log-driver=none", "--ulimit=core=0"),
             *("--network=none", f"--user={self._user}", "--cap-drop=ALL", "--security-opt=no-new-privileges"),
-            *(*mounts, f"--workdir={folder}", f"--entrypoint={words[0]}"),
+            *mounts,
+            f"--workdir={folder}",
+            f"--entrypoint={words[0]}",
         ]
         return Command(["docker", "run", *options, self.identity, *words[1:]], ["docker", "rm", "--force", name])
 
@@ -125,6 +127,9 @@ def _docker(*words: str) -> "subprocess.CompletedProcess[str]":
 
 def _mount(path: Path, writable: bool) -> str:
     """Docker reads the option as a line of CSV, which lets a path hold commas, colons and quotes."""
+    fields = ["type=bind", f"source={path}", f"target={path}"]
+    if not writable:
+        fields.append("readonly")
     line = io.StringIO()
-    csv.writer(line).writerow(["type=bind", f"source={path}", f"target={path}", *["readonly"] * (not writable)])
+    csv.writer(line).writerow(fields)
     return f"--mount={line.getvalue().removesuffix(csv.excel.lineterminator)}"

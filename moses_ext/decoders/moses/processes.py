@@ -44,8 +44,10 @@ class Job:
         return self.folder / "output"
 
     def failure(self, cause: str, log: Path) -> DecoderError:
+        if not self.tail:
+            return DecoderError(f"{self.name} {cause} It logged nothing.")
         end = "".join(f"\n  {line[:_TAIL_WIDTH]}" for line in self.tail)
-        return DecoderError(f"{self.name} {cause} " + (f"Its log, {log}, ends:{end}" if end else "It logged nothing."))
+        return DecoderError(f"{self.name} {cause} Its log, {log}, ends:{end}")
 
 
 class _Tee:
@@ -81,9 +83,11 @@ def run_jobs(jobs: Sequence[Job], at_once: int, timeout: float, log: Path) -> Ge
             stdout=DEVNULL,  # returned, but not printed
             stderr=_Tee(job, events),
         )
-        if (end := done.stdout.strip()) != "0":
+        end = done.stdout.strip()
+        if end != "0":
             raise job.failure(_cause(end, timeout), log)
 
+    # The supervisors watch this pipe, and stop their programs when we close it or die.
     watched, held = os.pipe()
     with (
         log.open("a", encoding="utf-8", buffering=1) as file,
@@ -94,6 +98,7 @@ def run_jobs(jobs: Sequence[Job], at_once: int, timeout: float, log: Path) -> Ge
             for job in jobs:
                 file.write(f"$ {' '.join(job.command.words)}\n")
                 pool.submit(run, job, lifeline).add_done_callback(events.put)
+            # An event is a line of a log, or a job that has ended.
             for _ in jobs:
                 while isinstance(event := events.get(), str):
                     file.write(f"{event}\n")

@@ -23,14 +23,12 @@ from moses_ext.tables.sentence import SentenceTable
 from moses_ext.util.parallel import thread_map
 from tuning import Search, column_names
 
-INI, INPUT, LANGUAGE_MODEL, TABLES, REORDERING, GLUE = (
-    "moses.ini",
-    "input",
-    "lm.arpa",
-    "tables",
-    "reordering-table",
-    "glue-grammar",
-)
+INI = "moses.ini"
+INPUT = "input"
+LANGUAGE_MODEL = "lm.arpa"
+TABLES = "tables"
+REORDERING = "reordering-table"
+GLUE = "glue-grammar"
 _TABLE_LIMIT, _PHRASE_LENGTH, _SPAN_OPTIONS = 20, 20, 5000  # Moses's defaults
 # Moses prunes a user's table itself, and breaks ties in its own way, so more pairs are listed than it keeps.
 _MARGIN = 3
@@ -43,9 +41,13 @@ class Stager:
         self._system, self._ini, self._threads = system, system.ini, threads
         kinds = (PER_SENTENCE_PHRASES, PER_SENTENCE_RULES)
         self.own = next((f for f in self._ini.tables if f.kind in kinds and "path" not in f.args), None)
-        self.base = self._ini.first_table() if self.own and self._ini.fill(self.own) else None
-        # The chart decoder joins no tables, so there the two become one.
-        self._merged = (self.base, self.own) if self.base and self.own and self._ini.hierarchical else None
+        self.base: Feature | None = None
+        self._merged: tuple[Feature, Feature] | None = None
+        if self.own and self._ini.fill(self.own):
+            self.base = self._ini.first_table()
+            if self._ini.hierarchical:
+                # The chart decoder joins no tables, so there the two become one.
+                self._merged = (self.base, self.own)
 
     def printed_names(self) -> dict[str, str]:
         """The columns that Moses's lists show under another name."""
@@ -56,8 +58,10 @@ class Stager:
 
     def read_base(self, filtered: FilteredTables) -> _core.TextTable | None:
         """The pairs of the user's table, unless it is binarised."""
-        path = self.base and self._system.path(self.base)
-        if not (self.base and path and self.base.kind == TEXT_TABLE):
+        if self.base is None or self.base.kind != TEXT_TABLE:
+            return None
+        path = self._system.path(self.base)
+        if path is None:
             return None
         read = partial(read_pairs, width=len(self._ini.columns(self.base)), hierarchical=self._ini.hierarchical)
         try:
@@ -83,7 +87,7 @@ class Stager:
             return table.tokens, pairs
 
         (folder / TABLES if self.own else folder).mkdir(parents=True, exist_ok=True)
-        has_reordering = any(f.kind == "LexicalReordering" and "path" not in f.args for f in self._ini.features)
+        has_reordering = self._supplies("LexicalReordering")
         with ExitStack() as stack:
             text, writer = stack.enter_context((folder / INPUT).open("wb")), _core.ReorderingWriter()
             reordering = stack.enter_context((folder / REORDERING).open("wb")) if has_reordering else None
@@ -91,7 +95,7 @@ class Stager:
                 text.write(f"{' '.join(tokens)}\n".encode())
                 if reordering and pairs is not None:
                     reordering.write(writer.format(pairs))
-        if any(f.kind == TEXT_TABLE and "path" not in f.args for f in self._ini.features):
+        if self._supplies(TEXT_TABLE):
             (folder / GLUE).write_text(GLUE_GRAMMAR)
 
     def ini(
@@ -118,12 +122,17 @@ class Stager:
             ini = replace(ini, sections={**ini.sections, **self._phrase_limits()})
         return ini.with_switches_set()
 
+    def _supplies(self, kind: str) -> bool:
+        """Whether a feature of this kind has no file yet."""
+        return any(feature.kind == kind and "path" not in feature.args for feature in self._ini.features)
+
     def _phrase_limits(self) -> dict[str, list[str]]:
+        """The sections that make Moses keep the pairs that table-limit would."""
         limit = self._limit or _SPAN_OPTIONS
         if self.base:
             return {"max-phrase-length": [str(limit)]} if self._join_would_prune else {}
         if self._language_models:
-            return {}
+            return {}  # the tables are written pruned
         given = self._ini.integer("max-trans-opt-per-coverage", _SPAN_OPTIONS)
         return {"max-trans-opt-per-coverage": [str(min(limit, given or limit))]}
 
@@ -131,7 +140,9 @@ class Stager:
     def _join_would_prune(self) -> bool:
         """Where it joins tables, Moses takes max-phrase-length for the number of pairs to keep, once there are twice
         as many. We then raise it, and keep longer phrases out of the joined table."""
-        return bool(self.base) and not self._ini.hierarchical and not 0 < self._limit <= 2 * self._max_span
+        if self.base is None or self._ini.hierarchical:
+            return False
+        return self._limit == 0 or self._limit > 2 * self._max_span
 
     def _phrase_lines(self, pairs: _core.Candidates) -> bytes:
         text = pairs.format(False)
@@ -143,22 +154,30 @@ class Stager:
     def _pair_finder(
         self, weights: Mapping[str, float], base: _core.TextTable | None
     ) -> Callable[[Sequence[str], _core.Candidates], _core.Candidates]:
-        ranked, ini = self.base or self.own, self._ini
-        if not (ranked and self.own) or (self.base and not base):
+        """A function from a sentence's tokens and the pairs that it brings to the pairs that its file lists."""
+        ini = self._ini
+        base_is_binarised = self.base is not None and base is None
+        if self.own is None or base_is_binarised:
             return lambda _, pairs: pairs
         layout, fill = FeatureLayout(ini), ini.fill(self.own)
-        scoring = self._language_models and layout.scoring(Search(dict(weights)), self._language_models)
-        limit = self._limit * (_MARGIN if base and not ini.hierarchical else 1)
+        columns = layout.columns(self.base or self.own)
+        scoring = None
+        if self._language_models:
+            scoring = layout.scoring(Search(dict(weights)), self._language_models)
 
-        def find(tokens: Sequence[str], own: _core.Candidates) -> _core.Candidates:
-            pairs = base.lookup(tokens, self._max_span) if base else own
-            if scoring:
-                pairs = scoring.prune(_core.TableUse(pairs, layout.columns(ranked), limit))
-            if not base:
-                return pairs
-            if not ini.hierarchical:
-                pairs = pairs.with_columns(np.zeros((len(pairs), 0), np.float32), False)
-            return pairs.join(own, fill)
+        def pruned(pairs: _core.Candidates, limit: int) -> _core.Candidates:
+            return scoring.prune(_core.TableUse(pairs, columns, limit)) if scoring else pairs
+
+        def find(tokens: Sequence[str], sentence_pairs: _core.Candidates) -> _core.Candidates:
+            if base is None:
+                return pruned(sentence_pairs, self._limit)
+            pairs = base.lookup(tokens, self._max_span)
+            if ini.hierarchical:
+                return pruned(pairs, self._limit).join(sentence_pairs, fill)
+            # Moses reads the user's scores from the user's file.
+            pairs = pruned(pairs, _MARGIN * self._limit)
+            without_scores = pairs.with_columns(np.zeros((len(pairs), 0), np.float32), keep_table_scores=False)
+            return without_scores.join(sentence_pairs, fill)
 
         return find
 
@@ -184,8 +203,9 @@ class Stager:
         return _core.LanguageModels([model for model in models if model])
 
 
-def _merge(ini: MosesIni, base: Feature, own: Feature) -> MosesIni:
-    weights = [*ini.weights[base.name], *ini.weights[own.name]]
+def _merge(ini: MosesIni, base: Feature, context: Feature) -> MosesIni:
+    """With one per-sentence grammar, which has the name of `base` and the scores of both."""
+    weights = [*ini.weights[base.name], *ini.weights[context.name]]
     merged = base.without("path").with_args({"num-features": len(weights), "tuneable": "true"})
-    ini = ini.without_table(own).with_features(replace(merged, kind=PER_SENTENCE_RULES))
+    ini = ini.without_table(context).with_features(replace(merged, kind=PER_SENTENCE_RULES))
     return replace(ini, weights={**ini.weights, base.name: weights})

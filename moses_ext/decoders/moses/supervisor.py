@@ -18,7 +18,8 @@ from contextlib import suppress
 from typing import IO
 
 HUNG, STOPPED = "hung", "stopped"
-_TICK_SECONDS = 0.2
+_LIFELINE = 0  # standard input
+_TICK_SECONDS, _LAST_TICK_SECONDS = 0.2, 0.005
 _CLEAN_UP_SECONDS = 60
 _NOT_STARTED = 127
 
@@ -44,13 +45,17 @@ class _Relay:
 def _watch(child: "subprocess.Popen[bytes]", relay: _Relay, output: IO[bytes], timeout: float) -> str:
     last_progress, written = time.monotonic(), 0
     while child.poll() is None:
-        watched, wait = ([0, relay.source], _TICK_SECONDS) if relay.open else ([0], _TICK_SECONDS / 40)
-        ready = select.select(watched, [], [], wait)[0]
-        if 0 in ready:
+        if relay.open:
+            ready = select.select([_LIFELINE, relay.source], [], [], _TICK_SECONDS)[0]
+        else:
+            # A program that has closed its log is about to end.
+            ready = select.select([_LIFELINE], [], [], _LAST_TICK_SECONDS)[0]
+        if _LIFELINE in ready:
             return STOPPED
         if ready:
             relay.pass_on()
-        if (size := os.fstat(output.fileno()).st_size) > written or ready:
+        size = os.fstat(output.fileno()).st_size
+        if ready or size > written:
             last_progress, written = time.monotonic(), size
         elif timeout and time.monotonic() - last_progress > timeout:
             return HUNG
@@ -58,6 +63,7 @@ def _watch(child: "subprocess.Popen[bytes]", relay: _Relay, output: IO[bytes], t
 
 
 def supervise(command: list[str], output_file: str, timeout: float, clean_up: list[str]) -> str:
+    """Returns how the command ended. `timeout` limits its silence, and `clean_up` is run unless it succeeds."""
     with open(output_file, "wb") as output:  # noqa: PTH123 (pathlib is slow to import)
         try:
             child = subprocess.Popen(
