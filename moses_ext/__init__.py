@@ -11,7 +11,7 @@ if TYPE_CHECKING:
     from moses_ext.explanation.explaining import explain
     from moses_ext.explanation.similarity import similar
     from moses_ext.exporting.writing import export, write_tables
-    from moses_ext.model.opening import Model
+    from moses_ext.model.opening import Model, verify
     from moses_ext.submission.submitting import submit
     from moses_ext.training.attaching import attach
     from moses_ext.training.changes import add, add_neural
@@ -38,6 +38,7 @@ _HOMES = {
     "similar": "explanation.similarity",
     "run_experiment": "experiment",
     "submit": "submission.submitting",
+    "verify": "model.opening",
     "train": "training.pipeline",
     "translate": "translation.translator",
     "tune": "training.tuner",
@@ -66,6 +67,7 @@ __all__ = [
     "translate",
     "tune",
     "tune_ini",
+    "verify",
     "write_tables",
 ]
 

@@ -78,13 +78,20 @@ def read_json(path: Path) -> StoredFields:
 def map_array(path: Path, *shape: int | None) -> np.ndarray:
     """Memory-map an array of the given shape, in which None stands for any length."""
     try:
-        array = np.asarray(np.load(path, mmap_mode="r"))
+        array = np.asarray(_map(path))
     except (FileNotFoundError, ValueError, EOFError) as error:
         raise damaged(path, error) from None
     lengths_match = all(wanted in (None, length) for wanted, length in zip(shape, array.shape, strict=False))
     if array.ndim != len(shape) or not lengths_match:
         raise damaged(path, f"shape {array.shape}, expected {shape}")
     return array
+
+
+def _map(path: Path) -> np.memmap:
+    try:
+        return np.load(path, mmap_mode="r")
+    except SystemError:  # numpy parses the header with `ast`, which early CPython 3.11 lets two threads upset
+        return np.load(path, mmap_mode="r")
 
 
 def write_rows(path: Path, blocks: Iterable[np.ndarray], rows: int) -> None:

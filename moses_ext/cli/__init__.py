@@ -8,7 +8,8 @@ from typing import Annotated, NoReturn
 
 import typer
 
-from moses_ext.cli import decode, evaluate, explain, fit, moses, rerank, run, train, translate, tune
+from moses_ext.cli import decode, evaluate, explain, fit, moses, rerank, run, train, translate, tune, verify
+from moses_ext.cli.streams import stand_in_for_closed_streams
 from moses_ext.errors import MosesExtError
 from moses_ext.util.progress import ConsoleHandler
 
@@ -19,6 +20,7 @@ _COMMANDS: tuple[Callable[..., None], ...] = (
     train.add,
     train.add_neural,
     tune.tune,
+    verify.verify,
     translate.translate,
     translate.submit,
     evaluate.evaluate,
@@ -61,6 +63,7 @@ def _fail(message: object) -> NoReturn:
 def main() -> None:
     # Leaving through an exception lets every `finally` stop its processes and remove its files.
     signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
+    stand_in_for_closed_streams()
     try:
         app(prog_name="moses-ext")
     except MosesExtError as error:

@@ -35,7 +35,7 @@ def explain(
 
     sentence, reference = typed_text(sentence, "the sentence"), reference and typed_text(reference, "--reference")
     if html:
-        check_output(html)
+        check_output(html, *moses_ext.Model(model).system_files())
     explanation = moses_ext.explain(model, sentence, options, reference=reference, top=top, examples=examples)
     if html:
         write_text(html, to_html(explanation))
@@ -66,30 +66,36 @@ def similar(
     """
     from threadpoolctl import threadpool_limits
 
-    from moses_ext.explanation.similarity import write_similarity_matrix
+    from moses_ext.explanation.similarity import similar_pairs, write_similarity_matrix
     from moses_ext.text.reading import stream_lines
     from moses_ext.text.testsets import read_sources
 
     if sentence is not None and input:
         raise InputError("Give either a sentence or --input.")
-    opened, name = moses_ext.Model(model), "the sentence" if sentence is not None else str(input or "standard input")
+    opened = moses_ext.Model(model)
     lines: Iterable[str]
     if sentence is not None:
+        name = "the sentence"
         lines = [typed_text(sentence, name)]
+    elif input:
+        name = str(input)
+        lines = read_sources(input, opened.src_lang, opened.tgt_lang)
     else:
-        lines = read_sources(input, opened.src_lang, opened.tgt_lang) if input else stream_lines(standard_input(), name)
+        name = "standard input"
+        lines = stream_lines(standard_input(), name)
     with threadpool_limits(threads):
         if matrix:
-            check_output(matrix, *filter(None, [input]))
-            legend = write_similarity_matrix(model, list(lines), matrix, context=context, name=name)
+            check_output(matrix, *opened.system_files(), *filter(None, [input]))
+            legend = write_similarity_matrix(opened, list(lines), matrix, context, name)
             log.info("Wrote %s and %s.", matrix, legend)
             return
-        without = []
-        for number, pairs in enumerate(moses_ext.similar(model, lines, top, context=context, name=name), 1):
+        unmatched = []
+        for number, pairs in enumerate(similar_pairs(opened, lines, top, context, name), 1):
             print_lines(f"{number}\t{pair.cosine:.4f}\t{pair.number}\t{pair.source}\t{pair.target}" for pair in pairs)
-            without += [number] * (not pairs)
-    if without:
-        log.warning("%d line(s) have no word that the encoder knows (first: line %d).", len(without), without[0])
+            if not pairs:
+                unmatched.append(number)
+    if unmatched:
+        log.warning("%d line(s) have no word that the encoder knows (first: line %d).", len(unmatched), unmatched[0])
 
 
 COMMANDS: tuple[Callable[..., None], ...] = (explain, similar)

@@ -12,10 +12,10 @@ from contextlib import ExitStack, redirect_stdout
 from itertools import pairwise
 from pathlib import Path
 
-from moses_ext import ModelError, cli
-from moses_ext.model.editing import WORK
+from moses_ext import ModelError, MosesExtError, cli
 from moses_ext.model.manifest import Manifest
-from moses_ext.util.files import replacing, write_text
+from moses_ext.util.files import check_output, replacing, write_text
+from moses_ext.util.ownership import WORK
 
 _MODEL_MAKERS = ("train", "attach")
 _WITHOUT_EFFECT = ("--threads", "--scheduler")
@@ -57,6 +57,7 @@ def run(words: list[str], stdout: Path | None) -> None:
     sys.argv[1:] = words
     with ExitStack() as stack:
         if stdout:
+            check_output(stdout)
             file = stack.enter_context(stack.enter_context(replacing(stdout)).open("w", encoding="utf-8"))
             stack.enter_context(redirect_stdout(file))
         try:
@@ -105,5 +106,5 @@ def main() -> None:
 if __name__ == "__main__":
     try:
         main()
-    except OSError as error:
+    except (MosesExtError, OSError) as error:
         sys.exit(f"Error: {error}")

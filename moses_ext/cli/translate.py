@@ -30,18 +30,24 @@ def translate(
 ) -> None:
     """Translate standard input to standard output, line for line."""
     from moses_ext.text.reading import stream_lines
+    from moses_ext.translation.choice import make_choice
+    from moses_ext.translation.engine import Engine
+    from moses_ext.translation.translator import translate_lines
+    from moses_ext.util.parallel import as_they_come
 
-    translator = moses_ext.Translator(model, options, nbest=nbest, mbr=mbr, rerank=rerank)
+    engine = Engine(moses_ext.Model(model), options)
+    choice = make_choice(engine, nbest, mbr, rerank)
     if input:
         from moses_ext.text.testsets import read_sources
 
-        opened = moses_ext.Model(model)
-        lines = read_sources(input, opened.src_lang, opened.tgt_lang)
-        print_lines(track(translator.translate(lines, str(input)), "Translating", len(lines)))
-        return
-    source = standard_input()
-    translations = translator.translate(stream_lines(source, "standard input"), "standard input")
-    print_lines(translations if source.isatty() else track(translations, "Translating"))
+        lines = read_sources(input, engine.model.src_lang, engine.model.tgt_lang)
+        results = track(translate_lines(engine, choice, lines, str(input)), "Translating", len(lines))
+    else:
+        source, name = standard_input(), "standard input"
+        results = translate_lines(engine, choice, as_they_come(stream_lines(source, name)), name)
+        if not source.isatty():
+            results = track(results, "Translating")
+    print_lines(result.text for result in results)
 
 
 @with_decoder_options

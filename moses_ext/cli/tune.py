@@ -52,12 +52,15 @@ def tune(
     seed: Seed = 1,
 ) -> None:
     """Find search weights and a scorer: decode, train, repeat."""
+    from moses_ext.model.manifest import Manifest
     from moses_ext.training.presets import PRESETS, preset_name
 
     plain = model.is_file() or (model.suffix.lower() == ".ini" and not model.is_dir())
     if out and not plain:
         raise InputError(f"--out goes with a moses.ini. The model {model} is tuned in place.")
-    name = preset_name(preset if preset or plain else moses_ext.Model(model).manifest.preset)
+    if not (preset or plain):
+        preset = Manifest.read(model).preset
+    name = preset_name(preset)
     changes = given(
         scorer=scorer,
         criterion=criterion,

@@ -14,6 +14,7 @@ from moses_ext.ini.initial import initial_ini
 from moses_ext.ini.support import check_supported
 from moses_ext.lm.storage import is_kenlm_binary
 from moses_ext.neural.settings import FEATURE_NAMES
+from moses_ext.tables.columns import TableColumns
 from moses_ext.training.presets import PRESETS, preset_name
 from moses_ext.training.settings import TrainingSettings
 from moses_ext.translation.features import OVERLAP_NAMES
@@ -54,11 +55,11 @@ def settings_of(
         raise
 
 
-def _merged(defaults: Recipe, own: Recipe) -> dict[str, Any]:
+def _merged(defaults: Recipe, system: Recipe) -> dict[str, Any]:
     """Tables are merged key by key, and the system's flags follow the common ones."""
-    common, stated = defaults.model_dump(exclude_unset=True), own.model_dump(exclude_unset=True)
+    common, stated = defaults.model_dump(exclude_unset=True), system.model_dump(exclude_unset=True)
     tables = {name: {**common.get(name, {}), **stated.get(name, {})} for name in ("training", "tuning", "translation")}
-    return {**Recipe().model_dump(), **common, **stated, **tables, "flags": [*defaults.flags, *own.flags]}
+    return {**Recipe().model_dump(), **common, **stated, **tables, "flags": [*defaults.flags, *system.flags]}
 
 
 def _checked(source: Source, key: Key, recipe: dict[str, Any], corpus: CorpusSpec, options: DecoderOptions) -> Settings:
@@ -72,7 +73,7 @@ def _checked(source: Source, key: Key, recipe: dict[str, Any], corpus: CorpusSpe
         if training.neural and not recipe["tune"]:
             raise InputError("neural models are of no use without tuning.")
     with blaming(source, *key, "flags"):
-        ini = initial_ini(training.hierarchical, len(training.context) * len(training.context_features))
+        ini = initial_ini(TableColumns(training.context, training.context_features, training.hierarchical))
         ini = replace(ini, origin="the flags").with_flags((*flags, *recipe["translation"].get("flags", ())))
         if decoder == "embedded":
             check_supported(ini)
@@ -85,6 +86,8 @@ def _checked(source: Source, key: Key, recipe: dict[str, Any], corpus: CorpusSpe
             raise InputError(f"nbest is {tuning.nbest:,}, and the limit is {MAX_NBEST:,}.")
         if training.neural and tuning.in_search:
             raise InputError("neural models only rescore lists, so they do not go with in_search.")
-        overlap = OVERLAP_NAMES if training.context and not (training.plain_context or tuning.in_search) else ()
-        tuning.check_features([*ini.column_weights(), *overlap, *(FEATURE_NAMES[own] for own in training.neural)])
+        names = [*ini.column_weights(), *(FEATURE_NAMES[direction] for direction in training.neural)]
+        if training.context and not (training.plain_context or tuning.in_search):
+            names += OVERLAP_NAMES
+        tuning.check_features(names)
     return Settings(preset, training, tuning if recipe["tune"] else None, flags, recipe["translation"], decoder)

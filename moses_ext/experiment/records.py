@@ -16,8 +16,7 @@ from moses_ext.decoders.base import DecoderOptions
 from moses_ext.errors import InputError
 from moses_ext.experiment.folder import Step, file_digest, write_json
 from moses_ext.experiment.marker import MARKER
-from moses_ext.model.editing import WORK
-from moses_ext.model.manifest import PARTS
+from moses_ext.util.ownership import PARTS, WORK
 from moses_ext.util.parallel import thread_count
 
 _RECORD = "step.json"

@@ -15,7 +15,7 @@ from moses_ext.experiment.report.experiment import report_files
 from moses_ext.experiment.results import gather
 from moses_ext.experiment.source import Source
 from moses_ext.experiment.steps import Train, Translate, Tune
-from moses_ext.model.opening import StrPath
+from moses_ext.util.files import StrPath
 from moses_ext.util.progress import log
 
 

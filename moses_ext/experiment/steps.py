@@ -10,7 +10,7 @@ from moses_ext.decoders.base import DecoderOptions
 from moses_ext.errors import InputError
 from moses_ext.experiment.folder import Step, Text, file_digest, write_json, write_lines
 from moses_ext.ini.parsing import parse_flags
-from moses_ext.model.editing import WORK, editing
+from moses_ext.model.editing import editing
 from moses_ext.model.opening import Model
 from moses_ext.text.languages import language_tag
 from moses_ext.training.changes import add_neural, set_context
@@ -18,6 +18,7 @@ from moses_ext.training.pipeline import train
 from moses_ext.training.settings import TrainingSettings
 from moses_ext.training.tuner import tune
 from moses_ext.translation.translator import Translator
+from moses_ext.util.ownership import WORK
 from moses_ext.util.progress import track
 from tuning import TuningSettings
 
@@ -148,7 +149,7 @@ class Tune(ModelStep):
             draft.update(preset=self.preset)
             for other in (Model(step.model(root)) for step in self.neural):
                 for role in other.manifest.parts.keys() - model.manifest.parts.keys():
-                    draft.share_part(role, other.part(role))
+                    draft.share_part(role, other.absolute_folder, other.manifest.part(role))
         dev, held_out = ([root / text.path for text in texts] for texts in (self.dev, self.held_out))
         self._keep_log(root, model.folder / WORK / "tuning" / TUNING_LOG)
         tune(

@@ -2,16 +2,15 @@
 
 import math
 from collections.abc import Collection, Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import groupby, islice, pairwise, product
 
 import numpy as np
-from numpy.typing import NDArray
 
 from moses_ext.explanation.similarity import TrainingPair, readable, training_pair
-from moses_ext.index.lookup import TRANSLATION_SCORES
 from moses_ext.model.opening import Model
 from moses_ext.native._core import Candidates
+from moses_ext.tables.columns import FORWARD, INVERSE, WEIGHTED
 from moses_ext.tables.sentence import TableMaker
 from sentctx import Origins, largest_cosine
 
@@ -20,7 +19,6 @@ Scores = Mapping[Words, Sequence[float]]
 """A source phrase's targets, each with its table scores as natural logs."""
 
 _GAPS = ("[X1]", "[X2]")
-_FORWARD, _INVERSE = 2, 0  # p(e|f) and p(f|e) among Moses's four scores
 _MOST_PLACEMENTS = 30
 
 
@@ -53,17 +51,19 @@ class Phrase:
 def scores_beside(pairs: Candidates, row: int) -> dict[Words, Sequence[float]]:
     """All targets of the source side that the pair in `row` has."""
     source = pairs.pair(row)[0]
-    found: dict[Words, Sequence[float]] = {}
-    while row and pairs.pair(row - 1)[0] == source:
+    while row > 0 and pairs.pair(row - 1)[0] == source:
         row -= 1
-    while row < len(pairs) and (pair := pairs.pair(row))[0] == source:
-        found[tuple(pair[1])] = pair[2]
-        row += 1
-    return found
+    scores_by_target: dict[Words, Sequence[float]] = {}
+    for rival in range(row, len(pairs)):
+        rival_source, target, scores, *_ = pairs.pair(rival)
+        if rival_source != source:
+            break
+        scores_by_target[tuple(target)] = scores
+    return scores_by_target
 
 
 def likeliest_first(scores: Scores) -> Scores:
-    return dict(sorted(scores.items(), key=lambda item: -item[1][_FORWARD]))
+    return dict(sorted(scores.items(), key=lambda item: -item[1][FORWARD]))
 
 
 class Evidence:
@@ -71,67 +71,78 @@ class Evidence:
 
     def __init__(self, model: Model, tokens: Sequence[str], targets: int, examples: int) -> None:
         self._model, self._targets, self._examples = model, targets, examples
-        self.cosines: list[NDArray[np.float32]] = [space.similarities([tokens])[0] for space in model.spaces]
-        self._groups: dict[Words, range] = {}
-        self._columns: list[str] = []
-        self._pairs: Candidates | None = None
+        self.cosines = [space.similarities([tokens])[0] for space in model.spaces]
+        # With Moses's four scores, also for an attached system.
+        self._columns = replace(model.columns, context_only=False)
+        self._rows_by_source: dict[Words, range] = {}
         if not model.has("index"):
             return
-        maker = TableMaker(model.index, model.spaces, model.manifest.context_features)
-        self._columns, self._pairs = maker.context_columns(), maker.tables([tokens])[0].pairs
-        assert self._pairs is not None
-        self._origins = Origins(*self._pairs.origins())
-        starts = self._origins.source_starts.tolist()
-        self._groups = {tuple(self._pairs.pair(a)[0]): range(a, b) for a, b in pairwise(starts)}
+        pairs = TableMaker(model.index, model.spaces, self._columns).table(tokens, self.cosines).pairs
+        assert pairs is not None
+        self._pairs, self._occurrences = pairs, Origins(*pairs.origins())
+        for first, end in pairwise(self._occurrences.source_starts.tolist()):
+            self._rows_by_source[tuple(pairs.pair(first)[0])] = range(first, end)
 
     def usual_cosines(self) -> list[float]:
         """Under each encoder, the mean over source phrases of the largest cosine among their pairs."""
-        if not self._groups:
+        if not self._rows_by_source:
             return [0.0] * len(self.cosines)
-        starts = self._origins.source_starts[:-1]
-        return [float(np.maximum.reduceat(largest_cosine(row, self._origins), starts).mean()) for row in self.cosines]
+        starts = self._occurrences.source_starts[:-1]
+        by_pair = [largest_cosine(row, self._occurrences) for row in self.cosines]
+        return [float(np.maximum.reduceat(cosines, starts).mean()) for cosines in by_pair]
 
     def indexed(self, source: Words) -> Scores:
-        rows = self._groups.get(source)
-        return scores_beside(self._pairs, rows[0]) if self._pairs and rows else {}
+        rows = self._rows_by_source.get(source)
+        return scores_beside(self._pairs, rows[0]) if rows else {}
 
     def phrase(self, source: Words, scores: Scores, used: Collection[Words], used_without: Collection[Words]) -> Phrase:
         """The likeliest targets, by the table or by the context, and always those that were used."""
         indexed = self.indexed(source)
-        rows = dict(zip(indexed, self._groups.get(source, ()), strict=True))
-
-        def probability(target: Words, column: int) -> float | None:
-            usual = len(scores[target]) >= TRANSLATION_SCORES + len(self._columns)
-            return math.exp(scores[target][column]) if usual else None
-
-        def context(target: Words) -> dict[str, float]:
-            values = zip(self._columns, indexed[target][TRANSLATION_SCORES:], strict=False) if target in rows else ()
-            return {name: math.exp(value) if name.endswith("weighted") else value for name, value in values}
+        rows = dict(zip(indexed, self._rows_by_source.get(source, ()), strict=True))
+        contexts = {target: self._context(indexed[target]) for target in scores if target in indexed}
+        weighted = [column.meaning for column in self._columns.context if column.feature == WEIGHTED]
 
         def promise(target: Words) -> float:
-            weighted = [value for name, value in context(target).items() if name.endswith("weighted")]
-            return max([probability(target, _FORWARD) or 0, *weighted])
+            in_context = [contexts[target][name] for name in weighted] if target in contexts else []
+            return max([self._probability(scores[target], FORWARD) or 0, *in_context])
 
         shown = {*sorted(scores, key=promise, reverse=True)[: self._targets], *used, *used_without}
-        targets = [
-            Target(
-                readable(self._model, target, self._model.tgt_lang),
-                probability(target, _FORWARD),
-                probability(target, _INVERSE),
-                context(target),
-                target in used,
-                target in used_without,
-                *(self._behind(rows[target], source, target) if target in rows else (0, [])),
+        targets = []
+        for target in scores:
+            if target not in shown:
+                continue
+            sentences, examples = self._behind(rows[target], source, target) if target in rows else (0, [])
+            targets.append(
+                Target(
+                    text=readable(self._model, target, self._model.tgt_lang),
+                    forward=self._probability(scores[target], FORWARD),
+                    inverse=self._probability(scores[target], INVERSE),
+                    context=contexts.get(target, {}),
+                    used_with_context=target in used,
+                    used_without_context=target in used_without,
+                    sentences=sentences,
+                    examples=examples,
+                )
             )
-            for target in scores
-            if target in shown
-        ]
         targets.sort(key=lambda target: -(target.forward or 0))
         return Phrase(readable(self._model, source, self._model.src_lang), targets, len(scores))
 
+    def _probability(self, scores: Sequence[float], column: int) -> float | None:
+        has_moses_scores = len(scores) >= len(self._columns.translation) + len(self._columns.context)
+        return math.exp(scores[column]) if has_moses_scores else None
+
+    def _context(self, scores: Sequence[float]) -> dict[str, float]:
+        values = {}
+        for column in self._columns.context:
+            score = scores[column.position]
+            values[column.meaning] = math.exp(score) if column.feature == WEIGHTED else score
+        return values
+
     def _behind(self, row: int, source: Words, target: Words) -> tuple[int, list[TrainingPair]]:
-        origins, index = self._origins, self._model.index
-        sentences = np.unique(origins.sentences[origins.pair_starts[row] : origins.pair_starts[row + 1]])
+        """How many training pairs gave the pair in `row`, and those of them that are most like the input."""
+        occurrences, index = self._occurrences, self._model.index
+        first, end = occurrences.pair_starts[row : row + 2]
+        sentences = np.unique(occurrences.sentences[first:end])
         if self.cosines:
             sentences = sentences[np.argsort(-self.cosines[0][sentences], kind="stable")]
         examples = []
@@ -149,7 +160,9 @@ def _extracted_from(
     """The positions of a pair's words. Where a side occurs twice, the word links tell which was meant."""
 
     def fit(placed: tuple[Collection[int], Collection[int]]) -> int:
-        ends_inside = [(s in placed[0]) + (t in placed[1]) for s, t in links]
+        """Links within the placement, less links that leave it."""
+        source_positions, target_positions = placed
+        ends_inside = [(given in source_positions) + (written in target_positions) for given, written in links]
         return ends_inside.count(2) - ends_inside.count(1)
 
     in_source = islice(placements(source, source_words), _MOST_PLACEMENTS)
@@ -166,7 +179,8 @@ def placements(side: Words, words: Sequence[str]) -> Iterator[tuple[int, ...]]:
             yield ()
             return
         for start in range(first, len(words)):
-            if list(words[start : (end := start + len(remaining[0]))]) == remaining[0]:
+            end = start + len(remaining[0])
+            if list(words[start:end]) == remaining[0]:
                 yield from ((*range(start, end), *rest) for rest in place(remaining[1:], end + 1))
 
     return place(runs, 0)

@@ -9,12 +9,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from moses_ext.errors import InputError
-from moses_ext.model.opening import Model, StrPath
+from moses_ext.model.opening import Model
 from moses_ext.text.escaping import unescape, unguard
-from moses_ext.text.limits import check_token_lengths
 from moses_ext.text.literals import INNER_SPACE
 from moses_ext.text.spacing import spaces_before
-from moses_ext.util.files import check_output, replacing
+from moses_ext.util.files import StrPath, check_output, replacing
 from moses_ext.util.progress import track
 from sentctx import SentenceSpace, nearest
 
@@ -42,30 +41,33 @@ def similar(
     """
     if top < 1:
         raise InputError(f"Cannot list the {top} nearest sentences. Ask for 1 or more.")
-    opened = Model(model)
     lines = [sentences] if isinstance(sentences, str) else sentences
-    blocks = _space(opened, context).similarity_blocks(_tokenised(opened, lines, name))
-    return (nearest_pairs(opened, row, top) for block in blocks for row in block)
+    return similar_pairs(Model(model), lines, top, context, name)
 
 
-def write_similarity_matrix(
-    model: StrPath, sentences: Sequence[str], out: StrPath, *, context: str | None = None, name: str = "the input"
-) -> Path:
+def similar_pairs(
+    model: Model, lines: Iterable[str], top: int, context: str | None, name: str
+) -> Iterator[list[TrainingPair]]:
+    """`similar`, for a model that is open already."""
+    blocks = _space(model, context).similarity_blocks(_tokenised(model, lines, name))
+    return (nearest_pairs(model, row, top) for block in blocks for row in block)
+
+
+def write_similarity_matrix(model: Model, sentences: Sequence[str], out: Path, context: str | None, name: str) -> Path:
     """Write float32[sentences, training pairs] as a .npy file, holding only one block of rows in memory.
 
     Returns the path of a TSV file beside it, with the training pair of each column.
     """
-    opened, out = Model(model), Path(out)
-    space, legend = _space(opened, context), out.with_name(f"{out.name}.columns.tsv")
+    space, legend = _space(model, context), out.with_name(f"{out.name}.columns.tsv")
     if not sentences:
         raise InputError(f"There are no sentences in {name}.")
     check_output(out)
-    tokens = list(_tokenised(opened, sentences, name))
+    tokens = list(_tokenised(model, sentences, name))
     with replacing(out) as matrix, replacing(legend) as columns:
         space.write_similarities(tokens, matrix, track=track)
         with columns.open("w", encoding="utf-8", newline="\n") as file:
             for row in track(range(len(space)), "Listing the columns"):
-                pair = training_pair(opened, row)
+                pair = training_pair(model, row)
                 file.write(f"{pair.source}\t{pair.target}\n")
     return legend
 
@@ -93,16 +95,23 @@ def readable(model: Model, tokens: Sequence[str], language: str) -> str:
 def _pieces(model: Model, tokens: Sequence[str], language: str) -> list[str]:
     """Each token with the space before it."""
     if model.manifest.tokenized:
-        return [" " * bool(position) + unguard(token) for position, token in enumerate(tokens)]
-    words = [unescape(token).replace(INNER_SPACE, " ") for token in tokens]
-    return [" " * space + word for space, word in zip(spaces_before(words, language, [], "", ""), words, strict=True)]
+        words = [unguard(token) for token in tokens]
+        spaces = [position > 0 for position in range(len(words))]
+    else:
+        words = [unescape(token).replace(INNER_SPACE, " ") for token in tokens]
+        spaces = spaces_before(words, language, [], "", "")
+    return [f" {word}" if space else word for space, word in zip(spaces, words, strict=True)]
 
 
 def _ranges(pieces: Sequence[str], marked: Collection[int]) -> tuple[tuple[int, int], ...]:
     ranges: list[tuple[int, int]] = []
     for position, end in enumerate(accumulate(map(len, pieces))):
-        if position in marked:
-            ranges.append((ranges.pop()[0] if position - 1 in marked else end - len(pieces[position].lstrip(" ")), end))
+        if position not in marked:
+            continue
+        start = end - len(pieces[position].lstrip(" "))
+        if position - 1 in marked:  # it goes on from the word before
+            start, _ = ranges.pop()
+        ranges.append((start, end))
     return tuple(ranges)
 
 
@@ -118,6 +127,4 @@ def _space(model: Model, context: str | None) -> SentenceSpace:
 
 def _tokenised(model: Model, lines: Iterable[str], name: str) -> Iterator[list[str]]:
     for number, line in enumerate(lines, 1):
-        tokens = model.source_tokeniser.tokenise(line).tokens
-        check_token_lengths(tokens, name, number)
-        yield tokens
+        yield model.tokenise(line, name, number).tokens

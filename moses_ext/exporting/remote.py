@@ -2,7 +2,7 @@
 
 import re
 import shutil
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
@@ -13,7 +13,7 @@ from moses_ext.errors import InputError
 from moses_ext.ini.parsing import MosesIni
 from moses_ext.model.opening import Model
 from moses_ext.tables.filtering import FilteredTables
-from moses_ext.translation.remote import shared_model
+from moses_ext.translation.remote import SharedModel
 from moses_ext.util.cluster import cluster_map
 from moses_ext.util.parallel import blocks
 from moses_ext.util.progress import track
@@ -29,13 +29,13 @@ def write_on_cluster(address: str, model: Model, ini: MosesIni, sentences: Seque
     reordering_lines: set[int] = set()
     (out / TABLES).mkdir()
     with TemporaryDirectory(dir=out.absolute(), ignore_cleanup_errors=True) as scratch:
-        stage = partial(_stage, model.folder.absolute(), model.manifest.parts, ini, Path(scratch))
+        stage = partial(_stage, SharedModel.of(model), ini, Path(scratch))
         for number, share in enumerate(track(cluster_map(address, stage, shares), "Writing tables", len(shares))):
             _join(share, number * _SENTENCES_PER_SHARE, out, reordering_lines)
 
 
-def _stage(folder: Path, parts: Mapping[str, str], ini: MosesIni, scratch: Path, share: list[Sequence[str]]) -> Path:
-    model = shared_model(folder, parts)
+def _stage(shared: SharedModel, ini: MosesIni, scratch: Path, share: list[Sequence[str]]) -> Path:
+    model = shared.open()
     if not scratch.is_dir():
         raise InputError(f"A worker does not see {scratch}. Name a shared folder with --out.")
     # A folder for each attempt, since a worker that was given up for lost may still be writing.

@@ -12,28 +12,25 @@ from moses_ext.decoders.base import System
 from moses_ext.decoders.moses.staging import GLUE, INI, INPUT, LANGUAGE_MODEL, REORDERING, Stager
 from moses_ext.errors import InputError
 from moses_ext.exporting.remote import write_on_cluster
-from moses_ext.index.lookup import TRANSLATION_SCORES
-from moses_ext.ini.initial import TABLE
+from moses_ext.ini.initial import CONTEXT_TABLE, REORDERING_MODEL, TABLE
 from moses_ext.ini.parsing import MosesIni
 from moses_ext.ini.paths import Links, check_files, moses_can_read
 from moses_ext.ini.support import TEXT_TABLE
 from moses_ext.lm.storage import write_arpa
-from moses_ext.model.manifest import MANIFEST
-from moses_ext.model.opening import Model, StrPath
+from moses_ext.model.opening import Model
 from moses_ext.tables.filtering import FilteredTables
 from moses_ext.tables.reading import GLUE_GRAMMAR
 from moses_ext.tables.sentence import SentenceTable
-from moses_ext.tables.static import write_static_tables
-from moses_ext.text.limits import check_token_lengths
+from moses_ext.tables.static import write_phrase_tables, write_rule_table
 from moses_ext.text.testsets import read_sources
-from moses_ext.util.files import naming_full_disk, write_text
+from moses_ext.util.files import StrPath, naming_full_disk, write_text
+from moses_ext.util.ownership import MANIFEST, belongs_to_model
 from moses_ext.util.parallel import blocks, thread_map
 from moses_ext.util.progress import log, track
 
 _MARK = "# Written by moses-ext.\n"
 _UNFINISHED = ".moses-ext-"
 _SENTENCES_PER_BLOCK = 16
-_DIRECT_PROBABILITY = 2  # the column of p(e|f)
 
 
 def write_tables(
@@ -52,10 +49,8 @@ def write_tables(
     opened, out = Model(model), Path(out)
     system = opened.system(tuple(flags))
     check_files(system.ini, system.folder)
-    sentences = []
-    for number, line in enumerate(read_sources(Path(input), opened.src_lang, opened.tgt_lang), 1):
-        sentences.append(opened.source_tokeniser.tokenise(line).tokens)
-        check_token_lengths(sentences[-1], input, number)
+    lines = read_sources(Path(input), opened.src_lang, opened.tgt_lang)
+    sentences = [opened.tokenise(line, input, number).tokens for number, line in enumerate(lines, 1)]
     if (out / INPUT).exists() and (out / INPUT).samefile(input):
         raise InputError(f"{input} would be replaced by its tokens. Name another folder to write.")
 
@@ -83,15 +78,12 @@ def export(model: StrPath, out: StrPath, *, threads: int | None = None) -> Path:
     system = opened.system()
     check_files(system.ini, system.folder)
     with _writing(out) as folder:
-        if opened.manifest.attached:
-            context = Stager(system).own
-            _write_system(replace(system, ini=system.ini.without_table(context)) if context else system, folder, out)
-        else:
-            table = folder / ("rule-table.gz" if system.ini.hierarchical else "phrase-table.gz")
-            write_static_tables(opened.index, table, folder / f"{REORDERING}.gz", threads)
-            if system.ini.hierarchical:
-                (folder / GLUE).write_text(GLUE_GRAMMAR)
-            _write_system(replace(system, ini=_static_ini(opened, system.ini, table.name)), folder, out)
+        ini = system.ini
+        if not opened.manifest.attached:
+            ini = _write_static_tables(opened, ini, folder, threads)
+        elif opened.columns.context:
+            ini = ini.without_table(ini.feature(CONTEXT_TABLE))
+        _write_system(replace(system, ini=ini), folder, out)
     if opened.manifest.context and opened.manifest.tuned:
         log.info("The weights were tuned with source context. `moses-ext tune` on this moses.ini sets them anew.")
     log.info("Wrote %s.", out / INI)
@@ -103,16 +95,19 @@ def write_ini(system: System, out: Path) -> None:
     _write_system(system, out, out)
 
 
-def _static_ini(model: Model, ini: MosesIni, table_name: str) -> MosesIni:
-    """With all sentences equally like the input, the weighted score is p(e|f), which therefore inherits its weight."""
-    features = [feature for _ in model.manifest.context for feature in model.manifest.context_features]
-    weights = list(ini.weights[TABLE])
-    context = [weights.pop(TRANSLATION_SCORES) for _ in features]
-    weights[_DIRECT_PROBABILITY] += sum(w for w, name in zip(context, features, strict=True) if name == "weighted")
-    table = ini.feature(TABLE).with_args({"num-features": len(weights), "path": table_name})
+def _write_static_tables(model: Model, ini: MosesIni, folder: Path, threads: int | None) -> MosesIni:
+    """Returns `ini` with the written tables in the place of the per-sentence ones."""
+    if ini.hierarchical:
+        table_file = "rule-table.gz"
+        write_rule_table(model.index, folder / table_file, threads)
+        (folder / GLUE).write_text(GLUE_GRAMMAR)
+    else:
+        table_file, reordering_file = "phrase-table.gz", f"{REORDERING}.gz"
+        write_phrase_tables(model.index, folder / table_file, folder / reordering_file, threads)
+        ini = ini.with_features(ini.feature(REORDERING_MODEL).with_args({"path": reordering_file}))
+    weights = model.columns.weights_without_context(ini.weights[TABLE])
+    table = ini.feature(TABLE).with_args({"num-features": len(weights), "path": table_file})
     ini = ini.with_features(replace(table, kind=TEXT_TABLE))
-    if not ini.hierarchical:
-        ini = ini.with_features(ini.feature("LexicalReordering0").with_args({"path": f"{REORDERING}.gz"}))
     return replace(ini, weights={**ini.weights, TABLE: weights})
 
 
@@ -136,23 +131,28 @@ def _write_system(system: System, folder: Path, out: Path) -> None:
         write_arpa(system.language_model, folder / LANGUAGE_MODEL)
     ini = Stager(system).ini({}, name_of, prefix + LANGUAGE_MODEL, prefix)
     write_text(folder / INI, _MARK + ini.text())
-    if not prefix and any(not word.startswith("/") for f in ini.features if (word := f.args.get("path"))):
+    paths = [feature.args["path"] for feature in ini.features if "path" in feature.args]
+    if not prefix and not all(path.startswith("/") for path in paths):
         log.info("Moses cannot read the path of %s, so start it from inside that folder.", out)
 
 
 @contextmanager
 def _writing(out: Path) -> Iterator[Path]:
     """Yield a folder whose content moves to `out` once it is whole. Other files that the user put there stay."""
+    if belongs_to_model(out):
+        raise InputError(f"{out} belongs to a model. Name another folder to write.")
     if out.exists() and not (out.is_dir() and _is_ours(out)):
         raise InputError(f"{out} exists, and was not written by `tables` or `export`. Name a new or empty folder.")
     out.mkdir(parents=True, exist_ok=True)
     with TemporaryDirectory(prefix=_UNFINISHED, dir=out) as name, naming_full_disk(out):
-        (new := Path(name) / "new").mkdir()
+        new = Path(name) / "new"
+        new.mkdir()
         yield new
         # Killed from here on, the folder has a moses.ini that Moses refuses, and never a mixture that it runs.
         write_text(out / INI, _MARK)
         for entry in sorted(new.iterdir(), key=lambda entry: entry.name == INI):
-            if (old := out / entry.name).is_dir():
+            old = out / entry.name
+            if old.is_dir():
                 old.rename(Path(name) / entry.name)
             entry.replace(old)
 

@@ -1,16 +1,18 @@
-"""manifest.json: what a model is, and which part folders hold it. docs/architecture.md describes the layout."""
+"""manifest.json: what a model is, and which part folders hold it. docs/models.md describes the layout."""
 
 import json
-from dataclasses import asdict, dataclass, field
+from collections.abc import Mapping
+from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
 from moses_ext.errors import ModelError
+from moses_ext.util.checksums import file_checksum, fingerprint
 from moses_ext.util.files import write_text
+from moses_ext.util.ownership import MANIFEST, PARTS
 
-FORMAT_VERSION = 1
-MANIFEST = "manifest.json"
-PARTS = "parts"
+FORMAT_VERSION = 2
+REMEDY = "Copy the model again, or retrain it."
 _FORMAT = "moses-ext model"
 
 
@@ -25,6 +27,28 @@ class Tuned:
     """The columns that are added to the decoder's lists."""
     dev_bleu: float
     settings: dict[str, Any]
+
+
+@dataclass(frozen=True)
+class Part:
+    """A folder under parts/, which never changes once it is finished. Its files go by their paths from parts/."""
+
+    name: str
+    sizes: Mapping[str, int]
+    checksums: Mapping[str, str]
+    """Empty in a model of format 1."""
+
+    @classmethod
+    def measure(cls, model: Path, name: str) -> "Part":
+        """Read the finished folder."""
+        root = model / PARTS
+        files = {path.relative_to(root).as_posix(): path for path in sorted((root / name).rglob("*")) if path.is_file()}
+        sizes = {file: path.stat().st_size for file, path in files.items()}
+        return cls(name, sizes, {file: file_checksum(path) for file, path in files.items()})
+
+    def content(self) -> str:
+        """The same for equal files, whatever the part's name."""
+        return fingerprint({file.removeprefix(self.name): checksum for file, checksum in self.checksums.items()})
 
 
 @dataclass(frozen=True)
@@ -45,37 +69,56 @@ class Manifest:
     lm_from_corpus: bool = False
     tuned: Tuned | None = None
     parts: dict[str, str] = field(default_factory=dict)
-    """Role -> folder under parts/. A part is never changed once the manifest names it."""
+    """Role -> folder under parts/."""
     sizes: dict[str, int] = field(default_factory=dict)
-    """Of every file under parts/, so that a damaged model is refused before anything is mapped."""
+    checksums: dict[str, str] = field(default_factory=dict)
 
     @classmethod
     def read(cls, folder: Path) -> "Manifest":
+        """Raises ModelError if it is missing, damaged, or of a later format."""
         path = folder / MANIFEST
         if not path.is_file():
             raise ModelError(f"{folder} is not a model: it has no {MANIFEST}. Make one with `train` or `attach`.")
         try:
             fields = json.loads(path.read_bytes())
-            if fields.pop("format") != _FORMAT:
-                raise ValueError("another program wrote it")
-            if (version := fields.pop("format_version")) > FORMAT_VERSION:
-                raise ModelError(
-                    f"{path} has format version {version}, and this release reads up to {FORMAT_VERSION}. "
-                    "Upgrade moses-ext."
-                )
+            _check_header(fields, path)
             return cls(**{**fields, "tuned": fields["tuned"] and Tuned(**fields["tuned"])})
         except (ValueError, KeyError, TypeError, AttributeError) as error:
-            raise ModelError(f"{path} is damaged ({error}). Copy the model again, or retrain it.") from None
+            raise ModelError(f"{path} is damaged ({error}). {REMEDY}") from None
 
     def write(self, folder: Path) -> None:
-        fields = {"format": _FORMAT, "format_version": FORMAT_VERSION, **asdict(self)}
+        # By way of JSON, so that the checksum is of the very values that `read` will find.
+        content = json.loads(json.dumps(asdict(self)))
+        fields = {"format": _FORMAT, "format_version": FORMAT_VERSION, "checksum": fingerprint(content), **content}
         write_text(folder / MANIFEST, json.dumps(fields, indent=1, ensure_ascii=False) + "\n")
 
-    def check_files(self, folder: Path) -> None:
-        for name, size in self.sizes.items():
-            path = folder / PARTS / name
-            if not path.is_file() or path.stat().st_size != size:
-                raise ModelError(
-                    f"{path} is missing or has not the {size:,} bytes that it was written with. "
-                    "Copy the model again, or retrain it."
-                )
+    def part(self, role: str) -> Part:
+        name = self.parts[role]
+        sizes = {file: size for file, size in self.sizes.items() if file.startswith(f"{name}/")}
+        return Part(name, sizes, {file: self.checksums[file] for file in sizes if file in self.checksums})
+
+    def with_parts(self, parts: Mapping[str, Part]) -> "Manifest":
+        """With these parts, by role, and no others."""
+        ordered = dict(sorted(parts.items()))
+        return replace(
+            self,
+            parts={role: part.name for role, part in ordered.items()},
+            sizes={file: size for part in ordered.values() for file, size in part.sizes.items()},
+            checksums={file: checksum for part in ordered.values() for file, checksum in part.checksums.items()},
+        )
+
+
+def _check_header(fields: dict[str, Any], path: Path) -> None:
+    """Take the format, its version and the manifest's own checksum out of `fields`."""
+    if fields.pop("format") != _FORMAT:
+        raise ValueError("another program wrote it")
+    version = fields.pop("format_version")
+    if version > FORMAT_VERSION:
+        raise ModelError(
+            f"{path} has format version {version}, and this release reads up to {FORMAT_VERSION}. Upgrade moses-ext."
+        )
+    if version == 1:
+        return
+    checksum = fields.pop("checksum")
+    if checksum != fingerprint(fields):
+        raise ValueError("its content does not match its checksum")

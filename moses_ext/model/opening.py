@@ -1,42 +1,63 @@
 """A model folder, opened."""
 
 from functools import cached_property
-from os import PathLike
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from moses_ext.decoders.base import System
 from moses_ext.index.lookup import CorpusIndex
 from moses_ext.ini.parsing import MosesIni
+from moses_ext.ini.paths import files_at, located
 from moses_ext.lm.storage import load_language_model
+from moses_ext.model.checking import check_every_byte, check_parts
 from moses_ext.model.editing import editing
-from moses_ext.model.manifest import PARTS, Manifest
+from moses_ext.model.leases import lease_model
+from moses_ext.model.manifest import Manifest
+from moses_ext.native._core import LanguageModel
+from moses_ext.tables.columns import TableColumns
 from moses_ext.tables.sentence import TableMaker
+from moses_ext.text.limits import check_token_lengths
 from moses_ext.text.output import Detokeniser
 from moses_ext.text.recasing import Recaser
-from moses_ext.text.tokenising import Tokeniser
+from moses_ext.text.tokenising import Tokenised, Tokeniser
+from moses_ext.util.files import StrPath
+from moses_ext.util.ownership import PARTS
 from sentctx import SentenceSpace
 from tuning import Scorer
 
 if TYPE_CHECKING:
-    from moses_ext.native._core import LanguageModel
     from moses_ext.neural import NeuralModel
 
-StrPath = str | PathLike[str]
 SCORER_FILE = "scorer.safetensors"
 
 
 class Model:
-    """Opening reads only the manifest; each part is memory-mapped when first used.
+    """A snapshot: it stays as it was opened, whatever a command does to the folder afterwards.
 
+    Opening refuses a damaged model. Each part is memory-mapped when first used.
     `folder`, `src_lang`, `tgt_lang`, `dev_bleu` and `copy_to` are public; the rest serves the package.
     """
 
     def __init__(self, folder: StrPath) -> None:
-        self.folder = Path(folder)
-        self.manifest = Manifest.read(self.folder)
-        self.manifest.check_files(self.folder)
-        self.src_lang, self.tgt_lang = self.manifest.src_lang, self.manifest.tgt_lang
+        manifest, self._lease = lease_model(Path(folder))
+        self._open(Path(folder), manifest)
+
+    @classmethod
+    def at(cls, folder: Path, manifest: Manifest) -> "Model":
+        """The model that `manifest` describes, for a caller who sees to it that its parts stay.
+
+        That is a writer with its draft, or a cluster's worker whose client has the model open.
+        """
+        model = cls.__new__(cls)
+        model._open(folder, manifest)
+        return model
+
+    def _open(self, folder: Path, manifest: Manifest) -> None:
+        check_parts(folder, manifest)
+        self.folder, self.manifest = folder, manifest
+        self.absolute_folder = folder.absolute()
+        """The program may change its working folder before a part is first used."""
+        self.src_lang, self.tgt_lang = manifest.src_lang, manifest.tgt_lang
 
     def __fspath__(self) -> str:
         return str(self.folder)
@@ -49,15 +70,15 @@ class Model:
     def copy_to(self, folder: StrPath) -> "Model":
         """A model that can be changed on its own. On one disk the two share their files."""
         with editing(Path(folder), self.manifest) as draft:
-            for role, name in self.manifest.parts.items():
-                draft.share_part(role, self.folder / PARTS / name)
+            for role in self.manifest.parts:
+                draft.share_part(role, self.absolute_folder, self.manifest.part(role))
         return Model(folder)
 
     def has(self, role: str) -> bool:
         return role in self.manifest.parts
 
     def part(self, role: str) -> Path:
-        return self.folder / PARTS / self.manifest.parts[role]
+        return self.absolute_folder / PARTS / self.manifest.parts[role]
 
     @cached_property
     def index(self) -> CorpusIndex:
@@ -65,14 +86,19 @@ class Model:
 
     @cached_property
     def spaces(self) -> list[SentenceSpace]:
-        return [SentenceSpace.load(self.part(f"context{n}")) for n in range(len(self.manifest.context))]
+        return [SentenceSpace.load(self.part(f"context{number}")) for number in range(len(self.manifest.context))]
+
+    @cached_property
+    def columns(self) -> TableColumns:
+        manifest = self.manifest
+        return TableColumns(manifest.context, manifest.context_features, self._ini.hierarchical, manifest.attached)
 
     @cached_property
     def table_maker(self) -> TableMaker:
-        return TableMaker(self.index, self.spaces, self.manifest.context_features, context_only=self.manifest.attached)
+        return TableMaker(self.index, self.spaces, self.columns)
 
     @cached_property
-    def language_model(self) -> "LanguageModel | None":
+    def language_model(self) -> LanguageModel | None:
         return load_language_model(self.part("lm")) if self.has("lm") else None
 
     @cached_property
@@ -97,8 +123,9 @@ class Model:
         return self._tokeniser(self.tgt_lang, "target")
 
     def _tokeniser(self, language: str, side: str) -> Tokeniser:
-        cased = self.has("truecaser") and (self.part("truecaser") / side).exists()
-        truecaser = self.part("truecaser") / side if cased else None
+        truecaser = None
+        if self.has("truecaser") and (self.part("truecaser") / side).exists():
+            truecaser = self.part("truecaser") / side
         return Tokeniser(language, self.manifest.tokenized, truecaser, self.manifest.attached)
 
     @cached_property
@@ -106,9 +133,37 @@ class Model:
         recaser = Recaser.load(self.part("recaser")) if self.has("recaser") else None
         return Detokeniser(self.tgt_lang, self.manifest.tokenized, recaser, self.manifest.attached)
 
+    def tokenise(self, line: str, name: object, number: int) -> Tokenised:
+        """A line of input as the model reads it. A refusal gives the input's `name` and the line's `number`."""
+        source = self.source_tokeniser.tokenise(line)
+        check_token_lengths(source.tokens, name, number)
+        return source
+
     def system(self, flags: tuple[str, ...] = (), tuned: bool = True) -> System:
         """The decoder's configuration: with the tuned weights and search settings if there are any, then `flags`."""
-        ini = MosesIni.parse(self.manifest.ini.split("\n"), f"the model {self.folder}")
+        ini = self._ini
         if tuned and self.manifest.tuned:
             ini = ini.with_flags(self.manifest.tuned.flags).with_column_weights(self.manifest.tuned.weights)
-        return System(ini.with_flags(flags), self.folder.absolute(), self.language_model)
+        return System(ini.with_flags(flags), self.absolute_folder, self.language_model)
+
+    def system_files(self) -> list[Path]:
+        """The tables and language models that its moses.ini names, which for an attached system are the user's."""
+        named = [feature.args["path"] for feature in self._ini.features if "path" in feature.args]
+        return [file for word in named for file in files_at(located(word, self.absolute_folder))]
+
+    @cached_property
+    def _ini(self) -> MosesIni:
+        return MosesIni.parse(self.manifest.ini.split("\n"), f"the model {self.folder}")
+
+
+def verify(model: StrPath) -> int:
+    """Read every file of the model, and raise a ModelError that names each damaged one.
+
+    Returns how many files were compared with a checksum: 0 for format 1, where only sizes and structure are known.
+    """
+    manifest, lease = lease_model(Path(model))
+    try:
+        check_every_byte(Path(model), manifest)
+    finally:
+        lease.release()
+    return len(manifest.checksums)

@@ -3,9 +3,12 @@
 from pathlib import Path
 
 from moses_ext.decoders.base import DecoderOptions
-from moses_ext.model.opening import Model, StrPath
+from moses_ext.model.opening import Model
 from moses_ext.submission.writing import write_submission
-from moses_ext.translation.translator import Translator
+from moses_ext.translation.choice import make_choice
+from moses_ext.translation.engine import Engine
+from moses_ext.translation.translator import translate_lines
+from moses_ext.util.files import StrPath, check_output
 from moses_ext.util.progress import log, track
 
 _ENCODERS = {"lsi": "latent semantic indexing", "dae": "a deep autoencoder", "tfidf": "TF-IDF"}
@@ -16,9 +19,12 @@ _DECODERS = {"embedded": "the decoder embedded in moses-ext", "moses": "Moses", 
 def submit(model: StrPath, testset: StrPath, out: StrPath, *, team: str, options: DecoderOptions | None = None) -> Path:
     """Write the submission to `out`, and return the path of the description beside it."""
     opened, options = Model(model), options or DecoderOptions()
+    check_output(Path(out), *opened.system_files())
 
     def translate(lines: list[str]) -> list[str]:
-        return list(track(Translator(model, options).translate(lines, str(testset)), "Translating", len(lines)))
+        engine = Engine(opened, options)
+        results = translate_lines(engine, make_choice(engine), lines, str(testset))
+        return [result.text for result in track(results, "Translating", len(lines))]
 
     description = write_submission(
         Path(testset),
@@ -41,7 +47,7 @@ def describe(model: Model, options: DecoderOptions) -> str:
         f"A {kind} system for {model.src_lang}-{model.tgt_lang}{corpus}, decoded with {_DECODERS[options.decoder]}."
     ]
     if model.language_model:
-        mixed = ", interpolated with one of monolingual text" * (manifest.lm_weight is not None)
+        mixed = "" if manifest.lm_weight is None else ", interpolated with one of monolingual text"
         sentences.append(f"It has a {model.language_model.order}-gram language model{mixed}.")
     if manifest.context:
         features = " and ".join(_CONTEXT_FEATURES[name] for name in manifest.context_features)
@@ -57,11 +63,12 @@ def describe(model: Model, options: DecoderOptions) -> str:
 
     scorer = manifest.tuned.settings["scorer"]
     role = "ranks hypotheses in the search" if model.scorer.in_search else f"reranks {manifest.tuned.nbest}-best lists"
-    sentences.append(
-        "Its weights are tuned with MERT."
-        if scorer == "mert"
-        else f"A {'linear scorer' if scorer == 'linear' else f'small network ({scorer}; Huang et al. 2015)'} {role}."
-    )
+    if scorer == "mert":
+        sentences.append("Its weights are tuned with MERT.")
+    elif scorer == "linear":
+        sentences.append(f"A linear scorer {role}.")
+    else:
+        sentences.append(f"A small network ({scorer}; Huang et al. 2015) {role}.")
     if neural := sum(name.startswith("Neural") for name in manifest.tuned.features):
         sentences.append(
             f"The scores of {neural} neural translation model(s), trained on the same corpus, are features."

@@ -2,23 +2,21 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
 
 import numpy as np
 from numpy.typing import NDArray
 
-from moses_ext.index.lookup import MAX_CHART_SPAN, CorpusIndex
+from moses_ext.index.lookup import CorpusIndex
 from moses_ext.native._core import Candidates
-from sentctx import Origins, largest_cosine, nearest, weighted_log_probability
+from moses_ext.tables.columns import COSINE, RULE_TYPES, ContextColumn, TableColumns
+from sentctx import Origins, SentenceSpace, largest_cosine, nearest, weighted_log_probability
 
-if TYPE_CHECKING:
-    from sentctx import SentenceSpace
+Cosines = NDArray[np.float32]
+"""Between one input sentence and every training sentence."""
 
-CONTEXT_FEATURES = ("cosine", "weighted")
-RULE_TYPES = ("phrases", "hierarchical rules", "empty targets")
 _NEIGHBOURS = 10
-# In a large corpus, a frequent pair is judged by a sample of its origins and by those most like the input.
-_SAMPLED_ORIGINS, _KEPT_ORIGINS = 64, 32
+# In a large corpus, a frequent pair is scored on a sample of its occurrences and on those most like the input.
+_SAMPLED_OCCURRENCES, _NEAREST_OCCURRENCES = 64, 32
 
 
 @dataclass(frozen=True, eq=False)
@@ -32,45 +30,46 @@ class SentenceTable:
 
 @dataclass(frozen=True)
 class TableMaker:
-    """A pair's scores: Moses's four; each feature under each encoder; and for rules, a count for each type."""
-
     index: CorpusIndex
-    spaces: Sequence["SentenceSpace"]
-    features: Sequence[str]
-    max_span: int = MAX_CHART_SPAN
-    context_only: bool = False
-    """For an attached system, whose own table has the other scores."""
-
-    def context_columns(self) -> list[str]:
-        return [f"{space.kind} {feature}" for space in self.spaces for feature in self.features]
+    spaces: Sequence[SentenceSpace]
+    columns: TableColumns
 
     def tables(self, sentences: Sequence[Sequence[str]]) -> list[SentenceTable]:
-        """A block of a few dozen sentences costs less than each alone, and gives the same tables."""
-        blocks = [space.similarities(sentences) for space in self.spaces]
-        return [self._table(tokens, [block[i] for block in blocks]) for i, tokens in enumerate(sentences)]
+        """A table for each tokenised sentence. A block of a few dozen costs less than each alone, for equal tables."""
+        matrices = [space.similarities(sentences) for space in self.spaces]
+        return [self.table(tokens, [matrix[row] for matrix in matrices]) for row, tokens in enumerate(sentences)]
 
-    def _table(self, tokens: Sequence[str], similarities: list[NDArray[np.float32]]) -> SentenceTable:
-        pairs = self.index.lookup(tokens, self.max_span)
-        columns: list[NDArray[np.float32]] = []
+    def table(self, tokens: Sequence[str], cosines: Sequence[Cosines]) -> SentenceTable:
+        """The table for these cosines under each encoder, with the scores that `columns` lists."""
+        pairs = self.index.lookup(tokens)
+        added: list[NDArray[np.float32]] = []
         if self.spaces:
-            origins = self._origins(pairs, similarities)
-            columns += [
-                largest_cosine(row, origins)
-                if feature == "cosine"
-                else weighted_log_probability(row, origins, space.sharpness)
-                for space, row in zip(self.spaces, similarities, strict=True)
-                for feature in self.features
-            ]
-        if self.index.extraction.hierarchical and not self.context_only:
-            types = pairs.rule_types()
-            columns += [(types == number).astype(np.float32) for number in range(len(RULE_TYPES))]
-        if columns:
-            pairs = pairs.with_columns(np.column_stack(columns), not self.context_only)
-        closest = [nearest(row, _NEIGHBOURS) for row in similarities]
-        return SentenceTable(tokens, pairs, [(ids, row[ids]) for ids, row in zip(closest, similarities, strict=True)])
+            occurrences = self._occurrences(pairs, cosines)
+            added += [self._context_score(column, cosines, occurrences) for column in self.columns.context]
+        if self.columns.rule_types:
+            added += list(rule_type_counts(pairs).T)
+        if added:
+            pairs = pairs.with_columns(np.column_stack(added), keep_table_scores=not self.columns.context_only)
+        neighbours = []
+        for row in cosines:
+            sentences = nearest(row, _NEIGHBOURS)
+            neighbours.append((sentences, row[sentences]))
+        return SentenceTable(tokens, pairs, neighbours)
 
-    def _origins(self, pairs: Candidates, similarities: list[NDArray[np.float32]]) -> Origins:
+    def _context_score(
+        self, column: ContextColumn, cosines: Sequence[Cosines], occurrences: Origins
+    ) -> NDArray[np.float32]:
+        if column.feature == COSINE:
+            return largest_cosine(cosines[column.space], occurrences)
+        return weighted_log_probability(cosines[column.space], occurrences, self.spaces[column.space].sharpness)
+
+    def _occurrences(self, pairs: Candidates, cosines: Sequence[Cosines]) -> Origins:
         if not self.index.extraction.estimates(len(self.index)):
             return Origins(*pairs.origins())
-        kept = np.unique([nearest(row, _KEPT_ORIGINS) for row in similarities]).astype(np.uint32)
-        return Origins(*pairs.sampled_origins(_SAMPLED_ORIGINS, kept))
+        always_kept = np.unique([nearest(row, _NEAREST_OCCURRENCES) for row in cosines]).astype(np.uint32)
+        return Origins(*pairs.sampled_origins(_SAMPLED_OCCURRENCES, always_kept))
+
+
+def rule_type_counts(pairs: Candidates) -> NDArray[np.float32]:
+    """[pairs, RULE_TYPES], with a 1 for each pair's type."""
+    return np.eye(len(RULE_TYPES), dtype=np.float32)[pairs.rule_types()]

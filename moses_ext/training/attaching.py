@@ -1,36 +1,36 @@
 """`attach`: a model whose tables, language models and weights are those of a user's Moses system."""
 
-import math
 from collections import Counter, defaultdict
+from functools import partial
 from itertools import chain, islice
 from pathlib import Path
 
 from moses_ext.decoders.base import System
 from moses_ext.errors import InputError
-from moses_ext.index.building import build_index
 from moses_ext.index.lookup import CorpusIndex, Extraction
-from moses_ext.ini.parsing import Feature, MosesIni
-from moses_ext.ini.support import PER_SENTENCE_PHRASES, PER_SENTENCE_RULES, TEXT_TABLE, check_supported
+from moses_ext.ini.initial import with_context_table
+from moses_ext.ini.parsing import MosesIni
+from moses_ext.ini.support import TEXT_TABLE, check_supported
 from moses_ext.ini.user import check_attachable, read_user_ini
 from moses_ext.model.editing import check_destination, editing
 from moses_ext.model.manifest import Manifest
-from moses_ext.model.opening import Model, StrPath
+from moses_ext.model.opening import Model
+from moses_ext.tables.columns import TableColumns
 from moses_ext.tables.reading import existing_file
 from moses_ext.text.languages import normalise_language
 from moses_ext.text.numbered import NumberedText
 from moses_ext.text.reading import iter_lines, read_bytes
 from moses_ext.text.tokenising import Tokeniser
 from moses_ext.text.truecasing import Truecaser
-from moses_ext.training.parts import Sentences, build_context, build_neural
+from moses_ext.training.parts import AlignedCorpus, Sentences, add_context, add_index, add_neural_models
 from moses_ext.training.preparation import CorpusFiles, prepare
 from moses_ext.training.settings import TrainingSettings
+from moses_ext.util.files import StrPath
 from moses_ext.util.progress import log
 
-CONTEXT_TABLE = "Context0"
-# For a pair of the user's table that the corpus does not give: no likeness, and a small probability.
-_FILL = {"cosine": 0.0, "weighted": round(math.log(1e-5), 2)}
 _LONGEST_SENTENCE = 255  # what the index can hold; the user has cleaned the corpus already
 _SAMPLED_LINES, _SAMPLE_STEP = 50_000, 100
+_TABLE_FIELDS = 6
 _CASED_SHARE = 0.001
 
 
@@ -60,27 +60,30 @@ def attach(
     languages = normalise_language(src_lang), normalise_language(tgt_lang)
     ini = read_user_ini(Path(moses_ini))
     check_attachable(ini)
-    sample, ini = _sample_pairs(ini), _with_context(ini, settings)
+    sample = _sample_pairs(ini)
+    columns = TableColumns(settings.context, settings.context_features, ini.hierarchical, context_only=True)
+    ini = with_context_table(ini, columns)
     if truecase_model:
-        Truecaser(Path(truecase_model))
+        Truecaser(Path(truecase_model))  # refuses a bad file before the slow steps
     as_given = Tokeniser(src_lang, tokenized=True), Tokeniser(tgt_lang, tokenized=True)
     files = CorpusFiles.of(src, tgt, None, alignment)
     text = prepare(files, languages, as_given, threads=threads, max_tokens=_LONGEST_SENTENCE)
     assert text.alignment
 
-    with editing(out, Manifest(*languages, ini.text(), settings.tokenized, True, settings.preset)) as draft:
-        # Moses drops a pair that the joined table lacks, and only a text table tells us which pairs to fill in.
-        limit = settings.rule_limit if ini.first_table().kind == TEXT_TABLE else 0
-        source, target, index = NumberedText.of(text.source), NumberedText.of(text.target), draft.new_part("index")
-        build_index(source, target, text.alignment, index, Extraction(ini.hierarchical, pair_limit=limit), threads)
-        _compare(sample, CorpusIndex(index), files)
-        build_context(draft, text.source, settings)
-        if not settings.tokenized and (models := _truecasers(text.source, text.target, truecase_model)):
-            (folder := draft.new_part("truecaser")).mkdir()
-            for side, model in models.items():
-                (folder / side).write_bytes(model)
-        build_neural(draft, text.source, text.target, text.alignment, settings, threads)
-    log.info("Attached %s to %s, with %s sentence pairs.", out, moses_ini, f"{len(source):,}")
+    corpus = AlignedCorpus(NumberedText.of(text.source), NumberedText.of(text.target), text.alignment)
+    # Moses drops a pair that the joined table lacks, and only a text table tells us which pairs to fill in.
+    limit = settings.rule_limit if ini.first_table().kind == TEXT_TABLE else 0
+
+    manifest = Manifest(*languages, ini.text(), settings.tokenized, attached=True, preset=settings.preset)
+    with editing(out, manifest) as draft:
+        add_index(draft, corpus, Extraction(ini.hierarchical, pair_limit=limit), threads)
+        _warn_if_other_corpus(sample, CorpusIndex(draft.path("index")), files)
+        add_context(draft, text.source, corpus.key, settings)
+        truecasers = {} if settings.tokenized else _truecasers(text.source, text.target, truecase_model)
+        if truecasers:
+            draft.add_part("truecaser", partial(_write_files, truecasers))
+        add_neural_models(draft, corpus, settings, threads)
+    log.info("Attached %s to %s, with %s sentence pairs.", out, moses_ini, f"{len(corpus.source):,}")
     try:
         check_supported(ini)
     except InputError as error:
@@ -88,25 +91,17 @@ def attach(
     return Model(out)
 
 
-def _with_context(ini: MosesIni, settings: TrainingSettings) -> MosesIni:
-    fill = [_FILL[feature] for _ in settings.context for feature in settings.context_features]
-    if not fill:
-        return ini
-    if any(feature.name == CONTEXT_TABLE for feature in ini.features):
-        raise InputError(f"{ini.origin} has a feature named {CONTEXT_TABLE}, as the context scores are. Rename it.")
-    table = Feature(PER_SENTENCE_RULES if ini.hierarchical else PER_SENTENCE_PHRASES, CONTEXT_TABLE)
-    args = {"num-features": len(fill), "table-limit": 0, "input-factor": 0, "output-factor": 0}
-    return ini.with_joined_table(table.with_args({**args, "fill": ",".join(map(str, fill))}), [0.0] * len(fill))
-
-
 def _sample_pairs(ini: MosesIni) -> list[tuple[list[str], list[str]]]:
     """Some pairs without gaps from the start of a text table."""
     table = ini.first_table()
-    if table.kind != TEXT_TABLE or not (named := System(ini).path(table)):
+    named = System(ini).path(table)
+    if table.kind != TEXT_TABLE or not named:
         return []
     path, pairs = existing_file(named), []
     for number, line in islice(enumerate(iter_lines(path), 1), 0, _SAMPLED_LINES, _SAMPLE_STEP):
-        source, target, scores, *more = [field.split() for field in f"{line}||||||".split("|||")]
+        fields = [field.split() for field in line.split("|||")]
+        missing: list[list[str]] = [[]] * (_TABLE_FIELDS - len(fields))
+        source, target, scores, _links, _counts, sparse = (fields + missing)[:_TABLE_FIELDS]
         if not source:
             continue
         if len(scores) != len(ini.columns(table)):
@@ -120,7 +115,7 @@ def _sample_pairs(ini: MosesIni) -> list[tuple[list[str], list[str]]]:
                     f"{path}, line {number}: rules with labels other than [X] are not supported. "
                     "`tune` on the moses.ini itself works, without source context."
                 )
-            if len(more) > 2 and more[2]:
+            if sparse:
                 raise InputError(
                     f"{path}, line {number}: rules with sparse features are not supported. "
                     "`tune` on the moses.ini itself works, without source context."
@@ -131,17 +126,18 @@ def _sample_pairs(ini: MosesIni) -> list[tuple[list[str], list[str]]]:
     return pairs
 
 
-def _compare(sample: list[tuple[list[str], list[str]]], index: CorpusIndex, files: CorpusFiles) -> None:
+def _warn_if_other_corpus(sample: list[tuple[list[str], list[str]]], index: CorpusIndex, files: CorpusFiles) -> None:
     def is_found(source: list[str], target: list[str]) -> bool:
         pairs = index.lookup(source)
         return any(pairs.pair(row)[:2] == (source, target) for row in range(len(pairs)))
 
-    if (found := sum(is_found(*pair) for pair in sample)) < len(sample) / 2:
+    shared = sum(is_found(*pair) for pair in sample)
+    if shared < len(sample) / 2:
         log.warning(
             "%s give only %d of %d pairs sampled from the system's table, so most pairs get no context scores. "
             "Give the corpus and alignment that it was trained on, tokenised and cased as they were then.",
             files,
-            found,
+            shared,
             len(sample),
         )
 
@@ -157,6 +153,11 @@ def _truecasers(source: Sentences, target: Sentences, given: StrPath | None) -> 
     if _is_cased(target):
         models["target"] = _usual_spellings(target) if given else b""
     return models
+
+
+def _write_files(contents: dict[str, bytes], folder: Path) -> None:
+    for name, content in contents.items():
+        (folder / name).write_bytes(content)
 
 
 def _is_cased(sentences: Sentences) -> bool:

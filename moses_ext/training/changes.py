@@ -1,26 +1,35 @@
 """Changes to a trained model: more sentence pairs, another context setting, neural models."""
 
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
 import numpy as np
+from numpy.typing import NDArray
 
-from moses_ext.alignment.links import Alignment, align
+from moses_ext.alignment.links import Alignment
 from moses_ext.errors import InputError
-from moses_ext.index.building import build_index
 from moses_ext.index.lookup import CorpusIndex
-from moses_ext.ini.initial import TABLE, initial_ini
-from moses_ext.lm.estimation import estimate_any_size
-from moses_ext.lm.interpolation import interpolate
-from moses_ext.lm.storage import load_language_model, save_language_model
+from moses_ext.model.draft import Draft
 from moses_ext.model.editing import editing
-from moses_ext.model.opening import Model, StrPath
+from moses_ext.model.opening import Model
 from moses_ext.text.numbered import NumberedText
 from moses_ext.text.recasing import Recaser
-from moses_ext.training.parts import build_context, build_neural
+from moses_ext.training.parts import (
+    AlignedCorpus,
+    Sentences,
+    add_context,
+    add_index,
+    add_language_model,
+    add_neural_models,
+    aligned,
+)
+from moses_ext.training.pipeline import set_initial_ini
 from moses_ext.training.preparation import CorpusFiles, PreparedCorpus, prepare
 from moses_ext.training.settings import TrainingSettings
+from moses_ext.util.files import StrPath
 from moses_ext.util.progress import log
+from sentctx import SentenceSpace
 
 _OLD_PAIRS_PER_WORD, _FEWEST_OLD_PAIRS = 20, 2000
 
@@ -37,7 +46,7 @@ def add(
 ) -> Model:
     """Add sentence pairs. The encoders, the neural models and the tuning stay as they are."""
     with editing(Path(model)) as draft:
-        old = Model(model)
+        old = Model.at(draft.folder, draft.manifest)
         if old.manifest.attached:
             raise InputError(
                 f"{old.folder} translates with your Moses system's own tables, which `add` does not change. "
@@ -45,62 +54,82 @@ def add(
             )
         files, tokenisers = CorpusFiles.of(src, tgt, corpus, alignment), (old.source_tokeniser, old.target_tokeniser)
         new = prepare(files, (old.src_lang, old.tgt_lang), tokenisers, threads=threads)
-        links, index = new.alignment or _align_beside(old.index, new, seed, threads), old.index
-        source = NumberedText.of([*index.source, *new.source])
-        target = NumberedText.of([*index.target, *new.target])
-        starts = np.append(index.alignment.starts, links.starts[1:] + index.alignment.starts[-1])
-        joined = Alignment(np.concatenate([index.alignment.links, links.links]), starts)
-        build_index(source, target, joined, draft.new_part("index"), index.extraction, threads)
+        grown = _joined(old.index, new, new.alignment or _align_beside(draft, old.index, new, seed, threads))
+        add_index(draft, grown, old.index.extraction, threads)
         for number, space in enumerate(old.spaces):
-            space.extended(new.source, draft.new_part(f"context{number}"))
+            inputs = old.manifest.part(f"context{number}").content(), grown.key
+            draft.add_reusable_part(f"context{number}", inputs, partial(_extend_space, space, new.source))
         if old.has("recaser"):
-            Recaser.load(old.part("recaser")).updated(new.cased_target).save(draft.new_part("recaser"))
+            draft.add_part("recaser", Recaser.load(old.part("recaser")).updated(new.cased_target).save)
         if old.language_model and old.manifest.lm_from_corpus:
-            estimated = estimate_any_size(target, old.language_model.order, draft.work)
-            if old.manifest.lm_weight is not None:
-                estimated = interpolate(estimated, load_language_model(old.part("mono-lm")), old.manifest.lm_weight)
-            save_language_model(estimated, draft.new_part("lm"))
-    log.info("Added %s pairs; %s now has %s.", f"{len(new.source):,}", old.folder, f"{len(source):,}")
+            add_language_model(draft, grown.target, old.language_model.order)
+    log.info("Added %s pairs; %s now has %s.", f"{len(new.source):,}", old.folder, f"{len(grown.source):,}")
     return Model(model)
-
-
-def _align_beside(index: CorpusIndex, new: PreparedCorpus, seed: int, threads: int | None) -> Alignment:
-    """A few pairs cannot be aligned alone, so old pairs that have their words join them."""
-    random, rows = np.random.default_rng(seed), []
-    for text, sentences in ((index.source, new.source), (index.target, new.target)):
-        words = {word for sentence in sentences for word in sentence}
-        positions = random.permutation(np.flatnonzero(np.array([word in words for word in text.words])[text.tokens]))
-        positions = positions[np.argsort(text.tokens[positions], kind="stable")]
-        nth = np.arange(len(positions)) - np.searchsorted(text.tokens[positions], text.tokens[positions])
-        rows.append(np.searchsorted(text.starts, positions[nth < _OLD_PAIRS_PER_WORD], "right") - 1)
-    old = np.unique(np.concatenate([*rows, random.permutation(len(index))[:_FEWEST_OLD_PAIRS]])).tolist()
-    source, target = (
-        [*new.source, *map(index.source.__getitem__, old)],
-        [*new.target, *map(index.target.__getitem__, old)],
-    )
-    return align(source, target, threads=threads, seed=seed).select(np.arange(len(new.source)))
 
 
 def add_neural(model: StrPath, settings: TrainingSettings | None = None, *, threads: int | None = None) -> Model:
     """Train the neural models of `settings` (by default a forward one) on the model's corpus, for `tune` to use."""
     settings = settings or TrainingSettings()
     with editing(Path(model)) as draft:
-        index = Model(model).index
         chosen = replace(settings, neural=settings.neural or ("forward",))
-        build_neural(draft, list(index.source), list(index.target), index.alignment, chosen, threads)
+        add_neural_models(draft, _corpus_of(draft), chosen, threads)
     return Model(model)
 
 
 def set_context(model: StrPath, settings: TrainingSettings) -> Model:
     """Give a model that `train` built the context of `settings`, without indexing again. It must be tuned anew."""
     with editing(Path(model)) as draft:
-        old = Model(model)
-        if old.manifest.attached:
-            raise InputError(f"To change the context of {old.folder}, run `attach` again.")
-        build_context(draft, list(old.index.source), settings)
-        ini = old.system(tuned=False).ini
-        fresh = initial_ini(ini.hierarchical, len(settings.context) * len(settings.context_features))
-        ini = replace(ini.with_features(fresh.feature(TABLE)), weights=fresh.weights)
+        if draft.manifest.attached:
+            raise InputError(f"To change the context of {draft.folder}, run `attach` again.")
+        hierarchical, corpus = Model.at(draft.folder, draft.manifest).columns.hierarchical, _corpus_of(draft)
+        add_context(draft, list(corpus.source), corpus.key, settings)
+        set_initial_ini(draft, hierarchical)
         draft.drop_parts("tuning")
-        draft.update(ini=ini.text(), tuned=None, preset=settings.preset)
+        draft.update(tuned=None, preset=settings.preset)
     return Model(model)
+
+
+def _corpus_of(draft: Draft) -> AlignedCorpus:
+    if "index" not in draft.manifest.parts:
+        raise InputError(f"{draft.folder} was tuned from a plain moses.ini, and has no corpus. Use `attach`.")
+    index = CorpusIndex(draft.path("index"))
+    return AlignedCorpus(index.source, index.target, index.alignment)
+
+
+def _extend_space(space: SentenceSpace, sentences: Sentences, folder: Path) -> None:
+    space.extended(sentences, folder)
+
+
+def _joined(index: CorpusIndex, new: PreparedCorpus, new_links: Alignment) -> AlignedCorpus:
+    old_links = index.alignment
+    starts = np.append(old_links.starts, new_links.starts[1:] + old_links.starts[-1])
+    return AlignedCorpus(
+        NumberedText.of([*index.source, *new.source]),
+        NumberedText.of([*index.target, *new.target]),
+        Alignment(np.concatenate([old_links.links, new_links.links]), starts),
+    )
+
+
+def _align_beside(draft: Draft, index: CorpusIndex, new: PreparedCorpus, seed: int, threads: int | None) -> Alignment:
+    """A few pairs cannot be aligned alone, so old pairs that have their words join them, and some others."""
+    random = np.random.default_rng(seed)
+    samples = [
+        _rows_with_words_of(new.source, index.source, random),
+        _rows_with_words_of(new.target, index.target, random),
+        random.permutation(len(index))[:_FEWEST_OLD_PAIRS],
+    ]
+    old_rows = np.unique(np.concatenate(samples)).tolist()
+    source = [*new.source, *(index.source[row] for row in old_rows)]
+    target = [*new.target, *(index.target[row] for row in old_rows)]
+    return aligned(draft, source, target, "eflomal", seed, threads).select(np.arange(len(new.source)))
+
+
+def _rows_with_words_of(sentences: Sentences, text: NumberedText, random: np.random.Generator) -> NDArray[np.intp]:
+    """For each word of `sentences`, the rows of a sample of its occurrences in `text`."""
+    words = {word for sentence in sentences for word in sentence}
+    is_wanted = np.array([word in words for word in text.words])
+    shuffled = random.permutation(np.flatnonzero(is_wanted[text.tokens]))
+    positions = shuffled[np.argsort(text.tokens[shuffled], kind="stable")]
+    first_of_its_word = np.searchsorted(text.tokens[positions], text.tokens[positions])
+    rank_in_word = np.arange(len(positions)) - first_of_its_word
+    return np.searchsorted(text.starts, positions[rank_in_word < _OLD_PAIRS_PER_WORD], "right") - 1

@@ -9,10 +9,12 @@ from moses_ext.errors import InputError
 from moses_ext.exporting.writing import write_ini
 from moses_ext.ini.user import read_user_ini
 from moses_ext.model.editing import check_destination, editing
-from moses_ext.model.manifest import MANIFEST, Manifest
-from moses_ext.model.opening import SCORER_FILE, Model, StrPath
-from moses_ext.training.tuner import tune
-from moses_ext.util.files import replacing
+from moses_ext.model.manifest import Manifest
+from moses_ext.model.opening import SCORER_FILE, Model
+from moses_ext.training.dev_sets import DevFiles
+from moses_ext.training.tuner import tune_draft
+from moses_ext.util.files import StrPath, replacing
+from moses_ext.util.ownership import MANIFEST
 from moses_ext.util.progress import log
 from tuning import TuningResult, TuningSettings
 
@@ -39,15 +41,11 @@ def tune_ini(
     check_destination(out)
     if (out / INI).exists() and (out / INI).samefile(moses_ini):
         raise InputError(f"{moses_ini} would be replaced by the tuned one. Name another folder with --out.")
-    earlier = Manifest.read(out) if (out / MANIFEST).exists() else None
-    if earlier and "index" in earlier.parts:
+    if (out / MANIFEST).exists() and "index" in Manifest.read(out).parts:
         raise InputError(f"{out} holds a trained model, which would be lost. Name another folder with --out.")
-    if not earlier or earlier.ini != ini.text():
-        with editing(out, Manifest(_NO_LANGUAGE, _NO_LANGUAGE, ini.text(), tokenized=True, attached=True)):
-            pass
-    result = tune(
-        out, src, refs, settings, options, preset=preset, held_out_src=held_out_src, held_out_refs=held_out_refs
-    )
+    files = DevFiles(src, refs, held_out_src, held_out_refs)
+    with editing(out, Manifest(_NO_LANGUAGE, _NO_LANGUAGE, ini.text(), tokenized=True, attached=True)) as draft:
+        result = tune_draft(draft, files, settings, options, preset)
     with replacing(out / SCORER_FILE) as temporary:
         result.scorer.save(temporary)
     write_ini(Model(out).system(), out)

@@ -1,31 +1,115 @@
-"""Builds the parts of a model that `train`, `attach` and `add` have in common."""
+"""Builds the parts that `train`, `attach` and `add` have in common. Each is reused if a rerun asks for the same."""
 
 from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property, partial
+from pathlib import Path
 
-from moses_ext.alignment.links import Alignment
-from moses_ext.model.editing import Draft
+from moses_ext.alignment.links import Alignment, align
+from moses_ext.index.building import build_index
+from moses_ext.index.lookup import Extraction
+from moses_ext.lm.estimation import estimate_any_size
+from moses_ext.lm.interpolation import best_weight, interpolate
+from moses_ext.lm.storage import load_language_model, save_language_model
+from moses_ext.model.draft import WAITING, Draft
+from moses_ext.neural import NeuralSettings
+from moses_ext.neural.settings import FEATURE_NAMES
+from moses_ext.text.numbered import NumberedText
 from moses_ext.training.settings import TrainingSettings
-from moses_ext.util.progress import step, track
+from moses_ext.util.arrays import load_arrays, save_arrays
+from moses_ext.util.checksums import fingerprint
+from moses_ext.util.progress import log, step, track
 from sentctx import SentenceSpace
 
 Sentences = Sequence[Sequence[str]]
 
 
-def build_context(draft: Draft, source: Sentences, settings: TrainingSettings) -> None:
-    draft.drop_parts("context")
-    for number, kind in enumerate(settings.context):
+@dataclass(frozen=True, eq=False)
+class AlignedCorpus:
+    source: NumberedText
+    target: NumberedText
+    alignment: Alignment
+
+    @cached_property
+    def key(self) -> str:
+        """Stands for the corpus among the inputs of a part."""
+        return fingerprint(self.source, self.target, self.alignment)
+
+
+def aligned(
+    draft: Draft, source: Sentences, target: Sentences, method: str, seed: int, threads: int | None
+) -> Alignment:
+    """Aligning takes longer than all the rest, so its links too are kept for a rerun."""
+
+    def build(folder: Path) -> None:
+        alignment = align(source, target, method=method, threads=threads, seed=seed)
+        save_arrays(folder, {"links": alignment.links, "starts": alignment.starts})
+
+    inputs = NumberedText.of(source), NumberedText.of(target), method, seed
+    stored = load_arrays(draft.intermediate("alignment", fingerprint(*inputs), build))
+    return Alignment(stored["links"].copy(), stored["starts"].copy())
+
+
+def add_index(draft: Draft, corpus: AlignedCorpus, extraction: Extraction, threads: int | None) -> None:
+    def build(folder: Path) -> None:
+        build_index(corpus.source, corpus.target, corpus.alignment, folder, extraction, threads)
+
+    draft.add_reusable_part("index", (corpus.key, extraction), build)
+
+
+def add_monolingual_model(draft: Draft, text: NumberedText, order: int) -> None:
+    """It stays in the model, so that `add` can mix it with the grown corpus's."""
+
+    def build(folder: Path) -> None:
+        save_language_model(estimate_any_size(text, order, draft.work), folder)
+
+    draft.add_reusable_part("mono-lm", (text, order), build)
+
+
+def add_language_model(draft: Draft, target: NumberedText, order: int, dev: Sentences = ()) -> None:
+    """The corpus's model, mixed with the draft's monolingual one if it has one.
+
+    The mixture's weight is set on `dev`; without that, the draft's weight stays.
+    """
+    is_mixed = "mono-lm" in draft.manifest.parts
+
+    def build(folder: Path) -> float | None:
+        model, weight = estimate_any_size(target, order, draft.work), draft.manifest.lm_weight
+        if is_mixed:
+            monolingual = load_language_model(draft.path("mono-lm"))
+            if dev or weight is None:
+                weight = best_weight(model, monolingual, dev)
+                log.info("Language models: %.3f of the corpus's and %.3f of the monolingual one.", weight, 1 - weight)
+            model = interpolate(model, monolingual, weight)
+        save_language_model(model, folder)
+        return weight
+
+    mixture = (draft.manifest.part("mono-lm").content(), draft.manifest.lm_weight, dev) if is_mixed else None
+    draft.update(lm_weight=draft.add_reusable_part("lm", (target, order, mixture), build))
+
+
+def add_context(draft: Draft, source: Sentences, source_key: str, settings: TrainingSettings) -> None:
+    """A sentence space for each encoder of `settings`, in the place of any that the draft has."""
+    language = draft.manifest.src_lang
+
+    def build(kind: str, folder: Path) -> None:
         with step(f"Sentence vectors ({kind})"):
             SentenceSpace.train(
                 kind,
                 source,
-                draft.manifest.src_lang,
-                draft.new_part(f"context{number}"),
+                language,
+                folder,
                 seed=settings.seed,
                 device=settings.device,
                 checkpoints=draft.work / "autoencoder",
                 paper=settings.plain_context,
                 track=track,
             )
+
+    draft.drop_parts("context")
+    for number, kind in enumerate(settings.context):
+        inputs = source_key, kind, language, settings.seed, settings.device, settings.plain_context
+        draft.add_reusable_part(f"context{number}", inputs, partial(build, kind))
     draft.update(
         context=list(settings.context),
         context_features=list(settings.context_features) if settings.context else [],
@@ -33,20 +117,25 @@ def build_context(draft: Draft, source: Sentences, settings: TrainingSettings) -
     )
 
 
-def build_neural(
-    draft: Draft,
-    source: Sentences,
-    target: Sentences,
-    alignment: Alignment,
-    settings: TrainingSettings,
-    threads: int | None,
-) -> None:
-    for neural in settings.neural_settings():
-        from moses_ext.neural import train_neural
+def add_neural_models(draft: Draft, corpus: AlignedCorpus, settings: TrainingSettings, threads: int | None) -> None:
+    """A model that the stored scorer was trained with stays in use, and its successor waits for the next tuning."""
+    if not settings.neural:
+        return
+    from moses_ext.neural import train_neural
 
-        folder = draft.new_part(f"neural-{neural.direction}")
+    source, target = list(corpus.source), list(corpus.target)
+
+    def build(neural: NeuralSettings, folder: Path) -> None:
+        checkpoints = draft.work / "neural"
         train_neural(
-            source, target, folder, neural, alignment=alignment, checkpoints=draft.work / "neural", threads=threads
+            source, target, folder, neural, alignment=corpus.alignment, checkpoints=checkpoints, threads=threads
         )
-        # Each takes long, so a kill during the next must not lose it.
-        draft.commit()
+
+    tuned = draft.manifest.tuned
+    for neural in settings.neural_settings():
+        role = f"neural-{neural.direction}"
+        draft.drop_parts(WAITING + role)
+        if tuned and role in draft.manifest.parts and FEATURE_NAMES[neural.direction] in tuned.features:
+            role = WAITING + role
+        # Like its checkpoints, a finished model is good for a rerun on another device.
+        draft.add_reusable_part(role, (corpus.key, replace(neural, device="auto")), partial(build, neural))

@@ -1,32 +1,43 @@
 """`train`: from a parallel corpus to a model."""
 
 import shutil
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 from pathlib import Path
 
-from moses_ext.alignment.links import align
 from moses_ext.errors import InputError
-from moses_ext.index.building import build_index
 from moses_ext.ini.initial import initial_ini
-from moses_ext.lm.estimation import estimate_any_size, read_monolingual
-from moses_ext.lm.interpolation import best_weight, interpolate
+from moses_ext.lm.estimation import read_monolingual
 from moses_ext.lm.storage import is_kenlm_binary, read_arpa, save_language_model
-from moses_ext.model.editing import Draft, check_destination, editing
+from moses_ext.model.draft import Draft
+from moses_ext.model.editing import INTERNAL_TEST, INTERNAL_TEST_FILES, check_destination, editing
 from moses_ext.model.manifest import Manifest
-from moses_ext.model.opening import Model, StrPath
+from moses_ext.model.opening import Model
 from moses_ext.native._core import LanguageModel
+from moses_ext.tables.columns import TableColumns
 from moses_ext.text.languages import normalise_language
 from moses_ext.text.numbered import NumberedText
 from moses_ext.text.recasing import Recaser
 from moses_ext.text.testsets import read_references
 from moses_ext.text.tokenising import Tokeniser, warn_of_foreign_spelling
-from moses_ext.training.parts import Sentences, build_context, build_neural
+from moses_ext.training.parts import (
+    AlignedCorpus,
+    Sentences,
+    add_context,
+    add_index,
+    add_language_model,
+    add_monolingual_model,
+    add_neural_models,
+    aligned,
+)
 from moses_ext.training.preparation import CorpusFiles, prepare
 from moses_ext.training.settings import TrainingSettings
-from moses_ext.util.files import write_text
+from moses_ext.util.files import StrPath
 from moses_ext.util.parallel import thread_count
 from moses_ext.util.progress import log
+
+_KENLM_FILE = "lm.binary"
 
 
 def train(
@@ -47,7 +58,8 @@ def train(
     """Build a model in `out` from `src` and `tgt`, or from a TSV, TMX or PO `corpus`.
 
     `lm` is the user's own language model. `mono` is further target text, whose model is mixed in with the
-    weight that suits the target text `dev`. A model already in `out` stays until the new one is whole.
+    weight that suits the target text `dev`. A model already in `out` stays until the new one is whole, and a
+    rerun of an interrupted call reuses what that had finished.
     """
     out, settings = Path(out), settings or TrainingSettings()
     if bool(mono) != bool(dev) or (lm and mono):
@@ -57,9 +69,7 @@ def train(
     tokenisers = Tokeniser(languages[0], settings.tokenized), Tokeniser(languages[1], settings.tokenized)
 
     # All input is read and checked before the slow steps start.
-    given_lm = read_arpa(Path(lm)) if lm and not is_kenlm_binary(Path(lm)) else None
-    if given_lm and not settings.tokenized:
-        warn_of_foreign_spelling(given_lm.vocabulary.words(), lm)
+    given_lm = _read_given_lm(Path(lm), settings) if lm else None
     dev_text = _read_dev(Path(dev), tgt_lang, tokenisers[1]) if dev else []
     files = CorpusFiles.of(src, tgt, corpus, alignment)
     text = prepare(
@@ -67,44 +77,53 @@ def train(
     )
     mono_text = read_monolingual(Path(mono), tokenisers[1], threads) if mono else None
 
-    with editing(out, Manifest(*languages, "", settings.tokenized, preset=settings.preset)) as draft:
-        links = text.alignment or align(
-            text.source, text.target, method=settings.aligner, threads=threads, seed=settings.seed
-        )
-        source, target = NumberedText.of(text.source), NumberedText.of(text.target)
-        lm_path = _keep_binary_lm(draft, Path(lm)) if lm and not given_lm else None
+    manifest = Manifest(*languages, "", settings.tokenized, preset=settings.preset, lm_from_corpus=not lm)
+    with editing(out, manifest) as draft:
+        links = text.alignment or aligned(draft, text.source, text.target, settings.aligner, settings.seed, threads)
+        pairs = AlignedCorpus(NumberedText.of(text.source), NumberedText.of(text.target), links)
 
         def index_and_language_model() -> None:
-            build_index(source, target, links, draft.new_part("index"), settings.extraction(), threads)
-            if not lm_path:
-                model = given_lm or _estimate_lm(draft, target, mono_text, dev_text, settings.lm_order)
-                save_language_model(model, draft.new_part("lm"))
+            add_index(draft, pairs, settings.extraction(), threads)
+            if mono_text:
+                add_monolingual_model(draft, mono_text, settings.lm_order)
+            if given_lm is None:
+                add_language_model(draft, pairs.target, settings.lm_order, dev_text)
+            else:
+                _keep_given_lm(draft, given_lm)
 
         def context_and_recaser() -> None:
-            build_context(draft, text.source, settings)
+            add_context(draft, text.source, pairs.key, settings)
             if not settings.tokenized:
-                Recaser.train(text.cased_target).save(draft.new_part("recaser"))
+                draft.add_part("recaser", Recaser.train(text.cased_target).save)
 
         _side_by_side(context_and_recaser, index_and_language_model, threads)
-        columns = len(settings.context) * len(settings.context_features)
-        draft.update(ini=initial_ini(settings.hierarchical, columns, lm_path).text(), lm_from_corpus=not lm)
-        build_neural(draft, text.source, text.target, links, settings, threads)
+        add_neural_models(draft, pairs, settings, threads)
         if text.test_pairs:
-            for name, lines in zip(("src", "ref"), zip(*text.test_pairs, strict=True), strict=True):
-                write_text(out / f"internal-test.{name}", "".join(f"{' '.join(line.split())}\n" for line in lines))
-    log.info("Trained %s on %s sentence pairs.", out, f"{len(source):,}")
+            draft.add_part(INTERNAL_TEST, partial(_write_internal_test, text.test_pairs))
+        set_initial_ini(draft, settings.hierarchical)
+    log.info("Trained %s on %s sentence pairs.", out, f"{len(pairs.source):,}")
     return Model(out)
+
+
+def set_initial_ini(draft: Draft, hierarchical: bool) -> None:
+    """The untuned system for the draft's context and language model."""
+    manifest, lm_path = draft.manifest, None
+    if "kenlm" in manifest.parts:
+        lm_path = (draft.path("kenlm") / _KENLM_FILE).relative_to(draft.folder).as_posix()
+    columns = TableColumns(manifest.context, manifest.context_features, hierarchical)
+    draft.update(ini=initial_ini(columns, lm_path).text())
 
 
 def _side_by_side(here: Callable[[], None], beside: Callable[[], None], threads: int | None) -> None:
     """`here` stays on this thread, where Ctrl-C reaches it."""
     if thread_count(threads) == 1:
         beside()
-        return here()
+        here()
+        return
     with ThreadPoolExecutor(1) as pool:
         other = pool.submit(beside)
         here()
-        return other.result()
+        other.result()
 
 
 def _read_dev(path: Path, language: str, tokeniser: Tokeniser) -> Sentences:
@@ -114,24 +133,24 @@ def _read_dev(path: Path, language: str, tokeniser: Tokeniser) -> Sentences:
     return sentences
 
 
-def _keep_binary_lm(draft: Draft, path: Path) -> str:
-    folder = draft.new_part("kenlm")
-    folder.mkdir()
-    shutil.copyfile(path, folder / "lm.binary")
-    log.info("%s is a KenLM binary, so this model decodes with Moses only (--decoder moses).", path)
-    return (folder / "lm.binary").relative_to(draft.folder).as_posix()
+def _read_given_lm(path: Path, settings: TrainingSettings) -> LanguageModel | Path:
+    """A KenLM binary stays a path, since only Moses can read it."""
+    if is_kenlm_binary(path):
+        log.info("%s is a KenLM binary, so this model decodes with Moses only (--decoder moses).", path)
+        return path
+    model = read_arpa(path)
+    if not settings.tokenized:
+        warn_of_foreign_spelling(model.vocabulary.words(), path)
+    return model
 
 
-def _estimate_lm(
-    draft: Draft, target: NumberedText, mono: NumberedText | None, dev: Sentences, order: int
-) -> LanguageModel:
-    model = estimate_any_size(target, order, draft.work)
-    if mono is None:
-        return model
-    second = estimate_any_size(mono, order, draft.work)
-    # Kept so that `add` can mix it with the grown corpus's model.
-    save_language_model(second, draft.new_part("mono-lm"))
-    weight = best_weight(model, second, dev)
-    draft.update(lm_weight=weight)
-    log.info("Language models: %.3f of the corpus's and %.3f of the monolingual one.", weight, 1 - weight)
-    return interpolate(model, second, weight)
+def _keep_given_lm(draft: Draft, given: LanguageModel | Path) -> None:
+    if isinstance(given, Path):
+        draft.add_part("kenlm", lambda folder: shutil.copyfile(given, folder / _KENLM_FILE))
+    else:
+        draft.add_part("lm", partial(save_language_model, given))
+
+
+def _write_internal_test(pairs: Sequence[tuple[str, str]], folder: Path) -> None:
+    for name, lines in zip(INTERNAL_TEST_FILES, zip(*pairs, strict=True), strict=True):
+        (folder / name).write_bytes("".join(f"{' '.join(line.split())}\n" for line in lines).encode())

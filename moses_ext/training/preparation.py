@@ -16,6 +16,7 @@ from moses_ext.text.corpus import read_corpus
 from moses_ext.text.limits import MAX_TRAINING_TOKENS
 from moses_ext.text.reading import read_parallel
 from moses_ext.text.tokenising import Tokeniser
+from moses_ext.util.files import StrPath
 from moses_ext.util.progress import log, step
 
 Sentences = Sequence[Sequence[str]]
@@ -32,8 +33,8 @@ class CorpusFiles:
     alignment: Path | None = None
 
     @classmethod
-    def of(cls, *names: object) -> "CorpusFiles":
-        return cls(*(Path(str(name)) if name is not None else None for name in names))
+    def of(cls, *names: StrPath | None) -> "CorpusFiles":
+        return cls(*(Path(name) if name is not None else None for name in names))
 
     def read(self, src_lang: str, tgt_lang: str) -> tuple[list[str], list[str]]:
         if self.corpus and not (self.src or self.tgt):
@@ -67,6 +68,7 @@ def prepare(
     seed: int = 1,
     max_tokens: int = MAX_TRAINING_TOKENS,
 ) -> PreparedCorpus:
+    """Read, tokenise and clean the pairs, and take `test_size` of them out. A user's alignment follows the rest."""
     source_lines, target_lines = files.read(*languages)
     with step("Tokenising"):
         source = [line.tokens for line in tokenisers[0].tokenise_all(source_lines, threads)]

@@ -1,7 +1,7 @@
-"""Named recipes. A model remembers the one that it was trained with, and `tune` starts from it."""
+"""Named recipes for every command. A model remembers the one that it was trained with, and `tune` starts from it."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 from moses_ext.errors import InputError
@@ -11,28 +11,28 @@ from tuning import TuningSettings
 @dataclass(frozen=True)
 class Preset:
     training: Mapping[str, Any] = field(default_factory=dict)
-    tuning: Mapping[str, Any] = field(default_factory=dict)
+    """Fields of `TrainingSettings`."""
+    tuning: TuningSettings = field(default_factory=TuningSettings)
     flags: tuple[str, ...] = ()
+    """Moses's flags for the search."""
 
     def tuning_settings(self, **changes: Any) -> TuningSettings:
-        values = {**self.tuning, **changes}
-        base = values.pop("base", None)
-        return TuningSettings.preset(base, **values) if base else TuningSettings(**values)
+        return replace(self.tuning, **changes)
 
 
 PRESETS = {
     "default": Preset(),
+    "best": Preset(training={"neural": ("forward", "r2l")}, tuning=TuningSettings(nbest=200)),
     "costa-jussa-2014": Preset(
         training={"context": ("dae",), "context_features": ("cosine",), "plain_context": True, "internal_test": 429},
-        tuning={"scorer": "mert", "mbr": True, "nbest": 200},
+        tuning=TuningSettings(scorer="mert", mbr=True, nbest=200),
         flags=("-drop-unknown",),
     ),
     "huang-2015": Preset(
         training={"context": (), "hierarchical": True, "empty_targets": True},
-        tuning={"base": "huang-2015"},
+        tuning=TuningSettings.preset("huang-2015"),
         flags=("-stack", "20", "-cube-pruning-pop-limit", "50"),
     ),
-    "best": Preset(training={"neural": ("forward", "r2l")}, tuning={"nbest": 200}),
 }
 
 

@@ -8,7 +8,7 @@ from moses_ext.alignment.links import METHODS
 from moses_ext.errors import InputError
 from moses_ext.index.lookup import Extraction
 from moses_ext.neural import NeuralSettings
-from moses_ext.tables.sentence import CONTEXT_FEATURES
+from moses_ext.tables.columns import CONTEXT_FEATURES
 from moses_ext.training.presets import PRESETS, preset_name
 from sentctx import check_kind
 
@@ -55,7 +55,7 @@ class TrainingSettings:
             "preset": preset_name(self.preset),
         }.items():
             object.__setattr__(self, name, value)
-        self.neural_settings()
+        self.neural_settings()  # checks them
         if not self.context_features or not set(self.context_features) <= set(CONTEXT_FEATURES):
             raise InputError(f"The context features are {' and '.join(CONTEXT_FEATURES)}, not {self.context_features}.")
         if self.aligner not in METHODS:
@@ -71,6 +71,7 @@ class TrainingSettings:
         return Extraction(self.hierarchical, self.empty_targets, self.rule_limit)
 
     def neural_settings(self) -> list[NeuralSettings]:
+        """One for each direction; they share the time budget."""
         directions: Sequence[Any] = self.neural
         return [
             NeuralSettings(
@@ -86,5 +87,5 @@ class TrainingSettings:
 
 def _listed(values: Sequence[str]) -> list[str]:
     """Takes "a,b" as well as ["a", "b"]."""
-    parts = (part.strip() for value in ([values] if isinstance(values, str) else values) for part in value.split(","))
-    return [part for part in parts if part]
+    text = values if isinstance(values, str) else ",".join(values)
+    return [part.strip() for part in text.split(",") if part.strip()]

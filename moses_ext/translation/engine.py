@@ -1,24 +1,27 @@
-"""A model joined to a decoder: tokens in, n-best lists out, a block of sentences at a time."""
+"""A model joined to a decoder. Its stages take a block of sentences from tokens to scored candidates.
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
+`translate`, `submit` and `explain` run all three in `choice.select_best`. `tune` repeats the second under changing
+weights, and then runs the third once.
+"""
+
+from collections.abc import Sequence
 from dataclasses import replace
 from functools import cached_property
-from typing import Any, Concatenate, ParamSpec, TypeVar
 
-from threadpoolctl import threadpool_limits
+from threadpoolctl import ThreadpoolController
 
 from moses_ext.decoders.base import Decoder, DecoderOptions
 from moses_ext.decoders.embedded import EmbeddedDecoder
+from moses_ext.decoders.moses.installations import find_installation
 from moses_ext.errors import InputError
 from moses_ext.model.opening import Model
 from moses_ext.tables.sentence import SentenceTable
-from moses_ext.translation.features import OVERLAP_NAMES, NbestFeature, neighbour_overlap, with_feature
+from moses_ext.translation.features import NbestFeature, NeighbourOverlap, SentenceFeature, TokenFeature
+from moses_ext.translation.sources import CandidateList, CandidateSource, decode, with_entries_of
+from moses_ext.util.ownership import WORK
 from moses_ext.util.parallel import blocks, thread_map
 from tuning import NbestList, Search
 
-P = ParamSpec("P")
-B = TypeVar("B")
-R = TypeVar("R")
 Sentences = Sequence[tuple[str, ...]]
 
 _TABLE_BLOCK = 16
@@ -31,87 +34,107 @@ class Engine:
     """For `tuning`, the engine starts from the untuned system, and looks each block's tables up only once."""
 
     def __init__(
-        self, model: Model, options: DecoderOptions, features: Sequence[NbestFeature] = (), tuning: bool = False
+        self,
+        model: Model,
+        options: DecoderOptions,
+        features: Sequence[NbestFeature] = (),
+        sources: Sequence[CandidateSource] = (),
+        tuning: bool = False,
     ) -> None:
-        self.model, self.options, self.user_features, self.tuning = model, options, features, tuning
+        self.model, self.options, self.tuning = model, options, tuning
+        self.user_features, self.sources = features, sources
         self.system = model.system(options.flags, tuned=not tuning)
         self.embedded = options.decoder == "embedded"
-        moses_block = _MOSES_BLOCK_ON_CLUSTER if options.scheduler else _MOSES_BLOCK
-        self.block_size = _TABLE_BLOCK if self.embedded else moses_block
-        # Threads work either on several blocks or, around one Moses process, inside one.
-        self._inner_threads = 1 if self.embedded else options.threads
         self._kept_tables: dict[tuple[tuple[str, ...], ...], list[SentenceTable]] = {}
         self._table_maker = model.table_maker if model.has("index") else None
         self.decoder = self._open_decoder()
+        self.blas_libraries = ThreadpoolController()
 
     def _open_decoder(self) -> Decoder:
         if self.embedded:
             return EmbeddedDecoder(self.system, threads=1)
-        from moses_ext.decoders.moses.decoder import open_external
+        from moses_ext.decoders.moses.decoder import MosesDecoder
 
-        return open_external(self.system, self.options, self.model.folder)
+        work = self.model.absolute_folder / WORK / "moses"
+        return MosesDecoder(self.system, self.options, work, self.model.manifest.parts.get("lm"))
+
+    @property
+    def decoder_identity(self) -> str:
+        """Changes when the decoding program does."""
+        return self.options.decoder if self.embedded else find_installation(self.options).identity
+
+    @property
+    def block_size(self) -> int:
+        if self.embedded:
+            return _TABLE_BLOCK
+        return _MOSES_BLOCK_ON_CLUSTER if self.options.scheduler else _MOSES_BLOCK
+
+    @property
+    def _threads_per_block(self) -> int | None:
+        """Threads work either on several blocks or, around one Moses process, inside one."""
+        return 1 if self.embedded else self.options.threads
 
     @cached_property
-    def _features(self) -> list[NbestFeature]:
-        return [*self.model.neural_models, *self.user_features]
+    def _features(self) -> list[SentenceFeature]:
+        features: list[SentenceFeature] = []
+        if self.model.manifest.neighbour_overlap:
+            features.append(NeighbourOverlap(self.model.index.target))
+        features += map(TokenFeature, [*self.model.neural_models, *self.user_features])
+        return features
 
     def feature_names(self) -> list[str]:
-        """The columns that can be added to the decoder's."""
-        names = [*OVERLAP_NAMES] * self.model.manifest.neighbour_overlap
+        """The columns that `extend` can add to the decoder's."""
+        names = [name for source in self.sources for name in source.names]
         names += [name for feature in self._features for name in feature.names]
-        if repeated := [name for name in names if names.count(name) > 1 or name in self.system.ini.column_weights()]:
-            raise InputError(f"Two features are named {repeated[0]}.")
+        taken = set(self.system.ini.column_weights())
+        for name in names:
+            if name in taken:
+                raise InputError(f"Two features are named {name}.")
+            taken.add(name)
         return names
 
-    def map(
-        self, work: Callable[Concatenate["Engine", B, P], R], items: Iterable[B], *args: P.args, **kwargs: P.kwargs
-    ) -> Iterator[R]:
-        """`work(engine, block, ...)` for each block, in order, on this machine's threads or on the cluster."""
-        if self.options.scheduler:
-            from moses_ext.translation.remote import map_on_cluster
-
-            yield from map_on_cluster(self, work, items, args, kwargs)
-            return
-        with threadpool_limits(1, "blas"):
-            threads = self.options.threads if self.embedded else 1
-            yield from thread_map(lambda block: work(self, block, *args, **kwargs), items, threads)
-
-    def recipe(self) -> tuple[Any, ...]:
-        """What another process needs to make the same engine."""
-        return replace(self.options, scheduler=None, threads=1), self.user_features, self.tuning
-
     def tables(self, sentences: Sentences) -> list[SentenceTable]:
+        """Stage 1: each sentence's phrase pairs or rules, with their context scores."""
         if not self._table_maker:
             return [SentenceTable(tokens) for tokens in sentences]
-        if (tables := self._kept_tables.get(tuple(sentences))) is None:
-            made = thread_map(self._table_maker.tables, blocks(sentences, _TABLE_BLOCK), self._inner_threads)
-            tables = [table for block in made for table in block]
-            if self.tuning:
-                self._kept_tables[tuple(sentences)] = tables
+        key = tuple(sentences)
+        if key in self._kept_tables:
+            return self._kept_tables[key]
+        made = thread_map(self._table_maker.tables, blocks(sentences, _TABLE_BLOCK), self._threads_per_block)
+        tables = [table for block in made for table in block]
+        if self.tuning:
+            self._kept_tables[key] = tables
         return tables
 
-    def with_features(
-        self, tables: Sequence[SentenceTable], lists: Iterable[NbestList], names: Sequence[str]
-    ) -> list[NbestList]:
-        """Append the features that `names` asks for."""
+    def decode(self, tables: Sequence[SentenceTable], search: Search, nbest: int) -> list[CandidateList]:
+        """Stage 2: up to `nbest` distinct translations of each sentence, with the columns of `search.weights`."""
+        return decode(self.decoder, tables, search, nbest)
 
-        def extended(pair: tuple[SentenceTable, NbestList]) -> NbestList:
-            table, nbest = pair
-            if OVERLAP_NAMES[0] in names:
-                overlap = neighbour_overlap(table, self.model.index.target, nbest.hypotheses)
-                nbest = nbest.with_features(OVERLAP_NAMES, overlap)
-            for feature in wanted:
-                nbest = with_feature(nbest, feature, table.tokens)
-            return nbest
+    def extend(self, lists: Sequence[CandidateList], names: Sequence[str]) -> list[CandidateList]:
+        """Stage 3: the entries of the sources that have one of the columns `names`, then such features for all."""
+        if not names:
+            return list(lists)
+        for source in self.sources:
+            if source.names[0] in names:
+                lists = with_entries_of(source, lists)
+        features = [feature for feature in self._features if feature.names[0] in names]
 
-        wanted = [f for f in self._features if f.names[0] in names] if set(names) - set(OVERLAP_NAMES) else []
-        return list(thread_map(extended, zip(tables, lists, strict=True), self._inner_threads))
+        def with_features(candidates: CandidateList) -> CandidateList:
+            nbest = candidates.nbest
+            for feature in features:
+                nbest = nbest.with_features(feature.names, feature.values(candidates.table, nbest.hypotheses))
+            return replace(candidates, nbest=nbest)
+
+        return list(thread_map(with_features, lists, self._threads_per_block))
 
 
 def decode_block(engine: Engine, sentences: Sentences, search: Search, nbest: int) -> list[NbestList]:
-    return list(engine.decoder.decode(engine.tables(sentences), search, nbest))
+    """Stages 1 and 2, as lists that can be stored or sent to another process."""
+    return [candidates.nbest for candidates in engine.decode(engine.tables(sentences), search, nbest)]
 
 
 def extend_block(engine: Engine, block: Sequence[tuple[tuple[str, ...], NbestList]]) -> list[NbestList]:
+    """Stage 3 with every source and feature, for sentences with their lists from `decode_block`."""
     sentences, lists = zip(*block, strict=True)
-    return engine.with_features(engine.tables(sentences), lists, engine.feature_names())
+    candidates = list(map(CandidateList, engine.tables(sentences), lists))
+    return [extended.nbest for extended in engine.extend(candidates, engine.feature_names())]

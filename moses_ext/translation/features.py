@@ -1,6 +1,7 @@
 """Features that score whole translations, after the decoder and before the scorer."""
 
 from collections.abc import Sequence
+from dataclasses import dataclass
 from typing import Protocol
 
 import numpy as np
@@ -10,7 +11,7 @@ from moses_ext.errors import InputError
 from moses_ext.native._core import ngram_overlap
 from moses_ext.tables.sentence import SentenceTable
 from moses_ext.text.numbered import NumberedText
-from tuning import NbestList, column_names
+from tuning import column_names
 
 _OVERLAP_ORDERS = 3
 _OVERLAP_SHARPNESS = 8.0
@@ -28,14 +29,46 @@ class NbestFeature(Protocol):
         ...
 
 
-def with_feature(nbest: NbestList, feature: NbestFeature, source: Sequence[str]) -> NbestList:
-    values, shape = np.asarray(feature.score(source, nbest.hypotheses), np.float32), (len(nbest), len(feature.names))
-    if values.shape not in (shape, shape[:1] if shape[1] == 1 else shape) or not np.isfinite(values).all():
-        raise InputError(
-            f"The feature {' '.join(feature.names)} must give {shape[0]} x {shape[1]} finite numbers for the "
-            f"translations of {' '.join(source)[:60]!r}; it gave an array of shape {values.shape}."
-        )
-    return nbest.with_features(tuple(feature.names), values.reshape(shape))
+class SentenceFeature(Protocol):
+    """A feature as the engine sees it, which may use all that is known of the sentence."""
+
+    @property
+    def names(self) -> Sequence[str]: ...
+
+    def values(self, table: SentenceTable, hypotheses: Sequence[str]) -> NDArray[np.float32]:
+        """[hypotheses, names]."""
+        ...
+
+
+@dataclass(frozen=True)
+class TokenFeature:
+    """A neural model or a user's feature, which sees only the tokens and whose answers are checked."""
+
+    feature: NbestFeature
+
+    @property
+    def names(self) -> Sequence[str]:
+        return tuple(self.feature.names)
+
+    def values(self, table: SentenceTable, hypotheses: Sequence[str]) -> NDArray[np.float32]:
+        values = np.asarray(self.feature.score(table.tokens, hypotheses), np.float32)
+        rows, columns = len(hypotheses), len(self.names)
+        is_flat_column = columns == 1 and values.shape == (rows,)
+        if not (is_flat_column or values.shape == (rows, columns)) or not np.isfinite(values).all():
+            raise InputError(
+                f"The feature {' '.join(self.names)} must give {rows} x {columns} finite numbers for the "
+                f"translations of {' '.join(table.tokens)[:60]!r}; it gave an array of shape {values.shape}."
+            )
+        return values.reshape(rows, columns)
+
+
+@dataclass(frozen=True)
+class NeighbourOverlap:
+    targets: NumberedText
+    names = OVERLAP_NAMES
+
+    def values(self, table: SentenceTable, hypotheses: Sequence[str]) -> NDArray[np.float32]:
+        return neighbour_overlap(table, self.targets, hypotheses)
 
 
 def neighbour_overlap(table: SentenceTable, targets: NumberedText, hypotheses: Sequence[str]) -> NDArray[np.float32]:

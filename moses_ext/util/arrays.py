@@ -17,7 +17,15 @@ def save_arrays(folder: Path, arrays: Mapping[str, NDArray[Any]]) -> None:
 
 
 def load_arrays(folder: Path) -> Arrays:
-    return {path.stem: np.asarray(np.load(path, mmap_mode="r")) for path in folder.glob("*.npy")}
+    """Memory-mapped, by name. Hidden files, such as those that macOS adds to a copy, are passed over."""
+    return {path.stem: map_array(path) for path in folder.glob("[!.]*.npy")}
+
+
+def map_array(path: Path) -> NDArray[Any]:
+    try:
+        return np.asarray(np.load(path, mmap_mode="r"))
+    except SystemError:  # numpy parses the header with `ast`, which early CPython 3.11 lets two threads upset
+        return np.asarray(np.load(path, mmap_mode="r"))
 
 
 def save_words(path: Path, words: Iterable[str]) -> None:

@@ -9,6 +9,9 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from moses_ext.errors import InputError
+from moses_ext.util.ownership import belongs_to_model
+
+StrPath = str | os.PathLike[str]
 
 _NO_ROOM = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
 
@@ -54,8 +57,10 @@ def naming_full_disk(path: Path) -> Iterator[None]:
 
 
 def check_output(path: Path, *inputs: Path) -> None:
-    """Refuse, before the work starts, a file that cannot be written or that would replace an input."""
+    """Refuse, before the work starts, a file that cannot be written or that would replace an input or a model's."""
     _check_replaceable(path)
+    if belongs_to_model(path):
+        raise InputError(f"{path} belongs to a model. Name another file to write.")
     if path.exists() and any(other.exists() and path.samefile(other) for other in inputs):
         raise InputError(f"{path} is one of the inputs. Name another file to write.")
     try:

@@ -1,28 +1,33 @@
-"""Ordered, bounded mapping over an executor."""
+"""Ordered, bounded mapping over an executor, also for input that arrives bit by bit."""
 
+import io
 import os
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Executor, Future, ThreadPoolExecutor
 from itertools import chain, islice
+from operator import length_hint
 from queue import Empty, Queue
 from threading import Thread
-from typing import Any, TypeVar
+from typing import Any, TypeVar, cast
 
 T = TypeVar("T")
 R = TypeVar("R")
 
 PAUSE: Any = object()
-"""Among the items of `ordered_map`: the next may be long in coming, so hand over every result first."""
+"""Among items: the next may be long in coming, so hand over every result first."""
 _END: Any = object()
 _PATIENCE_SECONDS = 0.005
+_ITEMS_READ_AHEAD = 64
 
 
 def thread_count(threads: int | None) -> int:
     """`threads`, or the number of cores that this process may use."""
     if threads:
         return threads
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+    if hasattr(os, "sched_getaffinity"):
+        return len(os.sched_getaffinity(0))
+    return os.cpu_count() or 1
 
 
 def ordered_map(executor: Executor, function: Callable[[T], R], items: Iterable[T], ahead: int) -> Iterator[R]:
@@ -30,16 +35,20 @@ def ordered_map(executor: Executor, function: Callable[[T], R], items: Iterable[
     pending: deque[Future[R]] = deque()
     try:
         for item in chain(items, [PAUSE]):
-            if item is not PAUSE:
+            if item is PAUSE:
+                while pending:
+                    yield pending.popleft().result()
+            else:
                 pending.append(executor.submit(function, item))
-            while len(pending) >= (1 if item is PAUSE else ahead):
-                yield pending.popleft().result()
+                if len(pending) >= ahead:
+                    yield pending.popleft().result()
     finally:
         for future in pending:
             future.cancel()
 
 
 def thread_map(function: Callable[[T], R], items: Iterable[T], threads: int | None) -> Iterator[R]:
+    """`map` on a pool of threads. `items` is read on the caller's thread."""
     workers = thread_count(threads)
     if workers == 1:
         yield from (function(item) for item in items if item is not PAUSE)
@@ -54,9 +63,32 @@ def blocks(items: Iterable[T], size: int) -> Iterator[list[T]]:
         yield block
 
 
-def blocks_as_they_come(items: Iterable[T], size: int) -> Iterator[list[T]]:
-    """Blocks of up to `size` items, and PAUSE whenever the source, such as a pipe, has nothing more for now."""
-    arrived: Queue[Any] = Queue(4 * size)
+def blocks_between_pauses(items: Iterable[T], size: int) -> Iterator[list[T]]:
+    """As `blocks`, but a PAUSE ends its block early, and is passed on."""
+    block: list[T] = []
+    for item in chain(items, [PAUSE]):
+        if item is not PAUSE:
+            block.append(item)
+        if block and (item is PAUSE or len(block) == size):
+            yield block
+            block = []
+        if item is PAUSE:
+            yield cast(list[T], PAUSE)
+
+
+def is_at_hand(items: Iterable[object]) -> bool:
+    """Whether reading ahead is sure not to wait, as it would for a pipe or for a generator that awaits an answer."""
+    if isinstance(items, io.IOBase):
+        return items.seekable()
+    return length_hint(items) > 0
+
+
+def as_they_come(items: Iterable[T]) -> Iterator[T]:
+    """Read a pipe on a thread of its own, and put in a PAUSE whenever it has nothing more for now.
+
+    A thread that waits on a pipe cannot be stopped, so this is for commands, which end with their input.
+    """
+    arrived: Queue[Any] = Queue(_ITEMS_READ_AHEAD)
     failures: list[Exception] = []
 
     def read() -> None:
@@ -68,20 +100,16 @@ def blocks_as_they_come(items: Iterable[T], size: int) -> Iterator[list[T]]:
         arrived.put(_END)
 
     Thread(target=read, daemon=True).start()
-    block: list[T] = []
     while True:
         try:
             item = arrived.get(timeout=_PATIENCE_SECONDS)
         except Empty:
-            yield from [block, PAUSE] if block else [PAUSE]
-            block, item = [], arrived.get()
+            yield PAUSE
+            item = arrived.get()
         if item is _END:
             break
-        block.append(item)
-        if len(block) == size:
-            yield block
-            block = []
-    yield from [block, PAUSE] if block else [PAUSE]
+        yield item
+    yield PAUSE  # what came before a fault is still answered
     if failures:
         raise failures[0]
 
@@ -90,4 +118,4 @@ def stream_map(
     function: Callable[[list[T]], list[R]], items: Iterable[T], threads: int | None, block_size: int
 ) -> Iterator[R]:
     """Map blocks on threads, and give each item's result without waiting for items that have not come yet."""
-    return chain.from_iterable(thread_map(function, blocks_as_they_come(items, block_size), threads))
+    return chain.from_iterable(thread_map(function, blocks_between_pauses(as_they_come(items), block_size), threads))

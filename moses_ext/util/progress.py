@@ -74,4 +74,5 @@ class ConsoleHandler(logging.Handler):
     """Prints log lines above the bars."""
 
     def emit(self, record: logging.LogRecord) -> None:
-        console().print(f"{'Warning: ' * (record.levelno >= logging.WARNING)}{record.getMessage()}")
+        prefix = "Warning: " if record.levelno >= logging.WARNING else ""
+        console().print(prefix + record.getMessage())

@@ -3,6 +3,9 @@
 import gzip
 import io
 import re
+import shlex
+import subprocess
+import sys
 
 import pytest
 from hypothesis import given, settings
@@ -76,3 +79,11 @@ def test_too_long_a_list_or_development_sentence_is_refused(model, save):
     assert "1 to 10,000 entries" in refusal("translate", model, "--nbest", 10_001, stdin="Hello\n")
     files = "--src", save("src", "a\n" + "a " * 513), "--ref", save("ref", "a\nb\n")
     assert "src, line 2: 513 words, and the limit is 512" in refusal("tune", model, *files)
+
+
+@pytest.mark.parametrize(("redirection", "stream"), [("<&-", "input"), (">&-", "output")])
+def test_a_closed_stream_gives_one_line_of_error(model, redirection, stream):
+    command = shlex.join([sys.executable, "-P", "-m", "moses_ext", "--quiet", "translate", str(model.absolute())])
+    done = subprocess.run(f"{command} {redirection}", shell=True, input="Hello\n", capture_output=True, text=True)
+    assert done.returncode == 1
+    assert done.stderr.startswith(f"Error: Standard {stream} is closed") and done.stderr.count("\n") == 1

@@ -46,3 +46,8 @@ def refusal(*arguments, stdin=b""):
     message = done.err.splitlines()[-1]
     assert message.startswith("Error: ")
     return message
+
+
+def interrupt(*_, **__):
+    """Stands in for a function, as if Ctrl-C were pressed when it is called."""
+    raise KeyboardInterrupt

@@ -108,7 +108,7 @@ class Examples:
         source, target = ([row[side].split() for row in rows] for side in (0, 1))
         with editing(model.folder) as draft:
             settings = NeuralSettings(epochs=12, width=8, subwords=120, device="cpu")
-            train_neural(source, target, draft.new_part("neural-forward"), settings)
+            draft.add_part("neural-forward", lambda part: train_neural(source, target, part, settings))
         dev = write_rows(self.folder / "reordered", [row for row in rows if "bank" not in row[0]])
         moses_ext.tune(model, dev["src"], dev["tgt"], tuning.TuningSettings(iterations=1, nbest=20))
         assert moses_ext.Model(model).scorer.network is not None

@@ -8,7 +8,7 @@ import sys
 from pathlib import Path
 
 import pytest
-from program import output, refusal
+from program import interrupt, output, refusal, run
 
 import moses_ext
 from moses_ext.model.editing import editing
@@ -17,6 +17,10 @@ HELPERS = Path(__file__).parents[1] / "helpers"
 NEW_PAIR = "--src en --tgt hi --alignment links --threads 1".split()
 COMMANDS = {
     "train": ["train", *NEW_PAIR, *"--src-lang en --tgt-lang hi --out model --tokenized --context none".split()],
+    "train-neural": [
+        *("train", *NEW_PAIR, *"--src-lang en --tgt-lang hi --out model --tokenized --context none".split()),
+        *"--neural-direction forward,r2l --neural-epochs 1 --device cpu".split(),
+    ],
     "add": ["add", "model", *NEW_PAIR],
     "tune": "tune model --src en --ref hi --scorer mert --iterations 1 --nbest 2 --threads 1".split(),
     "submit": "submit model --testset test.sgm --team T --out out.sgm --threads 1".split(),
@@ -36,7 +40,7 @@ def folder(tmp_path, tokenized, monkeypatch):
 def state(folder):
     model = moses_ext.Model(folder / "model")
     translations = moses_ext.translate(model, ["Hello", "Bye"], moses_ext.DecoderOptions(threads=1))
-    return translations, model.dev_bleu, (folder / "out.sgm").read_bytes()
+    return translations, model.dev_bleu, sorted(model.manifest.parts), (folder / "out.sgm").read_bytes()
 
 
 def faulty_runs(fault, folder, command):
@@ -53,7 +57,7 @@ def faulty_runs(fault, folder, command):
     return folders, list(map(json.loads, done.stdout.splitlines()))
 
 
-@pytest.mark.parametrize("command", ["train", "tune", "submit"])
+@pytest.mark.parametrize("command", ["train", "train-neural", "add", "tune", "submit"])
 def test_a_kill_leaves_the_old_state_or_the_new(folder, command, monkeypatch):
     folders, _ = faulty_runs("kill", folder, command)
     old, new, states = state(folder), state(folder.with_name("unharmed")), list(map(state, folders))
@@ -86,24 +90,58 @@ def test_a_second_writer_is_refused_while_readers_go_on(folder, command):
         assert state(folder) == before
 
 
-def test_any_file_of_a_model_cut_short_is_named(folder):
-    files = [path for path in Path("model/parts").rglob("*") if path.is_file() and path.stat().st_size]
-    for path in [Path("model/manifest.json"), *files]:
-        content = path.read_bytes()
-        path.write_bytes(content[: len(content) // 2])
-        with pytest.raises(moses_ext.ModelError, match=str(path)):
-            moses_ext.Model("model")
-        path.write_bytes(content)
-
-
 def test_a_model_of_a_later_release_is_refused(folder):
     manifest = Path("model/manifest.json")
     manifest.write_text(json.dumps(json.loads(manifest.read_bytes()) | {"format_version": 99, "more": 1}))
     assert "manifest.json has format version 99" in refusal("translate", "model")
 
 
-def test_a_folder_of_the_users_is_never_taken_for_a_model(folder):
-    Path("notes").mkdir()
-    Path("notes/mine").write_text("mine")
+@pytest.mark.parametrize("files", [["mine"], [".lock", "parts/mine", "parts/old-0123abcd/mine"], ["manifest.json"]])
+def test_a_folder_of_the_users_is_never_taken_for_a_model(folder, files):
+    for name in files:
+        Path("notes", name).parent.mkdir(parents=True, exist_ok=True)
+        Path("notes", name).write_text("mine")
+    before = sorted(Path("notes").rglob("*"))
     assert "notes exists and cannot be replaced" in refusal(*COMMANDS["train"], "--out", "notes")
-    assert [path.name for path in Path("notes").iterdir()] == ["mine"]
+    assert sorted(Path("notes").rglob("*")) == before
+
+
+def test_what_the_user_put_among_the_parts_stays(folder):
+    Path("model/parts/my notes").mkdir()
+    output(*COMMANDS["train"])
+    assert Path("model/parts/my notes").is_dir()
+
+
+def test_an_interrupted_first_training_starts_again_without_its_lock_file(folder, monkeypatch):
+    """Some versions of filelock delete that file when they release it."""
+    with monkeypatch.context() as patch:
+        patch.setattr("moses_ext.training.pipeline.set_initial_ini", interrupt)
+        assert run(*COMMANDS["train"], "--out", "first").status != 0
+    Path("first/.lock").unlink(missing_ok=True)
+    output(*COMMANDS["train"], "--out", "first")
+    assert moses_ext.translate("first", ["Bye"]) == ["अलविदा"]
+
+
+@pytest.mark.parametrize("has_marker", [True, False], ids=["format 2", "format 1"])
+def test_a_model_with_a_damaged_manifest_can_be_retrained(folder, has_marker):
+    Path("model/manifest.json").write_bytes(bytes(100))
+    if not has_marker:
+        Path("model/.moses-ext").unlink()
+    output(*COMMANDS["train"])
+    assert moses_ext.translate("model", ["Bye"]) == ["अलविदा"]
+
+
+@pytest.mark.parametrize("target", ["manifest.json", "parts/{index}/source_words.txt", "parts/{index}/new"])
+@pytest.mark.parametrize(
+    "command",
+    ["explain model Hello --html", "submit model --testset test.sgm --team T --out", "export model --out"],
+)
+def test_no_output_is_written_onto_a_models_file(folder, command, target):
+    path = "model/" + target.format(**moses_ext.Model("model").manifest.parts)
+    assert "belongs to a model" in refusal(*command.split(), path)
+    moses_ext.verify("model")
+
+
+def test_no_output_is_written_onto_the_tables_of_an_attached_system(systems, attach):
+    table = systems["phrase"].with_name("phrase-table.gz")
+    assert "is one of the inputs" in refusal("explain", attach(systems["phrase"]), "the boat", "--html", table)

@@ -1,10 +1,15 @@
 import shutil
+import sqlite3
 import subprocess
 import sys
+import threading
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing
 from itertools import count, islice
 
 import pytest
+from threadpoolctl import threadpool_info, threadpool_limits
+from toy import toy_rows, write_rows
 
 import moses_ext
 from moses_ext import DecoderOptions, InputError, Translator
@@ -42,9 +47,51 @@ def test_a_moved_model_translates_alike(tuned, data, translations, tmp_path):
 
 def test_endless_input_is_read_only_a_little_ahead(tuned):
     read = count()
-    lines = Translator(tuned, DecoderOptions(threads=2)).translate("the boat" for _ in read)
+    lines = Translator(tuned, DecoderOptions(threads=2)).translate(("the boat" for _ in read), read_ahead=True)
     assert set(islice(lines, 40)) == {"el barco"}
     assert next(read) < 1000
+
+
+def test_a_generator_may_wait_for_the_answer_to_its_last_line(tuned):
+    answers = []
+
+    def conversation():
+        for asked in range(3):
+            assert len(answers) == asked
+            yield "the boat"
+
+    for answer in Translator(tuned, DecoderOptions(threads=2)).translate(conversation()):
+        answers.append(answer)
+    assert answers == ["el barco"] * 3
+
+
+@pytest.mark.parametrize("read_ahead", [False, True])
+def test_a_databases_cursor_is_read_on_the_thread_that_made_it(tuned, read_ahead):
+    translator, query = Translator(tuned, DecoderOptions(threads=2)), "select 'the boat' union all select 'the duck'"
+    with closing(sqlite3.connect(":memory:")) as database:
+        for lines in (database.execute(query), (row[0] for row in database.execute(query))):
+            assert list(translator.translate(lines, read_ahead=read_ahead)) == ["el barco", "el pato"]
+
+
+def test_a_string_is_one_line_and_a_number_is_none(tuned):
+    assert list(Translator(tuned).translate("the boat")) == ["el barco"]
+    with pytest.raises(InputError, match="line 2: expected a string, not int"):
+        moses_ext.translate(tuned, ["the boat", 7])
+
+
+@pytest.mark.parametrize("lines", [lambda: ["the boat"] * 500, lambda: ("the boat" for _ in count())])
+def test_abandoned_translations_leave_no_thread_and_no_limit_on_blas(tuned, lines):
+    def blas_threads():
+        return {library["num_threads"] for library in threadpool_info() if library["user_api"] == "blas"}
+
+    translator = Translator(tuned, DecoderOptions(threads=2))
+    with threadpool_limits(2, "blas"):
+        before = set(threading.enumerate()), blas_threads()
+        first, second = translator.translate(lines()), translator.translate(lines())
+        assert next(first) == next(second) == "el barco"
+        del first  # not in the reverse of the order in which they began
+        del second
+        assert (set(threading.enumerate()), blas_threads()) == before
 
 
 def test_a_pipe_is_answered_line_by_line_without_importing_torch(tuned, data, translations, tmp_path):
@@ -130,8 +177,23 @@ def test_a_hierarchical_model_learns_from_random_weights_with_the_network_in_the
 
 
 @pytest.mark.parametrize("hierarchical", [False, True])
-def test_tuning_in_the_search_gives_the_dev_bleu_that_it_reports(train, tune, data, hierarchical):
-    model = tune(train(hierarchical=hierarchical, context=["none"]), in_search=True, relative=False, iterations=3)
-    sources, references = (data.dev[side].read_text().splitlines() for side in ("src", "tgt"))
-    found = corpus_bleu(moses_ext.translate(model, sources), [[line] for line in references])
-    assert found == pytest.approx(model.dev_bleu, abs=0.01)
+def test_a_network_in_the_search_is_kept_where_it_wins_and_gives_the_dev_bleu_that_it_reports(
+    train, tmp_path, hierarchical
+):
+    """Only short references keep the source's word order, which no linear weights can express."""
+    pairs = []
+    for source, target, links in toy_rows(60, seed=2):
+        in_source_order = [target.split()[int(link.split("-")[1])] for link in links.split()]
+        pairs.append((source, target if "bank" in source else " ".join(in_source_order)))
+    model, dev = train(hierarchical=hierarchical, context=["none"]), write_rows(tmp_path / "dev", pairs)
+    settings = TuningSettings(iterations=4, nbest=20, in_search=True, relative=False, mbr=False)
+    result = moses_ext.tune(model, dev["src"], dev["tgt"], settings)
+    assert result.in_search
+
+    def bleu(**choice):
+        translations = Translator(model, **choice).translate([source for source, _ in pairs])
+        return corpus_bleu(list(translations), [[reference] for _, reference in pairs])
+
+    # A list of one leaves nothing to rerank, so any gain there is the search's.
+    assert bleu() == pytest.approx(result.dev_bleu, abs=0.01)
+    assert bleu(nbest=1) > bleu(rerank=False) + 2

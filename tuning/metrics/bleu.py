@@ -123,7 +123,6 @@ def _bleu(statistics: np.ndarray, smoothing: float) -> np.ndarray:
 
 
 BLEU = Bleu()
-METRICS = (BLEU,)
 
 
 def corpus_bleu(hypotheses: Sequence[str], references: Sequence[Sequence[str]]) -> float:

@@ -9,12 +9,12 @@ from collections import deque
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import closing, suppress
 from dataclasses import replace
-from functools import cached_property, lru_cache
+from functools import cached_property
 from hashlib import sha256
 from pathlib import Path
 from threading import Lock
 
-from moses_ext.decoders.base import Decoder, DecoderOptions, System
+from moses_ext.decoders.base import DecoderOptions, System
 from moses_ext.decoders.moses.installations import find_installation
 from moses_ext.decoders.moses.processes import Job, run_jobs
 from moses_ext.decoders.moses.staging import INI, INPUT, LANGUAGE_MODEL, Stager
@@ -22,16 +22,17 @@ from moses_ext.ini.parsing import Feature, parse_flags
 from moses_ext.ini.paths import Links, check_files, files_at
 from moses_ext.ini.support import PER_SENTENCE_RULES, TEXT_TABLE
 from moses_ext.lm.storage import write_arpa
-from moses_ext.model.editing import WORK
-from moses_ext.model.manifest import Manifest
-from moses_ext.native._core import TextTable
+from moses_ext.native._core import LanguageModel, TextTable
 from moses_ext.tables.filtering import FilteredTables
 from moses_ext.tables.reading import existing_file
 from moses_ext.tables.sentence import SentenceTable
+from moses_ext.util.checksums import file_checksum
 from moses_ext.util.files import naming_full_disk
 from moses_ext.util.parallel import thread_count
 from moses_ext.util.progress import console, log, step, track
 from tuning import NbestList, Search, TuningError, read_nbest
+
+Sentences = Sequence[Sequence[str]]
 
 _KEPT_LOGS = 20
 _SENTENCE_DONE = ": Translation took "
@@ -43,39 +44,38 @@ _OUR_SECTIONS = {
 }
 
 
-def open_external(system: System, options: DecoderOptions, model_folder: Path) -> Decoder:
-    return MosesDecoder(system, options, model_folder)
-
-
 class MosesDecoder:
-    """Each call starts Moses anew, in a temporary folder. Logs and the language model's file stay in the model."""
+    """Each call starts Moses anew, in a temporary folder. Logs and the language model's file stay in `work`.
 
-    def __init__(self, system: System, options: DecoderOptions, model_folder: Path) -> None:
+    `lm_part` names the part that the system's language model came from. Its file is removed with that part.
+    """
+
+    def __init__(self, system: System, options: DecoderOptions, work: Path, lm_part: str | None) -> None:
         self._moses, self._options = find_installation(options), options
         check_files(system.ini, system.folder)
         sections = {name: lines for name, lines in system.ini.sections.items() if name not in _OUR_SECTIONS}
         self._system = replace(system, ini=replace(system.ini, sections=sections))
         self._threads = thread_count(options.threads)
         self._stager = Stager(self._system, self._threads)
-        self._lm_part = Manifest.read(model_folder).parts.get("lm")
-        self._kept = _kept_folder(model_folder)
-        self._filtered, self._preparing = lru_cache(1)(self._filter), Lock()
+        self._lm_part, self._kept = lm_part, _writable(work)
+        self._last_filtered: tuple[Sentences, FilteredTables, TextTable | None] | None = None
+        self._preparing = Lock()
 
     def decode(self, tables: Iterable[SentenceTable], search: Search, nbest: int) -> Iterator[NbestList]:
         sentences = list(tables)
         if not sentences:
             return iter(())
         with self._preparing:
-            filtered, base = self._filtered(tuple(tuple(table.tokens) for table in sentences))
+            filtered, base = self._filtered([tuple(table.tokens) for table in sentences])
             language_model = self._language_model
         count = self._process_count(len(sentences))
         shares = [sentences[first::count] for first in range(count)]
+        threads = min(self._threads, len(sentences)) if count == 1 and not self._one_thread else 1
         with tempfile.TemporaryDirectory(prefix="moses-ext-") as name, naming_full_disk(Path(name)):
             jobs = []
             for number, share in enumerate(shares):
                 folder = Path(name) / str(number)
                 self._stager.write_sentences(folder, share, search.weights, base)
-                threads = min(self._threads, len(share)) if count == 1 and not self._one_thread else 1
                 jobs.append(self._job(folder, search, nbest, threads, filtered, language_model))
             self._run(jobs, len(sentences))
             lists = [self._lists(job, len(share), search) for job, share in zip(jobs, shares, strict=True)]
@@ -131,7 +131,7 @@ class MosesDecoder:
         printed = tuple(renamed.get(name, name) for name in names)
         if missing := [name for name in printed if name not in lists[0].names]:
             raise job.failure(f"printed no values for {', '.join(missing)}.", self._log)
-        return [NbestList(own.hypotheses, own.columns(printed), own.totals, names) for own in lists]
+        return [NbestList(nbest.hypotheses, nbest.columns(printed), nbest.totals, names) for nbest in lists]
 
     @cached_property
     def _log(self) -> Path:
@@ -142,33 +142,39 @@ class MosesDecoder:
         log.info("Decoding with %s. Its log is %s.", self._moses.name, path)
         return path
 
-    def _filter(self, sentences: Sequence[Sequence[str]]) -> tuple[FilteredTables, TextTable | None]:
-        """Done once for a tuning run, whose sentences stay the same."""
-        filtered = FilteredTables(sentences)
-        for feature in self._system.ini.features:
-            if (path := self._system.path(feature)) and _is_text_table(feature, path):
-                filtered.copy_of(path)
-        return filtered, self._stager.read_base(filtered)
+    def _filtered(self, sentences: Sentences) -> tuple[FilteredTables, TextTable | None]:
+        """The user's text tables, cut down to the sentences. Done once for a tuning run, whose sentences stay."""
+        if self._last_filtered is None or self._last_filtered[0] != sentences:
+            filtered = FilteredTables(sentences)
+            for feature in self._system.ini.features:
+                path = self._system.path(feature)
+                if path and _is_text_table(feature, path):
+                    filtered.copy_of(path)
+            self._last_filtered = sentences, filtered, self._stager.read_base(filtered)
+        return self._last_filtered[1:]
 
     @cached_property
     def _language_model(self) -> Path | None:
-        """Written once for each Moses: as a KenLM binary, which loads at once, if that Moses can make one."""
+        """Written once for each Moses, under a name that ends in its checksum, and again if it is damaged."""
         model = self._system.language_model
         if model is None:
             return None
-        path = self._kept / f"{self._lm_part}-{sha256(self._moses.identity.encode()).hexdigest()[:8]}"
-        if path.is_file():
-            return path
-        _remove_language_models(self._kept, self._lm_part)
+        stem = f"{self._lm_part}-{sha256(self._moses.identity.encode()).hexdigest()[:8]}"
+        for path in self._kept.glob(f"{stem}-*"):
+            if path.name == f"{stem}-{file_checksum(path)}":
+                return path
         with step("Writing the language model for Moses"), tempfile.TemporaryDirectory(dir=self._kept) as name:
-            written = Path(name) / LANGUAGE_MODEL
-            write_arpa(model, written)
-            if self._moses.has("build_binary"):
-                command = self._moses.command(["build_binary", written.name, "binary"], Path(name), writes=True)
-                deque(run_jobs([Job("build_binary", command, Path(name))], 1, self._options.timeout, self._log), 0)
-                written = written.with_name("binary")
-            written.replace(path)
-        return path
+            written = self._write_language_model(model, Path(name))
+            return written.replace(self._kept / f"{stem}-{file_checksum(written)}")
+
+    def _write_language_model(self, model: LanguageModel, folder: Path) -> Path:
+        """As a KenLM binary, which loads at once, if this Moses can make one."""
+        write_arpa(model, folder / LANGUAGE_MODEL)
+        if not self._moses.has("build_binary"):
+            return folder / LANGUAGE_MODEL
+        command = self._moses.command(["build_binary", LANGUAGE_MODEL, "binary"], folder, writes=True)
+        deque(run_jobs([Job("build_binary", command, folder)], 1, self._options.timeout, self._log), maxlen=0)
+        return folder / "binary"
 
 
 def _is_text_table(feature: Feature, path: Path) -> bool:
@@ -180,9 +186,8 @@ def _is_text_table(feature: Feature, path: Path) -> bool:
     return feature.kind == TEXT_TABLE and feature.args.get("input-factor", "0") == "0"
 
 
-def _kept_folder(model_folder: Path) -> Path:
-    """In the model, unless that is read-only."""
-    folder = model_folder.absolute() / WORK / "moses"
+def _writable(folder: Path) -> Path:
+    """`folder`, or for a read-only model a temporary one, in which only the logs outlast the process."""
     with suppress(OSError):
         folder.mkdir(parents=True, exist_ok=True)
         tempfile.TemporaryFile(dir=folder).close()
@@ -192,7 +197,6 @@ def _kept_folder(model_folder: Path) -> Path:
     return folder
 
 
-def _remove_language_models(folder: Path, kept: str | None = None) -> None:
+def _remove_language_models(folder: Path) -> None:
     for path in folder.glob("lm-*"):
-        if not (kept and path.name.startswith(kept)):
-            path.unlink(missing_ok=True)
+        path.unlink(missing_ok=True)

@@ -1,7 +1,5 @@
 """The tuner follows whatever metric it is given. This one counts capitals, and BLEU wants the opposite."""
 
-import sys
-
 import numpy as np
 import pytest
 
@@ -68,14 +66,12 @@ def test_the_metric_gives_mbrs_gain():
     assert mbr_choice(TEXTS, [0] * 4, metric=Capitals()) == 3
 
 
-def test_a_new_file_makes_a_metric_known_by_name(tmp_path, monkeypatch):
+def test_a_listed_metric_is_known_by_name(tmp_path, monkeypatch):
     fit([decode()], REFERENCES, TuningSettings(scorer="mert"), metric=Capitals()).save(tmp_path / "scorer")
     with pytest.raises(TuningError, match="scorer was trained for a metric that this release lacks"):
         Scorer.load(tmp_path / "scorer")
     with pytest.raises(TuningError, match="no metric 'capitals'"):
         mbr_choice(TEXTS, [0] * 4, metric="capitals")
 
-    (tmp_path / "capitals.py").write_text("from capitals_test import Capitals\nMETRICS = (Capitals(),)\n")
-    monkeypatch.setitem(sys.modules, "capitals_test", sys.modules[__name__])
-    monkeypatch.setattr(metrics, "__path__", [*metrics.__path__, str(tmp_path)])
+    monkeypatch.setitem(metrics.METRICS, "capitals", Capitals())
     assert isinstance(Scorer.load(tmp_path / "scorer").metric, Capitals)

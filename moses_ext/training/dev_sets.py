@@ -1,0 +1,62 @@
+"""The sentences that a model is tuned on, read from the user's files and tokenised as the model does it."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from os import PathLike
+from pathlib import Path
+
+from moses_ext.errors import InputError
+from moses_ext.model.opening import Model
+from moses_ext.native._core import MAX_INPUT_LENGTH
+from moses_ext.text.testsets import read_references, read_sources
+from moses_ext.translation.translator import is_training_sentence, warn_of_training_sentences
+from moses_ext.util.files import StrPath
+
+
+@dataclass(frozen=True)
+class DevSet:
+    sentences: list[tuple[str, ...]]
+    references: list[list[str]]
+    """For each sentence, its references as tokens joined by spaces."""
+    held_out: int = 0
+    """The last so many sentences only choose settings."""
+
+
+@dataclass(frozen=True)
+class DevFiles:
+    src: StrPath
+    refs: StrPath | Sequence[StrPath]
+    held_out_src: StrPath | None = None
+    held_out_refs: StrPath | Sequence[StrPath] = ()
+
+    def read(self, model: Model) -> DevSet:
+        """Lines without a word are left out."""
+        if bool(self.held_out_src) != bool(self.held_out_refs):
+            raise InputError("A held-out set needs both its source and its references.")
+        dev = _read_set(model, self.src, self.refs)
+        if not self.held_out_src:
+            return dev
+        second = _read_set(model, self.held_out_src, self.held_out_refs)
+        return DevSet(dev.sentences + second.sentences, dev.references + second.references, len(second.sentences))
+
+
+def _read_set(model: Model, src: StrPath, refs: StrPath | Sequence[StrPath]) -> DevSet:
+    paths = [Path(refs)] if isinstance(refs, str | PathLike) else [Path(ref) for ref in refs]
+    if not paths:
+        raise InputError("Tuning needs at least one reference.")
+    lines = read_sources(Path(src), model.src_lang, model.tgt_lang)
+    streams = read_references(paths, model.tgt_lang, beside=[(src, lines)])
+    sentences, references = [], []
+    for number, (line, *translations) in enumerate(zip(lines, *streams, strict=True), 1):
+        tokens = model.tokenise(line, src, number).tokens
+        if len(tokens) > MAX_INPUT_LENGTH:
+            raise InputError(
+                f"{src}, line {number}: {len(tokens)} words, and the limit is {MAX_INPUT_LENGTH}. Split it."
+            )
+        if tokens:
+            sentences.append(tuple(tokens))
+            references.append([" ".join(model.target_tokeniser.tokenise(text).tokens) for text in translations])
+    if not sentences:
+        raise InputError(f"{src} has no text.")
+    warn_of_training_sentences(sum(is_training_sentence(model, tokens) for tokens in sentences), src)
+    return DevSet(sentences, references)

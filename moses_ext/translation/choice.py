@@ -1,0 +1,82 @@
+"""How a sentence's candidates are searched for, and which of them is taken."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+from moses_ext.errors import InputError
+from moses_ext.ini.parsing import MosesIni
+from moses_ext.tables.sentence import SentenceTable
+from moses_ext.translation.engine import Engine
+from moses_ext.translation.sources import CandidateList
+from moses_ext.util.progress import log
+from tuning import Scorer, Search, mbr_choice
+
+_MOSES_MBR_SIZE = 200
+
+
+@dataclass(frozen=True, eq=False)
+class Selection:
+    """A sentence's candidates, the score of each, and the one that was taken."""
+
+    candidates: CandidateList
+    scores: NDArray[np.float64]
+    best: int
+
+
+@dataclass(frozen=True)
+class Choice:
+    search: Search
+    nbest: int
+    features: Sequence[str]
+    """The columns that are added to the decoder's."""
+    scorer: Scorer | None
+    """Without one, the decoder's totals decide."""
+    mbr: bool
+    mbr_scale: float = 1.0
+    """For the decoder's totals; a scorer has its own."""
+
+    def select(self, candidates: CandidateList) -> Selection:
+        nbest = candidates.nbest
+        if self.scorer:
+            best, scores = self.scorer.decide(nbest, self.mbr)
+            return Selection(candidates, scores, best)
+        best = mbr_choice(nbest.hypotheses, nbest.totals, self.mbr_scale, self.nbest) if self.mbr else 0
+        return Selection(candidates, nbest.totals, best)
+
+
+def make_choice(engine: Engine, nbest: int | None = None, mbr: bool | None = None, rerank: bool = True) -> Choice:
+    """As the engine's model was tuned, unless an argument says otherwise."""
+    ini, tuned, scorer = engine.system.ini, engine.model.manifest.tuned, engine.model.scorer
+    if mbr is None and ini.switch("minimum-bayes-risk"):
+        mbr = True
+    if not (tuned and scorer and rerank):
+        return _as_moses_would(ini, nbest, bool(mbr))
+
+    available = engine.feature_names()
+    if missing := [name for name in tuned.features if name not in available]:
+        raise InputError(
+            f"{engine.model.folder} was tuned with the feature(s) {', '.join(missing)}. "
+            "Pass them to Translator, or tune again."
+        )
+    weights, network = ini.column_weights(), None
+    if scorer.in_search and engine.embedded:
+        network = scorer.dense(tuple(weights))
+    elif scorer.in_search:
+        log.info("Moses searches with linear weights only, so the network reranks its lists.")
+    if mbr is None:
+        mbr = scorer.mbr
+    return Choice(Search(weights, network), nbest or tuned.nbest, tuned.features, scorer, mbr)
+
+
+def _as_moses_would(ini: MosesIni, nbest: int | None, mbr: bool) -> Choice:
+    default_size = ini.integer("mbr-size", _MOSES_MBR_SIZE, least=1) if mbr else 1
+    return Choice(Search(ini.column_weights()), nbest or default_size, (), None, mbr, ini.number("mbr-scale", 1))
+
+
+def select_best(engine: Engine, tables: Sequence[SentenceTable], choice: Choice) -> list[Selection]:
+    """The whole way from a block of tables to its chosen entries."""
+    lists = engine.extend(engine.decode(tables, choice.search, choice.nbest), choice.features)
+    return [choice.select(candidates) for candidates in lists]

@@ -1,0 +1,67 @@
+"""Where a sentence's candidate translations come from: the decoder first, then any further source."""
+
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass, replace
+from typing import Protocol
+
+import numpy as np
+
+from moses_ext.decoders.base import Decoder
+from moses_ext.decoders.derivations import Step
+from moses_ext.decoders.embedded import EmbeddedDecoder
+from moses_ext.tables.sentence import SentenceTable
+from tuning import NbestList, Search
+
+
+@dataclass(frozen=True, eq=False)
+class CandidateList:
+    """A sentence with its candidates. The decoder's entries come first, and keep their places as others join."""
+
+    table: SentenceTable
+    nbest: NbestList
+    _derive: Callable[[int], list[Step]] | None = None
+    _derived_entries: int = 0
+
+    def derivation(self, entry: int) -> list[Step] | None:
+        """None for an entry of Moses or of a further source, which do not say how it was made."""
+        if self._derive is None or entry >= self._derived_entries:
+            return None
+        return self._derive(entry)
+
+
+class CandidateSource(Protocol):
+    """Gives entries beyond the decoder's. The scorer learns how far to trust them."""
+
+    @property
+    def names(self) -> Sequence[str]:
+        """Its own features. Entries that it did not give have them marked as absent."""
+        ...
+
+    def propose(self, lists: Sequence[CandidateList]) -> Iterable[NbestList | None]:
+        """For each sentence of a block, entries with the columns `names`; None if it has none.
+
+        It may be guided by the candidates so far. It is called from several threads.
+        """
+        ...
+
+
+def decode(decoder: Decoder, tables: Sequence[SentenceTable], search: Search, nbest: int) -> list[CandidateList]:
+    if isinstance(decoder, EmbeddedDecoder):
+        decoded = zip(tables, decoder.derive(tables, search, nbest), strict=True)
+        return [CandidateList(table, one.nbest, one.derivation, len(one.nbest)) for table, one in decoded]
+    return [CandidateList(*pair) for pair in zip(tables, decoder.decode(tables, search, nbest), strict=True)]
+
+
+def with_entries_of(source: CandidateSource, lists: Sequence[CandidateList]) -> list[CandidateList]:
+    joined = []
+    for candidates, proposed in zip(lists, source.propose(lists), strict=True):
+        if proposed is None:
+            proposed = _only_absent_columns(candidates.nbest, tuple(source.names))
+        joined.append(replace(candidates, nbest=candidates.nbest.joined(proposed)))
+    return joined
+
+
+def _only_absent_columns(nbest: NbestList, names: tuple[str, ...]) -> NbestList:
+    """Adds no entry when it is joined, but gives the list the same columns as every other."""
+    shape = (1, len(names))
+    return NbestList(nbest.hypotheses[:1], np.zeros(shape), np.zeros(1), names, absent=np.ones(shape, bool))
