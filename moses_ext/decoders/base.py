@@ -6,7 +6,8 @@ from pathlib import Path
 from typing import Protocol
 
 from moses_ext.errors import InputError
-from moses_ext.ini.parsing import Feature, MosesIni
+from moses_ext.ini.features import Feature
+from moses_ext.ini.parsing import MosesIni
 from moses_ext.ini.paths import located
 from moses_ext.native._core import LanguageModel
 from moses_ext.tables.sentence import SentenceTable

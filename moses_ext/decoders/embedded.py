@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from moses_ext.decoders.base import System
-from moses_ext.decoders.derivations import Step as Step
+from moses_ext.decoders.derivations import Step
 from moses_ext.decoders.layout import FeatureLayout
 from moses_ext.errors import InputError
 from moses_ext.ini.features import Feature

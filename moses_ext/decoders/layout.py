@@ -4,7 +4,8 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from moses_ext.ini.parsing import Feature, MosesIni
+from moses_ext.ini.features import Feature
+from moses_ext.ini.parsing import MosesIni
 from moses_ext.native import _core
 from tuning import DenseNetwork, Search
 

@@ -24,7 +24,7 @@ from moses_ext.decoders.embedded import MAX_NBEST
 from moses_ext.errors import InputError
 from moses_ext.evaluation import MAX_SAMPLES, METRICS, TOKENISERS
 from moses_ext.experiment.source import Source, Typed, hint
-from moses_ext.ini.parsing import parse_flags
+from moses_ext.ini.values import parse_flags
 from moses_ext.text.languages import normalise_language
 from moses_ext.training.presets import preset_name
 from moses_ext.training.settings import TrainingSettings

@@ -79,7 +79,7 @@ class Evidence:
             return
         pairs = TableMaker(model.index, model.spaces, self._columns).table(tokens, self.cosines).pairs
         assert pairs is not None
-        self._pairs, self._occurrences = pairs, Origins(*pairs.origins())
+        self._pairs, self._occurrences = pairs, Origins(*pairs.occurrences())
         for first, end in pairwise(self._occurrences.source_starts.tolist()):
             self._rows_by_source[tuple(pairs.pair(first)[0])] = range(first, end)
 

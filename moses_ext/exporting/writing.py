@@ -58,11 +58,11 @@ def write_tables(
         system = replace(system, ini=system.ini.with_flags(["-threads", "1"]))
     stager = Stager(system, threads)
     tables: Iterator[SentenceTable] = map(SentenceTable, sentences)
-    if stager.own:
+    if stager.sentence_table:
         parts = blocks(sentences, _SENTENCES_PER_BLOCK)
         tables = chain.from_iterable(thread_map(opened.table_maker.tables, parts, threads))
     with _writing(out) as folder:
-        if scheduler and stager.own and sentences:
+        if scheduler and stager.sentence_table and sentences:
             write_on_cluster(scheduler, opened, system.ini, sentences, folder)
         else:
             base = stager.read_base(FilteredTables(sentences))

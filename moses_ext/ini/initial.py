@@ -2,7 +2,8 @@
 
 from moses_ext.errors import InputError
 from moses_ext.index.lookup import MAX_CHART_SPAN
-from moses_ext.ini.parsing import CHART_SEARCH, Feature, MosesIni
+from moses_ext.ini.features import Feature
+from moses_ext.ini.parsing import CHART_SEARCH, MosesIni
 from moses_ext.ini.support import PER_SENTENCE_PHRASES, PER_SENTENCE_RULES, REORDERING_TYPE, TEXT_TABLE
 from moses_ext.tables.columns import TableColumns
 

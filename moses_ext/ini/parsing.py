@@ -7,10 +7,8 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from moses_ext.errors import InputError
-from moses_ext.ini.features import Feature as Feature
-from moses_ext.ini.features import parse_feature
-from moses_ext.ini.values import finite_number, is_true, long_name, parse_weights, whole_number
-from moses_ext.ini.values import parse_flags as parse_flags
+from moses_ext.ini.features import Feature, parse_feature
+from moses_ext.ini.values import finite_number, is_true, long_name, parse_flags, parse_weights, whole_number
 from moses_ext.text.reading import iter_lines
 from tuning import column_names
 

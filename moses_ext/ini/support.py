@@ -1,7 +1,8 @@
 """Which parts of a moses.ini the embedded decoder understands. It refuses the rest by name."""
 
 from moses_ext.errors import InputError
-from moses_ext.ini.parsing import CHART_SEARCH, Feature, MosesIni
+from moses_ext.ini.features import Feature
+from moses_ext.ini.parsing import CHART_SEARCH, MosesIni
 from moses_ext.native._core import MAX_LANGUAGE_MODELS
 from moses_ext.util.progress import log
 

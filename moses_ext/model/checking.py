@@ -60,7 +60,7 @@ def faults_of(folder: Path, role: str, part: Part) -> list[str]:
         try:
             _STRUCTURE_CHECKS[role](folder / PARTS / part.name)
         except ModelError as error:
-            faults.append(str(error).removesuffix(REMEDY).strip())
+            faults.append(str(error))
     return faults
 
 

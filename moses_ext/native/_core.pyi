@@ -55,8 +55,6 @@ class PairTable:
 class Candidates:
     """One sentence's pairs, grouped by source side. Scores are natural logs; files hold their exponentials."""
 
-    width: int
-    tokens: list[str]
     @staticmethod
     def whole(table: PairTable, source_words: Vocabulary, first: int, last: int) -> Candidates: ...
     def __len__(self) -> int: ...
@@ -64,15 +62,14 @@ class Candidates:
         """Source, target (gaps are [X1] and [X2]), scores, reordering scores and links."""
     def rule_types(self) -> NDArray[np.uint8]:
         """0 for a phrase pair, 1 for a rule with gaps, 2 for an empty target."""
-    def origins(self) -> tuple[NDArray[np.uint32], NDArray[np.float32], NDArray[np.int64], NDArray[np.int64]]:
+    def occurrences(self) -> tuple[NDArray[np.uint32], NDArray[np.float32], NDArray[np.int64], NDArray[np.int64]]:
         """The fields of `sentctx.Origins`. Only what `Index.lookup` found has them, not a selection from it."""
-    def sampled_origins(
+    def sampled_occurrences(
         self, most: int, kept: NDArray[np.uint32]
     ) -> tuple[NDArray[np.uint32], NDArray[np.float32], NDArray[np.int64], NDArray[np.int64]]:
-        """As `origins`, but a pair in more than `most` sentences has those in `kept` (sorted) and a weighted sample."""
+        """The same, but a pair in more than `most` sentences has those in `kept` (sorted) and a weighted sample."""
     def with_columns(self, values: NDArray[np.float32], keep_table_scores: bool = True) -> Candidates:
         """With these pairs x columns scores in place of any that were added before."""
-    def select(self, rows: NDArray[np.int64]) -> Candidates: ...
     def join(self, other: Candidates, fill: Sequence[float] = ()) -> Candidates:
         """Append `other`'s scores. A pair that it lacks gets `fill`, or is dropped if that is empty."""
     def format(self, hierarchical: bool, links: bool = False) -> bytes: ...

@@ -10,13 +10,13 @@ import numpy as np
 from numpy.typing import DTypeLike, NDArray
 
 from moses_ext.errors import ModelError
-from moses_ext.util.arrays import load_words
+from moses_ext.util.arrays import load_words, map_array
 
 BLOCK = 1 << 18  # values in memory at a time
 
 
 def damaged(path: Path, reason: str) -> ModelError:
-    return ModelError(f"{path} is damaged: {reason}. Restore the model from a copy, or train it again.")
+    return ModelError(f"{path} is damaged: {reason}.")
 
 
 def stored_words(path: Path) -> list[str]:
@@ -44,7 +44,7 @@ class StoredArray:
     def open(cls, path: Path, dtype: DTypeLike, width: int = 1) -> "StoredArray":
         """With a `width` above 1, `values` has rows of that many."""
         try:
-            values = np.asarray(np.load(path, mmap_mode="r"))
+            values = map_array(path)
         except (OSError, EOFError, ValueError, SyntaxError, TokenError):
             raise damaged(path, "it cannot be read as an array") from None
         if values.dtype != dtype or values.size % width or not values.flags.c_contiguous:

@@ -65,9 +65,9 @@ class TableMaker:
 
     def _occurrences(self, pairs: Candidates, cosines: Sequence[Cosines]) -> Origins:
         if not self.index.extraction.estimates(len(self.index)):
-            return Origins(*pairs.origins())
+            return Origins(*pairs.occurrences())
         always_kept = np.unique([nearest(row, _NEAREST_OCCURRENCES) for row in cosines]).astype(np.uint32)
-        return Origins(*pairs.sampled_origins(_SAMPLED_OCCURRENCES, always_kept))
+        return Origins(*pairs.sampled_occurrences(_SAMPLED_OCCURRENCES, always_kept))
 
 
 def rule_type_counts(pairs: Candidates) -> NDArray[np.float32]:

@@ -9,6 +9,7 @@ from moses_ext.decoders.embedded import EmbeddedDecoder
 from moses_ext.ini.initial import initial_ini
 from moses_ext.lm.kneser_ney import estimate
 from moses_ext.lm.storage import write_arpa
+from moses_ext.tables.columns import TableColumns
 from moses_ext.tables.sentence import TableMaker
 from moses_ext.text.numbered import NumberedText
 from tuning import Search
@@ -30,11 +31,11 @@ def known_translations():
 def test_each_word_is_linked_to_its_translation(tmp_path, hierarchical, drop):
     index = index_of(tmp_path / "index", ROWS, hierarchical=hierarchical)
     write_arpa(estimate(NumberedText.of(row[1].split() for row in ROWS), 3), tmp_path / "lm")
-    ini = initial_ini(hierarchical, 0, str(tmp_path / "lm"))
+    ini = initial_ini(TableColumns((), (), hierarchical), str(tmp_path / "lm"))
     if drop:
         ini = ini.with_flags(["-drop-unknown"])
     sentences = [row[0].split() for row in toy_rows(3, seed=2)] + [["odd", "the", "wet", "odd", "boat", "odd"], []]
-    tables = TableMaker(index, [], []).tables(sentences)
+    tables = TableMaker(index, [], TableColumns((), (), hierarchical)).tables(sentences)
     translations = known_translations() | {("odd", "odd")}
 
     decoder = EmbeddedDecoder(System(ini), threads=1)

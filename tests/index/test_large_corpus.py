@@ -28,7 +28,7 @@ def scores(tmp_path, monkeypatch):
     return under
 
 
-def test_a_frequent_source_keeps_its_commonest_pairs_and_their_nearest_origins(scores):
+def test_a_frequent_source_keeps_its_commonest_pairs_and_their_nearest_occurrences(scores):
     exact, sampled = scores(0), scores(2)
     assert len(exact) == 5
     assert sampled.keys() == {"banco", "orilla"}

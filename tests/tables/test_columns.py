@@ -30,4 +30,5 @@ def test_an_attached_system_gets_only_context_scores_which_start_without_effect(
 def test_a_models_tables_are_as_wide_as_its_columns_say(train, hierarchical):
     model = train(hierarchical=hierarchical, context=["tfidf"], context_features=["weighted"])
     (table,) = model.table_maker.tables([["the", "boat"]])
-    assert table.pairs.width == len(model.columns.meanings()) == (8 if hierarchical else 5)
+    _, _, scores, *_ = table.pairs.pair(0)
+    assert len(scores) == len(model.columns.meanings()) == (8 if hierarchical else 5)

@@ -18,9 +18,10 @@ from moses_ext.decoders.base import DecoderOptions, System
 from moses_ext.decoders.moses.installations import find_installation
 from moses_ext.decoders.moses.processes import Job, run_jobs
 from moses_ext.decoders.moses.staging import INI, INPUT, LANGUAGE_MODEL, Stager
-from moses_ext.ini.parsing import Feature, parse_flags
+from moses_ext.ini.features import Feature
 from moses_ext.ini.paths import Links, check_files, files_at
 from moses_ext.ini.support import PER_SENTENCE_RULES, TEXT_TABLE
+from moses_ext.ini.values import parse_flags
 from moses_ext.lm.storage import write_arpa
 from moses_ext.native._core import LanguageModel, TextTable
 from moses_ext.tables.filtering import FilteredTables

@@ -12,7 +12,8 @@ import numpy as np
 from moses_ext.decoders.base import System
 from moses_ext.decoders.layout import FeatureLayout
 from moses_ext.errors import InputError
-from moses_ext.ini.parsing import Feature, MosesIni
+from moses_ext.ini.features import Feature
+from moses_ext.ini.parsing import MosesIni
 from moses_ext.ini.paths import located, with_paths
 from moses_ext.ini.support import PER_SENTENCE_PHRASES, PER_SENTENCE_RULES, TEXT_TABLE, is_known
 from moses_ext.lm.storage import is_kenlm_binary, read_arpa
@@ -35,19 +36,19 @@ _MARGIN = 3
 
 
 class Stager:
-    """`own` is the table that each sentence brings. In an attached system it joins `base`, the user's first table."""
+    """`sentence_table` comes with each sentence. In an attached system it joins `base`, the user's first table."""
 
     def __init__(self, system: System, threads: int | None = None) -> None:
         self._system, self._ini, self._threads = system, system.ini, threads
         kinds = (PER_SENTENCE_PHRASES, PER_SENTENCE_RULES)
-        self.own = next((f for f in self._ini.tables if f.kind in kinds and "path" not in f.args), None)
+        self.sentence_table = next((f for f in self._ini.tables if f.kind in kinds and "path" not in f.args), None)
         self.base: Feature | None = None
         self._merged: tuple[Feature, Feature] | None = None
-        if self.own and self._ini.fill(self.own):
+        if self.sentence_table and self._ini.fill(self.sentence_table):
             self.base = self._ini.first_table()
             if self._ini.hierarchical:
                 # The chart decoder joins no tables, so there the two become one.
-                self._merged = (self.base, self.own)
+                self._merged = (self.base, self.sentence_table)
 
     def printed_names(self) -> dict[str, str]:
         """The columns that Moses's lists show under another name."""
@@ -77,7 +78,7 @@ class Stager:
 
         def write(numbered: tuple[int, SentenceTable]) -> tuple[Sequence[str], _core.Candidates | None]:
             number, table = numbered
-            if not self.own or table.pairs is None:
+            if not self.sentence_table or table.pairs is None:
                 return table.tokens, None
             pairs = pairs_of(table.tokens, table.pairs)
             if hierarchical:
@@ -86,7 +87,7 @@ class Stager:
                 (folder / TABLES / f"{number}.txt").write_bytes(self._phrase_lines(pairs))
             return table.tokens, pairs
 
-        (folder / TABLES if self.own else folder).mkdir(parents=True, exist_ok=True)
+        (folder / TABLES if self.sentence_table else folder).mkdir(parents=True, exist_ok=True)
         has_reordering = self._supplies("LexicalReordering")
         with ExitStack() as stack:
             text, writer = stack.enter_context((folder / INPUT).open("wb")), _core.ReorderingWriter()
@@ -116,9 +117,9 @@ class Stager:
         ini = ini.with_features(
             *(f.with_args({"path": paths[f.kind]}) for f in ini.features if f.kind in paths and "path" not in f.args)
         )
-        if self.own and not ini.hierarchical:
+        if self.sentence_table and not ini.hierarchical:
             # This kind of table would keep its first pairs, not its best.
-            ini = ini.with_features(ini.feature(self.own.name).without("fill").with_args({"table-limit": 0}))
+            ini = ini.with_features(ini.feature(self.sentence_table.name).without("fill").with_args({"table-limit": 0}))
             ini = replace(ini, sections={**ini.sections, **self._phrase_limits()})
         return ini.with_switches_set()
 
@@ -157,10 +158,10 @@ class Stager:
         """A function from a sentence's tokens and the pairs that it brings to the pairs that its file lists."""
         ini = self._ini
         base_is_binarised = self.base is not None and base is None
-        if self.own is None or base_is_binarised:
+        if self.sentence_table is None or base_is_binarised:
             return lambda _, pairs: pairs
-        layout, fill = FeatureLayout(ini), ini.fill(self.own)
-        columns = layout.columns(self.base or self.own)
+        layout, fill = FeatureLayout(ini), ini.fill(self.sentence_table)
+        columns = layout.columns(self.base or self.sentence_table)
         scoring = None
         if self._language_models:
             scoring = layout.scoring(Search(dict(weights)), self._language_models)
@@ -183,7 +184,7 @@ class Stager:
 
     @cached_property
     def _limit(self) -> int:
-        table = self.base or self.own
+        table = self.base or self.sentence_table
         return self._ini.argument(table, "table-limit", _TABLE_LIMIT) if table else 0
 
     @cached_property

@@ -89,13 +89,11 @@ void bind_tables(nb::module_& module) {
       .def_static("whole", [](std::shared_ptr<PairTable> table, std::shared_ptr<Vocabulary> source_words, size_t first,
                               size_t last) { return Candidates::whole(table, source_words, first, last); })
       .def("__len__", &Candidates::size)
-      .def_prop_ro("width", &Candidates::width)
-      .def_prop_ro("tokens",
-                   [](const Candidates& self) { return spell(self.sentence.words, *self.sentence.vocabulary); })
       .def("pair", describe_pair)
       .def("rule_types", [](const Candidates& self) { return to_numpy(rule_types(self)); })
-      .def("origins", [](const Candidates& self) { return to_arrays(without_gil([&] { return self.occurrences(); })); })
-      .def("sampled_origins",
+      .def("occurrences",
+           [](const Candidates& self) { return to_arrays(without_gil([&] { return self.occurrences(); })); })
+      .def("sampled_occurrences",
            [](const Candidates& self, size_t most, Array<uint32_t> kept) {
              return to_arrays(without_gil([&] { return self.sampled_occurrences(most, view(kept)); }));
            })
@@ -105,8 +103,6 @@ void bind_tables(nb::module_& module) {
             return self.with_columns(copy(view(values)), values.shape(1), keep);
           },
           "values"_a, "keep_table_scores"_a = true)
-      .def("select", [](const Candidates& self,
-                        Array<int64_t> rows) { return without_gil([&] { return self.select(view(rows)); }); })
       .def("join", &Candidates::join, "other"_a, "fill"_a = std::vector<float>(), ReleaseGil())
       .def(
           "format",
