@@ -15,7 +15,7 @@ from moses_ext.text.limits import check_token_lengths
 from moses_ext.text.reading import check_counts, read_lines
 from moses_ext.text.testsets import read_hypotheses, read_references, read_sources
 from moses_ext.text.tokenising import Tokeniser
-from moses_ext.training.preparation import CorpusFiles
+from moses_ext.training.corpus_files import CorpusFiles
 from sentctx import ContextError
 from tuning import TuningError
 

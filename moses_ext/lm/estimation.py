@@ -4,6 +4,7 @@ import os
 import shutil
 import subprocess
 from collections.abc import Iterator, Sequence
+from itertools import chain
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -23,17 +24,20 @@ LMPLZ_MEMORY = "30%"
 _LINES_PER_BLOCK = 200_000
 
 
-def read_monolingual(path: Path, tokeniser: Tokeniser, threads: int | None) -> NumberedText:
-    """The file's lines as tokens, without the empty ones."""
+def read_monolingual(paths: Sequence[Path], tokeniser: Tokeniser, threads: int | None) -> NumberedText:
+    """The files' lines as tokens, without the empty ones."""
 
-    def sentences() -> Iterator[Sequence[str]]:
+    def sentences(path: Path) -> Iterator[Sequence[str]]:
+        has_text = False
         for block in blocks(track(iter_lines(path), f"Reading {path}"), _LINES_PER_BLOCK):
-            yield from (line.tokens for line in tokeniser.tokenise_all(block, threads) if line.tokens)
+            for line in tokeniser.tokenise_all(block, threads):
+                if line.tokens:
+                    has_text = True
+                    yield line.tokens
+        if not has_text:
+            raise InputError(f"{path} has no text.")
 
-    text = NumberedText.of(sentences())
-    if not len(text):
-        raise InputError(f"{path} has no text.")
-    return text
+    return NumberedText.of(chain.from_iterable(map(sentences, paths)))
 
 
 def estimate_any_size(text: NumberedText, order: int, work: Path) -> LanguageModel:

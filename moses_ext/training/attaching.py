@@ -22,8 +22,9 @@ from moses_ext.text.numbered import NumberedText
 from moses_ext.text.reading import iter_lines, read_bytes
 from moses_ext.text.tokenising import Tokeniser
 from moses_ext.text.truecasing import Truecaser
+from moses_ext.training.corpus_files import CorpusFiles
 from moses_ext.training.parts import AlignedCorpus, Sentences, add_context, add_index, add_neural_models
-from moses_ext.training.preparation import CorpusFiles, prepare
+from moses_ext.training.preparation import prepare
 from moses_ext.training.settings import TrainingSettings
 from moses_ext.util.files import StrPath
 from moses_ext.util.progress import log

@@ -15,6 +15,7 @@ from moses_ext.model.editing import editing
 from moses_ext.model.opening import Model
 from moses_ext.text.numbered import NumberedText
 from moses_ext.text.recasing import Recaser
+from moses_ext.training.corpus_files import CorpusFiles, Paths
 from moses_ext.training.parts import (
     AlignedCorpus,
     Sentences,
@@ -25,7 +26,7 @@ from moses_ext.training.parts import (
     aligned,
 )
 from moses_ext.training.pipeline import set_initial_ini
-from moses_ext.training.preparation import CorpusFiles, PreparedCorpus, prepare
+from moses_ext.training.preparation import PreparedCorpus, prepare
 from moses_ext.training.settings import TrainingSettings
 from moses_ext.util.files import StrPath
 from moses_ext.util.progress import log
@@ -37,10 +38,10 @@ _OLD_PAIRS_PER_WORD, _FEWEST_OLD_PAIRS = 20, 2000
 def add(
     model: StrPath,
     *,
-    src: StrPath | None = None,
-    tgt: StrPath | None = None,
-    corpus: StrPath | None = None,
-    alignment: StrPath | None = None,
+    src: Paths = None,
+    tgt: Paths = None,
+    corpus: Paths = None,
+    alignment: Paths = None,
     seed: int = 1,
     threads: int | None = None,
 ) -> Model:

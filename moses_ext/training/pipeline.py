@@ -21,6 +21,7 @@ from moses_ext.text.numbered import NumberedText
 from moses_ext.text.recasing import Recaser
 from moses_ext.text.testsets import read_references
 from moses_ext.text.tokenising import Tokeniser, warn_of_foreign_spelling
+from moses_ext.training.corpus_files import CorpusFiles, Paths, listed_paths
 from moses_ext.training.parts import (
     AlignedCorpus,
     Sentences,
@@ -31,7 +32,7 @@ from moses_ext.training.parts import (
     add_neural_models,
     aligned,
 )
-from moses_ext.training.preparation import CorpusFiles, prepare
+from moses_ext.training.preparation import prepare
 from moses_ext.training.settings import TrainingSettings
 from moses_ext.util.files import StrPath
 from moses_ext.util.parallel import thread_count
@@ -45,12 +46,12 @@ def train(
     *,
     src_lang: str,
     tgt_lang: str,
-    src: StrPath | None = None,
-    tgt: StrPath | None = None,
-    corpus: StrPath | None = None,
-    alignment: StrPath | None = None,
+    src: Paths = None,
+    tgt: Paths = None,
+    corpus: Paths = None,
+    alignment: Paths = None,
     lm: StrPath | None = None,
-    mono: StrPath | None = None,
+    mono: Paths = None,
     dev: StrPath | None = None,
     settings: TrainingSettings | None = None,
     threads: int | None = None,
@@ -75,7 +76,7 @@ def train(
     text = prepare(
         files, (src_lang, tgt_lang), tokenisers, threads=threads, test_size=settings.internal_test, seed=settings.seed
     )
-    mono_text = read_monolingual(Path(mono), tokenisers[1], threads) if mono else None
+    mono_text = read_monolingual(listed_paths(mono), tokenisers[1], threads) if mono else None
 
     manifest = Manifest(*languages, "", settings.tokenized, preset=settings.preset, lm_from_corpus=not lm)
     with editing(out, manifest) as draft:

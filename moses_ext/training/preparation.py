@@ -4,48 +4,20 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import compress
-from pathlib import Path
 
 import numpy as np
 from numpy.typing import NDArray
 
-from moses_ext.alignment.links import Alignment, read_alignment
+from moses_ext.alignment.links import Alignment
 from moses_ext.errors import InputError
 from moses_ext.text.cleaning import clean
-from moses_ext.text.corpus import read_corpus
 from moses_ext.text.limits import MAX_TRAINING_TOKENS
-from moses_ext.text.reading import read_parallel
 from moses_ext.text.tokenising import Tokeniser
-from moses_ext.util.files import StrPath
+from moses_ext.training.corpus_files import CorpusFiles
 from moses_ext.util.progress import log, step
 
 Sentences = Sequence[Sequence[str]]
 _LARGEST_TEST_SHARE = 0.05
-
-
-@dataclass(frozen=True)
-class CorpusFiles:
-    """Two text files, or one TSV, TMX or PO file; and the user's word alignment, if any."""
-
-    src: Path | None = None
-    tgt: Path | None = None
-    corpus: Path | None = None
-    alignment: Path | None = None
-
-    @classmethod
-    def of(cls, *names: StrPath | None) -> "CorpusFiles":
-        return cls(*(Path(name) if name is not None else None for name in names))
-
-    def read(self, src_lang: str, tgt_lang: str) -> tuple[list[str], list[str]]:
-        if self.corpus and not (self.src or self.tgt):
-            return read_corpus(self.corpus, src_lang, tgt_lang)
-        if self.src and self.tgt and not self.corpus:
-            source, target = read_parallel(self.src, self.tgt)
-            return source, target
-        raise InputError("Name the corpus with either --src and --tgt, or --corpus.")
-
-    def __str__(self) -> str:
-        return str(self.corpus or f"{self.src} and {self.tgt}")
 
 
 @dataclass(frozen=True)
@@ -79,9 +51,7 @@ def prepare(
         raise InputError(f"There is no usable sentence pair in {files}. Each side needs 1 to {max_tokens} words.")
     test_rows = _draw_test_rows(source, keep, test_size, seed)
     keep[test_rows] = False
-    alignment = None
-    if files.alignment:
-        alignment = read_alignment(files.alignment, list(map(len, source)), list(map(len, target)), keep)
+    alignment = files.read_links(list(map(len, source)), list(map(len, target)), keep)
     return PreparedCorpus(
         list(compress(source, keep)),
         list(compress(target, keep)),
