@@ -11,10 +11,10 @@ from moses_ext.experiment.folder import Text, Texts, file_digest
 from moses_ext.experiment.source import Key, Source
 from moses_ext.experiment.spec import CorpusSpec, SetSpec
 from moses_ext.native._core import MAX_INPUT_LENGTH
+from moses_ext.text.fixed.tokenising import Tokeniser
 from moses_ext.text.limits import check_token_lengths
 from moses_ext.text.reading import check_counts, read_lines
 from moses_ext.text.testsets import read_hypotheses, read_references, read_sources
-from moses_ext.text.tokenising import Tokeniser
 from moses_ext.training.corpus_files import CorpusFiles
 from sentctx import ContextError
 from tuning import TuningError

@@ -13,8 +13,8 @@ from moses_ext.explanation.phrases import phrases_used, single_words
 from moses_ext.explanation.similarity import TrainingPair, nearest_pairs
 from moses_ext.model.opening import Model
 from moses_ext.tables.sentence import SentenceTable
+from moses_ext.text.fixed.tokenising import Tokenised
 from moses_ext.text.limits import MAX_SENTENCE_TOKENS
-from moses_ext.text.tokenising import Tokenised
 from moses_ext.translation.choice import Choice, Selection, make_choice, select_best
 from moses_ext.translation.engine import Engine
 from moses_ext.translation.features import NbestFeature

@@ -11,8 +11,8 @@ from numpy.typing import NDArray
 from moses_ext.errors import InputError
 from moses_ext.model.opening import Model
 from moses_ext.text.escaping import unescape, unguard
-from moses_ext.text.literals import INNER_SPACE
-from moses_ext.text.spacing import spaces_before
+from moses_ext.text.fixed.literals import INNER_SPACE
+from moses_ext.text.fixed.spacing import spaces_before
 from moses_ext.util.files import StrPath, check_output, replacing
 from moses_ext.util.progress import track
 from sentctx import SentenceSpace, nearest

@@ -12,9 +12,9 @@ from moses_ext.errors import InputError
 from moses_ext.lm.kneser_ney import estimate
 from moses_ext.lm.storage import read_arpa
 from moses_ext.native._core import LanguageModel
+from moses_ext.text.fixed.tokenising import Tokeniser
 from moses_ext.text.numbered import NumberedText
 from moses_ext.text.reading import iter_lines
-from moses_ext.text.tokenising import Tokeniser
 from moses_ext.util.parallel import blocks
 from moses_ext.util.progress import step, track
 

@@ -16,10 +16,10 @@ from moses_ext.model.manifest import Manifest
 from moses_ext.native._core import LanguageModel
 from moses_ext.tables.columns import TableColumns
 from moses_ext.tables.sentence import TableMaker
+from moses_ext.text.fixed.output import Detokeniser
+from moses_ext.text.fixed.recasing import Recaser
+from moses_ext.text.fixed.tokenising import Tokenised, Tokeniser
 from moses_ext.text.limits import check_token_lengths
-from moses_ext.text.output import Detokeniser
-from moses_ext.text.recasing import Recaser
-from moses_ext.text.tokenising import Tokenised, Tokeniser
 from moses_ext.util.files import StrPath
 from moses_ext.util.ownership import PARTS
 from sentctx import SentenceSpace

@@ -17,11 +17,11 @@ from moses_ext.model.manifest import Manifest
 from moses_ext.model.opening import Model
 from moses_ext.tables.columns import TableColumns
 from moses_ext.tables.reading import existing_file
+from moses_ext.text.fixed.tokenising import Tokeniser
+from moses_ext.text.fixed.truecasing import Truecaser
 from moses_ext.text.languages import normalise_language
 from moses_ext.text.numbered import NumberedText
 from moses_ext.text.reading import iter_lines, read_bytes
-from moses_ext.text.tokenising import Tokeniser
-from moses_ext.text.truecasing import Truecaser
 from moses_ext.training.corpus_files import CorpusFiles
 from moses_ext.training.parts import AlignedCorpus, Sentences, add_context, add_index, add_neural_models
 from moses_ext.training.preparation import prepare

@@ -13,8 +13,8 @@ from moses_ext.index.lookup import CorpusIndex
 from moses_ext.model.draft import Draft
 from moses_ext.model.editing import editing
 from moses_ext.model.opening import Model
+from moses_ext.text.fixed.recasing import Recaser
 from moses_ext.text.numbered import NumberedText
-from moses_ext.text.recasing import Recaser
 from moses_ext.training.corpus_files import CorpusFiles, Paths
 from moses_ext.training.parts import (
     AlignedCorpus,

@@ -16,11 +16,11 @@ from moses_ext.model.manifest import Manifest
 from moses_ext.model.opening import Model
 from moses_ext.native._core import LanguageModel
 from moses_ext.tables.columns import TableColumns
+from moses_ext.text.fixed.recasing import Recaser
+from moses_ext.text.fixed.tokenising import Tokeniser, warn_of_foreign_spelling
 from moses_ext.text.languages import normalise_language
 from moses_ext.text.numbered import NumberedText
-from moses_ext.text.recasing import Recaser
 from moses_ext.text.testsets import read_references
-from moses_ext.text.tokenising import Tokeniser, warn_of_foreign_spelling
 from moses_ext.training.corpus_files import CorpusFiles, Paths, listed_paths
 from moses_ext.training.parts import (
     AlignedCorpus,

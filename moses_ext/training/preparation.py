@@ -11,8 +11,8 @@ from numpy.typing import NDArray
 from moses_ext.alignment.links import Alignment
 from moses_ext.errors import InputError
 from moses_ext.text.cleaning import clean
+from moses_ext.text.fixed.tokenising import Tokeniser
 from moses_ext.text.limits import MAX_TRAINING_TOKENS
-from moses_ext.text.tokenising import Tokeniser
 from moses_ext.training.corpus_files import CorpusFiles
 from moses_ext.util.progress import log, step
 

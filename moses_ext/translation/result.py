@@ -7,7 +7,7 @@ from dataclasses import dataclass
 
 from moses_ext.decoders.derivations import word_links
 from moses_ext.model.opening import Model
-from moses_ext.text.tokenising import Tokenised
+from moses_ext.text.fixed.tokenising import Tokenised
 from moses_ext.translation.choice import Selection
 
 Links = list[tuple[int, int]]

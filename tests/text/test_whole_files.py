@@ -9,8 +9,8 @@ import pytest
 from moses_ext.errors import InputError
 from moses_ext.text import reading, tmx
 from moses_ext.text.corpus import read_corpus
+from moses_ext.text.fixed.truecasing import Truecaser
 from moses_ext.text.testsets import read_sources
-from moses_ext.text.truecasing import Truecaser
 
 MEGABYTE = 1_000_000
 

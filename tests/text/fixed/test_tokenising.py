@@ -8,10 +8,10 @@ from hypothesis import strategies as st
 
 from moses_ext.errors import InputError
 from moses_ext.text.escaping import escape, guard, unescape, unguard
-from moses_ext.text.output import Detokeniser
+from moses_ext.text.fixed.output import Detokeniser
+from moses_ext.text.fixed.tokenising import Tokeniser
+from moses_ext.text.fixed.words import clean
 from moses_ext.text.splitting import split_long
-from moses_ext.text.tokenising import Tokeniser
-from moses_ext.text.words import clean
 
 PIECES = [
     *"&|<>[]'\" ;#.,%{}a1",
@@ -112,7 +112,7 @@ def test_a_script_without_a_main_guard_tokenises_in_several_processes(tmp_path):
     script = tmp_path / "script.py"
     script.write_text(
         "import sys\n"
-        "from moses_ext.text import output, tokenising\n"
+        "from moses_ext.text.fixed import output, tokenising\n"
         "source = tokenising.Tokeniser('en', tokenized=True).tokenise('a b')\n"
         "output.Detokeniser('de', tokenized=True).restore(source.tokens, source)\n"
         "tokenising._BATCH_LINES = tokenising._LINES_PER_WORKER = 3\n"

@@ -1,9 +1,9 @@
 import pytest
 
 from moses_ext.errors import ModelError
-from moses_ext.text.output import Detokeniser
-from moses_ext.text.recasing import Recaser
-from moses_ext.text.tokenising import Tokeniser
+from moses_ext.text.fixed.output import Detokeniser
+from moses_ext.text.fixed.recasing import Recaser
+from moses_ext.text.fixed.tokenising import Tokeniser
 
 GERMAN = [
     "Der Hund sieht die Hand in Berlin .",

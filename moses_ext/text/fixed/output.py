@@ -3,11 +3,11 @@
 from collections.abc import Sequence
 
 from moses_ext.text.escaping import escape, unescape, unguard
+from moses_ext.text.fixed.literals import INNER_SPACE, is_literal, with_literals_of
+from moses_ext.text.fixed.recasing import Recaser, sentence_starts
+from moses_ext.text.fixed.spacing import Occurrences, spaces_before
+from moses_ext.text.fixed.tokenising import Tokenised
 from moses_ext.text.languages import normalise_language
-from moses_ext.text.literals import INNER_SPACE, is_literal, with_literals_of
-from moses_ext.text.recasing import Recaser, sentence_starts
-from moses_ext.text.spacing import Occurrences, spaces_before
-from moses_ext.text.tokenising import Tokenised
 
 _CAPITALISING_NOUNS = frozenset(["de", "lb"])
 _SPLIT_HYPHEN = "@-@"  # from tokenizer.perl -a

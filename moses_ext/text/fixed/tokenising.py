@@ -10,9 +10,9 @@ from itertools import chain
 from pathlib import Path
 
 from moses_ext.text.escaping import escape, guard, unescape
+from moses_ext.text.fixed.literals import is_literal
+from moses_ext.text.fixed.truecasing import Truecaser
 from moses_ext.text.languages import normalise_language
-from moses_ext.text.literals import is_literal
-from moses_ext.text.truecasing import Truecaser
 from moses_ext.util.parallel import ordered_map, thread_count
 from moses_ext.util.progress import log, track
 from moses_ext.util.workers import worker_processes
@@ -63,7 +63,7 @@ class Tokeniser:
         if self.tokenized:
             tokens = _given_tokens(line)
             return Tokenised(tokens, tokens, line, self.language)
-        from moses_ext.text.words import clean, word_cutter
+        from moses_ext.text.fixed.words import clean, word_cutter
 
         # Moses normalises nothing, so its tables hold words in whatever form the corpus had.
         text = " ".join(_CONTROL.sub("", line).split()) if self.moses_compatible else clean(line)

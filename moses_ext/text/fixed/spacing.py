@@ -10,7 +10,7 @@ from collections.abc import Hashable, Iterable, Sequence
 from itertools import pairwise
 from typing import Generic, TypeVar
 
-from moses_ext.text.literals import is_literal, is_tag
+from moses_ext.text.fixed.literals import is_literal, is_tag
 
 T = TypeVar("T")
 

@@ -10,7 +10,7 @@ from itertools import pairwise
 import regex
 from sacremoses import MosesTokenizer
 
-from moses_ext.text.literals import INNER_SPACE, LITERAL
+from moses_ext.text.fixed.literals import INNER_SPACE, LITERAL
 
 # A terminal's colour codes, controls, soft hyphens, direction marks, byte order marks and non-characters.
 # ZWJ and ZWNJ are spelling.
