@@ -63,13 +63,26 @@ class Candidates:
     def rule_types(self) -> NDArray[np.uint8]:
         """0 for a phrase pair, 1 for a rule with gaps, 2 for an empty target."""
     def occurrences(self) -> tuple[NDArray[np.uint32], NDArray[np.float32], NDArray[np.int64], NDArray[np.int64]]:
-        """The fields of `sentctx.Origins`. Only what `Index.lookup` found has them, not a selection from it."""
+        """The fields of `sentctx.Origins`. Only pairs that `Index.lookup` found have them."""
     def sampled_occurrences(
         self, most: int, kept: NDArray[np.uint32]
     ) -> tuple[NDArray[np.uint32], NDArray[np.float32], NDArray[np.int64], NDArray[np.int64]]:
         """The same, but a pair in more than `most` sentences has those in `kept` (sorted) and a weighted sample."""
     def with_columns(self, values: NDArray[np.float32], keep_table_scores: bool = True) -> Candidates:
         """With these pairs x columns scores in place of any that were added before."""
+    def source_sums(self, weights: NDArray[np.int64], /) -> NDArray[np.int64]:
+        """Per pair, the wrapping sum of its source words' weights. Gaps count 0.
+
+        `weights` has one for each token of the sentence, and equal tokens must have equal ones.
+        """
+    def target_sums(self, weights: NDArray[np.int64], /) -> NDArray[np.int64]:
+        """The same for its target words, with a weight for each word of the table's target vocabulary."""
+    def select(self, rows: NDArray[np.int64], /) -> Candidates:
+        """Only these sorted rows, with their added scores. A word left without a pair of its own is unknown."""
+    def find(self, source: Sequence[str], target: Sequence[str]) -> int:
+        """The row of the pair with these words and no gaps, or -1."""
+    def rows_within(self, words: Sequence[str], /) -> NDArray[np.int64]:
+        """The rows whose target words are all among `words`."""
     def join(self, other: Candidates, fill: Sequence[float] = ()) -> Candidates:
         """Append `other`'s scores. A pair that it lacks gets `fill`, or is dropped if that is empty."""
     def format(self, hierarchical: bool, links: bool = False) -> bytes: ...

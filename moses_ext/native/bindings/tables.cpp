@@ -36,7 +36,7 @@ std::vector<T> copy(std::span<const T> values) {
 nb::tuple describe_pair(const Candidates& self, size_t row) {
   const Group& group = self.group_of(row);
   const PairTable& table = *group.table;
-  size_t pair = group.first + row - group.row;
+  size_t pair = group.pair(row - group.row);
   std::vector<float> scores = copy(table.scores_of(pair).first(self.table_width));
   for (float score : self.extra_of(row)) scores.push_back(score);
   std::vector<std::pair<int, int>> links;
@@ -53,7 +53,7 @@ std::vector<uint8_t> rule_types(const Candidates& self) {
     bool has_gaps = std::ranges::any_of(group.pattern, is_gap);
     for (size_t i = 0; i < group.count; ++i) {
       if (has_gaps) types.push_back(kRuleWithGaps);
-      else if (group.table->target(group.first + i).empty()) types.push_back(kEmptyTarget);
+      else if (group.table->target(group.pair(i)).empty()) types.push_back(kEmptyTarget);
       else types.push_back(kPhrasePair);
     }
   }
@@ -103,6 +103,26 @@ void bind_tables(nb::module_& module) {
             return self.with_columns(copy(view(values)), values.shape(1), keep);
           },
           "values"_a, "keep_table_scores"_a = true)
+      .def("source_sums",
+           [](const Candidates& self, Array<int64_t> weights) {
+             return to_numpy(without_gil([&] { return self.source_sums(view(weights)); }));
+           })
+      .def("target_sums",
+           [](const Candidates& self, Array<int64_t> weights) {
+             return to_numpy(without_gil([&] { return self.target_sums(view(weights)); }));
+           })
+      .def("select",
+           [](const Candidates& self, Array<int64_t> rows) {
+             return without_gil([&] {
+               if (!std::ranges::is_sorted(view(rows))) throw std::invalid_argument("expected sorted rows");
+               return self.select(view(rows));
+             });
+           })
+      .def("find", &Candidates::find, "source"_a, "target"_a)
+      .def("rows_within",
+           [](const Candidates& self, const std::vector<std::string>& words) {
+             return to_numpy(without_gil([&] { return self.rows_within(words); }));
+           })
       .def("join", &Candidates::join, "other"_a, "fill"_a = std::vector<float>(), ReleaseGil())
       .def(
           "format",

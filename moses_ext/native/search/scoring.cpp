@@ -58,12 +58,12 @@ std::vector<uint32_t> best_pairs(const Scoring& scoring, const TableUse& use, co
   costs.clear();
   size_t considered = use.in_file_order ? kept : group.count;
   for (uint32_t i = 0; i < considered; ++i) {
-    auto target = table.target(group.first + i);
+    auto target = table.target(group.pair(i));
     float score =
-        dot(table.scores_of(group.first + i).first(candidates.table_width), weights) +
+        dot(table.scores_of(group.pair(i)).first(candidates.table_width), weights) +
         dot(candidates.extra_of(group.row + i), weights + candidates.table_width) -
         scoring.weights[scoring.columns.word_penalty] * (target.size() - std::ranges::count_if(target, is_gap));
-    costs.emplace_back(-score - scoring.weigh(isolated_scores(scoring, table, group.first + i)), i);
+    costs.emplace_back(-score - scoring.weigh(isolated_scores(scoring, table, group.pair(i))), i);
   }
   std::partial_sort(costs.begin(), costs.begin() + kept, costs.end());
   std::vector<uint32_t> best(kept);
@@ -93,7 +93,7 @@ const Option* Options::finish(Option& option) const {
 void Options::append_group(const TableUse& use, int table_number, const Group& group, std::vector<const Option*>& out) {
   const PairTable& table = *group.table;
   for (uint32_t i : best_pairs(scoring_, use, group)) {
-    size_t pair = group.first + i;
+    size_t pair = group.pair(i);
     auto words = words_.take(table.target(pair).size());
     std::ranges::transform(table.target(pair), words.begin(), [&](int32_t id) {
       return is_gap(id) ? Word{nullptr, 0, gap_number(id), {}}

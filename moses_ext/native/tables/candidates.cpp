@@ -4,6 +4,29 @@
 
 namespace {
 
+Hash phrase_hash(const std::vector<std::string>& words) {
+  Hash hash = kEmptyPhrase;
+  for (const std::string& word : words) hash = extend(hash, hash_word(word));
+  return hash;
+}
+
+int64_t wrapping_sum(std::span<const int32_t> symbols, std::span<const int64_t> weights) {
+  uint64_t sum = 0;
+  for (int32_t symbol : symbols)
+    if (!is_gap(symbol)) sum += weights[symbol];
+  return sum;
+}
+
+// Those of `count` adjacent pairs.
+void append_occurrences(const PairTable& table, size_t first_pair, size_t count, Occurrences& all) {
+  int64_t first = table.occurrence_starts[first_pair], last = table.occurrence_starts[first_pair + count];
+  int64_t shift = all.sentences.size() - first;
+  for (size_t i = 1; i <= count; ++i) all.pair_starts.push_back(table.occurrence_starts[first_pair + i] + shift);
+  all.sentences.insert(all.sentences.end(), table.occurrence_sentences.data() + first,
+                       table.occurrence_sentences.data() + last);
+  all.counts.insert(all.counts.end(), table.occurrence_counts.data() + first, table.occurrence_counts.data() + last);
+}
+
 void append_sample(const PairTable& table, size_t pair, size_t most, std::span<const uint32_t> kept,
                    Occurrences& sample) {
   size_t first = table.occurrence_starts[pair];
@@ -50,7 +73,7 @@ const Group& Candidates::group_of(size_t row) const {
 }
 
 void Candidates::append_scores(const Group& group, size_t i, std::vector<float>& out) const {
-  for (auto part : {group.table->scores_of(group.first + i).first(table_width), extra_of(group.row + i)})
+  for (auto part : {group.table->scores_of(group.pair(i)).first(table_width), extra_of(group.row + i)})
     out.insert(out.end(), part.begin(), part.end());
 }
 
@@ -66,19 +89,66 @@ Candidates Candidates::with_columns(Column<float> values, size_t columns, bool k
 Candidates Candidates::select(std::span<const int64_t> rows) const {
   Candidates result(sentence, table_width);
   result.extra_width = extra_width;
-  if (rows.empty()) return result;
-  auto table = std::make_shared<PairTable>(groups.at(0).table->vocabulary, groups[0].table->width);
-  const Group* previous = nullptr;
-  for (int64_t row : rows) {
-    const Group& group = group_of(row);
-    if (&group != previous)
-      result.groups.push_back({table, table->pairs(), 0, table->pairs(), group.pattern, group.source});
-    previous = &group;
-    table->copy_pair(*group.table, group.first + row - group.row);
-    result.extra.append(extra_of(row));
-    ++result.groups.back().count;
+  std::vector<float> values;
+  values.reserve(rows.size() * extra_width);
+  const Group* group = nullptr;
+  for (size_t row : rows) {
+    if (!group || row < group->row || row >= group->row + group->count) {
+      group = &group_of(row);
+      result.groups.push_back({group->table, group->first, 0, result.size(), group->pattern, group->source});
+    }
+    Group& kept = result.groups.back();
+    kept.selected.push_back(group->pair(row - group->row) - group->first);
+    ++kept.count;
+    for (float value : extra_of(row)) values.push_back(value);
   }
+  result.extra = std::move(values);
   return result;
+}
+
+std::vector<int64_t> Candidates::source_sums(std::span<const int64_t> weights) const {
+  if (weights.size() != sentence.words.size()) throw std::invalid_argument("expected one weight for each token");
+  std::vector<int64_t> word_weights(sentence.vocabulary->size());
+  for (size_t position = 0; position < weights.size(); ++position)
+    word_weights[sentence.words[position]] = weights[position];
+  std::vector<int64_t> sums;
+  sums.reserve(size());
+  for (const Group& group : groups) sums.insert(sums.end(), group.count, wrapping_sum(group.pattern, word_weights));
+  return sums;
+}
+
+std::vector<int64_t> Candidates::target_sums(std::span<const int64_t> weights) const {
+  std::vector<int64_t> sums;
+  sums.reserve(size());
+  for (const Group& group : groups) {
+    if (weights.size() != group.table->vocabulary->size())
+      throw std::invalid_argument("expected one weight for each word of the target vocabulary");
+    for (size_t i = 0; i < group.count; ++i) sums.push_back(wrapping_sum(group.table->target(group.pair(i)), weights));
+  }
+  return sums;
+}
+
+int64_t Candidates::find(const std::vector<std::string>& source, const std::vector<std::string>& target) const {
+  auto group = std::ranges::find(groups, phrase_hash(source), &Group::source);
+  if (group == groups.end()) return -1;
+  Hash wanted = phrase_hash(target);
+  for (size_t i = 0; i < group->count; ++i)
+    if (group->table->target_hash(group->pair(i)) == wanted) return group->row + i;
+  return -1;
+}
+
+std::vector<int64_t> Candidates::rows_within(const std::vector<std::string>& words) const {
+  Vocabulary allowed;
+  for (const std::string& word : words) allowed.add(word);
+  std::vector<int64_t> rows;
+  for (const Group& group : groups) {
+    auto is_allowed = [&](int32_t symbol) {
+      return is_gap(symbol) || allowed.find(group.table->vocabulary->hash(symbol)) != Vocabulary::kAbsent;
+    };
+    for (size_t i = 0; i < group.count; ++i)
+      if (std::ranges::all_of(group.table->target(group.pair(i)), is_allowed)) rows.push_back(group.row + i);
+  }
+  return rows;
 }
 
 Candidates Candidates::join(const Candidates& other, const std::vector<float>& fill) const {
@@ -111,19 +181,14 @@ Occurrences Candidates::occurrences() const {
   Occurrences all;
   size_t total = 0;
   for (const Group& group : groups)
-    total += group.table->occurrence_starts[group.first + group.count] - group.table->occurrence_starts[group.first];
+    if (group.selected.empty())
+      total += group.table->occurrence_starts[group.first + group.count] - group.table->occurrence_starts[group.first];
   all.sentences.reserve(total);
   all.counts.reserve(total);
   all.pair_starts.reserve(size() + 1);
   for (const Group& group : groups) {
-    const PairTable& table = *group.table;
-    int64_t first = table.occurrence_starts[group.first], last = table.occurrence_starts[group.first + group.count];
-    int64_t shift = all.sentences.size() - first;
-    for (size_t i = 1; i <= group.count; ++i)
-      all.pair_starts.push_back(table.occurrence_starts[group.first + i] + shift);
-    all.sentences.insert(all.sentences.end(), table.occurrence_sentences.data() + first,
-                         table.occurrence_sentences.data() + last);
-    all.counts.insert(all.counts.end(), table.occurrence_counts.data() + first, table.occurrence_counts.data() + last);
+    if (group.selected.empty()) append_occurrences(*group.table, group.first, group.count, all);
+    for (uint32_t offset : group.selected) append_occurrences(*group.table, group.first + offset, 1, all);
     all.source_starts.push_back(group.row + group.count);
   }
   return all;
@@ -132,8 +197,8 @@ Occurrences Candidates::occurrences() const {
 Occurrences Candidates::sampled_occurrences(size_t most, std::span<const uint32_t> kept) const {
   Occurrences sample;
   for (const Group& group : groups) {
-    for (size_t pair = group.first; pair < group.first + group.count; ++pair) {
-      append_sample(*group.table, pair, most, kept, sample);
+    for (size_t i = 0; i < group.count; ++i) {
+      append_sample(*group.table, group.pair(i), most, kept, sample);
       sample.pair_starts.push_back(sample.sentences.size());
     }
     sample.source_starts.push_back(group.row + group.count);

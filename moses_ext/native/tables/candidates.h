@@ -10,9 +10,12 @@ struct Group {
   size_t row;           // of its first pair among the sentence's pairs
   std::vector<int32_t> pattern;
   Hash source;
+  std::vector<uint32_t> selected = {};  // offsets from `first`; if empty, the pairs are the `count` that start there
 
+  // Where its i-th pair is in `table`.
+  size_t pair(size_t i) const { return first + (selected.empty() ? i : selected[i]); }
   // Of its i-th pair; the same in every table.
-  Hash pair_key(size_t i) const { return ordered_key(source, table->target_hash(first + i)); }
+  Hash pair_key(size_t i) const { return ordered_key(source, table->target_hash(pair(i))); }
 };
 
 struct Sentence {
@@ -50,8 +53,15 @@ class Candidates {
 
   // With `values` (size() x `columns`) after the tables' scores, or in their place.
   Candidates with_columns(Column<float> values, size_t columns, bool keep_table_scores) const;
-  // A copy of the given rows; those of one group must be adjacent.
+  // A view of the given rows; those of one group must be adjacent. A group that keeps none is left out.
   Candidates select(std::span<const int64_t> rows) const;
+  // For each pair, the wrapping sum of its words' weights, which are by position in the sentence or by target word.
+  std::vector<int64_t> source_sums(std::span<const int64_t> weights) const;
+  std::vector<int64_t> target_sums(std::span<const int64_t> weights) const;
+  // The row of the pair with these words and no gaps, or -1.
+  int64_t find(const std::vector<std::string>& source, const std::vector<std::string>& target) const;
+  // The rows whose target words are all among `words`.
+  std::vector<int64_t> rows_within(const std::vector<std::string>& words) const;
   // Our pairs with `other`'s scores after their own. A pair that `other` lacks gets `fill`, or is dropped if that is
   // empty.
   Candidates join(const Candidates& other, const std::vector<float>& fill) const;

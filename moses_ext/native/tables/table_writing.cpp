@@ -32,12 +32,12 @@ std::string format_table(const Candidates& candidates, bool hierarchical, bool w
   std::string out;
   for (const Group& group : candidates.groups) {
     for (size_t i = 0; i < group.count; ++i) {
-      append_pair(out, candidates, group, group.first + i, hierarchical);
-      append_scores(out, group.table->scores_of(group.first + i).first(candidates.table_width));
+      append_pair(out, candidates, group, group.pair(i), hierarchical);
+      append_scores(out, group.table->scores_of(group.pair(i)).first(candidates.table_width));
       append_scores(out, candidates.extra_of(group.row + i));
       if (with_links || hierarchical) {
         out += "||| ";
-        for (Link link : group.table->links_of(group.first + i))
+        for (Link link : group.table->links_of(group.pair(i)))
           out += std::to_string(link.source) + '-' + std::to_string(link.target) + ' ';
       }
       out.back() = '\n';
@@ -50,10 +50,10 @@ std::string ReorderingWriter::format(const Candidates& candidates) {
   std::string out;
   for (const Group& group : candidates.groups) {
     if (group.table->reordering.empty()) continue;
-    for (size_t pair = group.first; pair < group.first + group.count; ++pair) {
-      if (!written_.insert(group.pair_key(pair - group.first)).second) continue;
-      append_pair(out, candidates, group, pair, false);
-      append_scores(out, group.table->reordering_of(pair));
+    for (size_t i = 0; i < group.count; ++i) {
+      if (!written_.insert(group.pair_key(i)).second) continue;
+      append_pair(out, candidates, group, group.pair(i), false);
+      append_scores(out, group.table->reordering_of(group.pair(i)));
       out.back() = '\n';
     }
   }
