@@ -5,7 +5,6 @@ from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from moses_ext.decoders.derivations import word_links
 from moses_ext.model.opening import Model
 from moses_ext.text.fixed.tokenising import Tokenised
 from moses_ext.translation.choice import Selection
@@ -33,11 +32,11 @@ def result_of(model: Model, source: Tokenised, pieces: Sequence[Selection]) -> R
     features: dict[str, float] = defaultdict(float)
     score, source_start = 0.0, 0
     for piece in pieces:
-        nbest, steps = piece.candidates.nbest, piece.candidates.derivation(piece.best)
-        if links is None or steps is None:
+        nbest, piece_links = piece.candidates.nbest, piece.candidates.links(piece.best)
+        if links is None or piece_links is None:
             links = None
         else:
-            links += [(source_start + given, len(tokens) + written) for given, written in word_links(steps)]
+            links += [(source_start + given, len(tokens) + written) for given, written in piece_links]
         for name, value in zip(nbest.names, nbest.features[piece.best].tolist(), strict=True):
             if not math.isnan(value):
                 features[name] += value

@@ -7,7 +7,7 @@ from typing import Protocol
 import numpy as np
 
 from moses_ext.decoders.base import Decoder
-from moses_ext.decoders.derivations import Step
+from moses_ext.decoders.derivations import Step, word_links
 from moses_ext.decoders.embedded import EmbeddedDecoder
 from moses_ext.tables.sentence import SentenceTable
 from tuning import NbestList, Search
@@ -27,6 +27,11 @@ class CandidateList:
         if self._derive is None or entry >= self._derived_entries:
             return None
         return self._derive(entry)
+
+    def links(self, entry: int) -> list[tuple[int, int]] | None:
+        """(position in the sentence, position in the entry) for each word link; None if they are not known."""
+        steps = self.derivation(entry)
+        return None if steps is None else word_links(steps)
 
 
 class CandidateSource(Protocol):
