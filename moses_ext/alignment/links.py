@@ -25,6 +25,11 @@ class Alignment:
     links: NDArray[np.uint8]
     starts: NDArray[np.int64]
 
+    @classmethod
+    def joined(cls, parts: Sequence["Alignment"]) -> "Alignment":
+        """The pairs of `parts`, one after another."""
+        return _joined([(part.links, np.diff(part.starts)) for part in parts])
+
     def __len__(self) -> int:
         return len(self.starts) - 1
 

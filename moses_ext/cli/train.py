@@ -8,11 +8,12 @@ import typer
 import moses_ext
 from moses_ext.cli.options import ModelFolder, Preset, Seed, Threads, given
 
-Source = Annotated[Path | None, typer.Option(help="Source text, a sentence per line.")]
-Target = Annotated[Path | None, typer.Option(help="Its translation, line for line.")]
-Corpus = Annotated[Path | None, typer.Option(help="A TSV, TMX or PO file, in place of --src and --tgt.")]
+Source = Annotated[list[Path] | None, typer.Option(help="Source text, a sentence per line. Repeats.")]
+Target = Annotated[list[Path] | None, typer.Option(help="Its translation, line for line: one for each --src.")]
+Corpus = Annotated[list[Path] | None, typer.Option(help="A TSV, TMX or PO file. Repeats.")]
 AlignmentFile = Annotated[
-    Path | None, typer.Option(help="Your own word alignment: a line such as '0-0 1-2' for each pair.")
+    list[Path] | None,
+    typer.Option(help="Your own word alignment: a line such as '0-0 1-2' for each pair. One file for each corpus."),
 ]
 SourceLanguage = Annotated[str, typer.Option(help="The source language's code, such as en.")]
 TargetLanguage = Annotated[str, typer.Option(help="The target language's code.")]
@@ -83,7 +84,7 @@ def train(
     lm: Annotated[Path | None, typer.Option(help="Your own language model: ARPA, or a KenLM binary.")] = None,
     lm_order: Annotated[int, typer.Option(help="The order of the language models estimated.")] = 5,
     mono: Annotated[
-        Path | None, typer.Option(help="Further target text, for a second language model. Needs --dev.")
+        list[Path] | None, typer.Option(help="Further target text, for a second language model. Needs --dev. Repeats.")
     ] = None,
     dev: Annotated[
         Path | None, typer.Option(help="Target text on which the language model of --mono gets its weight.")

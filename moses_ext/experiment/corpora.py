@@ -110,7 +110,7 @@ class Corpus:
 
     def check_training_text(self) -> None:
         with blaming(self._source, "corpora", self.name, "train"):
-            CorpusFiles(**dict(self.spec.train or {})).read(*self.languages)
+            CorpusFiles.of(**dict(self.spec.train or {})).read(*self.languages)
 
     def check_sources(self) -> None:
         """What tuning or translating would refuse, hours later and under the name of a copy."""

@@ -2,7 +2,7 @@
 
 import logging
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 import numpy as np
 from numpy.typing import NDArray
@@ -14,17 +14,20 @@ _MAX_RATIO = 9
 
 
 def clean(
-    source: Sequence[Sequence[str]], target: Sequence[Sequence[str]], max_tokens: int = MAX_TRAINING_TOKENS
+    source: Sequence[Sequence[str]],
+    target: Sequence[Sequence[str]],
+    place_of: Callable[[int], str],
+    max_tokens: int = MAX_TRAINING_TOKENS,
 ) -> NDArray[np.bool_]:
-    """For each pair, whether it is kept. Logs how many were skipped for each reason, and the first."""
+    """For each pair, whether it is kept. Logs how many were skipped for each reason, and where the first stands."""
     faults = [_fault(*pair, max_tokens) for pair in zip(source, target, strict=True)]
     for fault, count in Counter(filter(None, faults)).items():
         log.info(
-            "Skipped %d of %d pairs with %s (first: line %d)",
+            "Skipped %d of %d pairs with %s (first: %s)",
             count,
             len(faults),
             fault,
-            faults.index(fault) + 1,
+            place_of(faults.index(fault)),
         )
     return np.array([fault is None for fault in faults], dtype=bool)
 

@@ -1,35 +1,48 @@
-"""Parallel corpora that come as one file: TSV, TMX and gettext catalogues."""
+"""Parallel corpora: two text files, one file that holds both languages, or a folder of such files."""
 
 from pathlib import Path
 
 from moses_ext.errors import InputError
-from moses_ext.text.catalogues import catalogue_pairs
+from moses_ext.text.corpora.catalogues import catalogue_pairs
+from moses_ext.text.corpora.pairs import FilePairs, Places
+from moses_ext.text.corpora.tmx import tmx_pairs
+from moses_ext.text.corpora.tsv import tsv_pairs
 from moses_ext.text.languages import normalise_language
-from moses_ext.text.tmx import tmx_pairs
-from moses_ext.text.tsv import tsv_pairs
+from moses_ext.text.reading import read_parallel
 
 _READERS = {
-    ".tsv": tsv_pairs,
-    ".tab": tsv_pairs,
-    ".txt": tsv_pairs,
-    ".tmx": tmx_pairs,
-    ".po": catalogue_pairs,
-    ".mo": catalogue_pairs,
+    ".tsv": (tsv_pairs, "line"),
+    ".tab": (tsv_pairs, "line"),
+    ".txt": (tsv_pairs, "line"),
+    ".tmx": (tmx_pairs, "unit"),
+    ".po": (catalogue_pairs, "line"),
+    ".mo": (catalogue_pairs, "unit"),
 }
 
 
 def read_corpus(path: Path | str, src_lang: str, tgt_lang: str) -> tuple[list[str], list[str]]:
     """The source and target sentences. Give the codes as typed: `zh-TW` picks that variant from a file."""
+    files = read_corpus_files(Path(path), src_lang, tgt_lang)
+    return [line for file in files for line in file.source], [line for file in files for line in file.target]
+
+
+def read_corpus_files(path: Path, src_lang: str, tgt_lang: str) -> list[FilePairs]:
+    """As `read_corpus`, file by file and with each pair's place."""
     for code in (src_lang, tgt_lang):
         normalise_language(code)
-    path = Path(path)
     suffix = Path(path.name.lower().removesuffix(".gz")).suffix
     if suffix not in _READERS:
         raise InputError(
             f"{path}: a corpus in one file must be named .tsv, .tmx, .po or .mo, with or without .gz. "
             "Give two text files with --src and --tgt."
         )
-    pairs = list(_READERS[suffix](path, src_lang, tgt_lang))
-    if not pairs:
+    reader, counted = _READERS[suffix]
+    pairs = FilePairs.of(reader(path, src_lang, tgt_lang), path, counted)
+    if not pairs.source:
         raise InputError(f"{path} holds no translated sentence pairs.")
-    return [source for source, _ in pairs], [target for _, target in pairs]
+    return [pairs]
+
+
+def read_text_files(src: Path, tgt: Path) -> FilePairs:
+    source, target = read_parallel(src, tgt)
+    return FilePairs(source, target, Places(f"{src} and {tgt}", "line", range(1, len(source) + 1)))

@@ -9,9 +9,10 @@ from numpy.typing import NDArray
 
 from moses_ext.alignment.links import Alignment, read_alignment
 from moses_ext.errors import InputError
-from moses_ext.text.corpus import read_corpus
-from moses_ext.text.reading import read_parallel
+from moses_ext.text.corpora.pairs import FilePairs, Places
+from moses_ext.text.corpus import read_corpus_files, read_text_files
 from moses_ext.util.files import StrPath
+from moses_ext.util.progress import log
 
 Paths = StrPath | Sequence[StrPath] | None
 """What an option that may repeat gives."""
@@ -26,31 +27,87 @@ def listed_paths(names: Paths) -> list[Path]:
 
 
 @dataclass(frozen=True)
-class CorpusFiles:
-    """Two text files, or one TSV, TMX or PO file; and the user's word alignment, if any."""
+class Corpus:
+    """One --corpus, or one --src with its --tgt."""
 
-    src: Path | None = None
+    path: Path
     tgt: Path | None = None
-    corpus: Path | None = None
-    alignment: Path | None = None
+
+    def read(self, src_lang: str, tgt_lang: str) -> list[FilePairs]:
+        if self.tgt:
+            return [read_text_files(self.path, self.tgt)]
+        return read_corpus_files(self.path, src_lang, tgt_lang)
+
+    def __str__(self) -> str:
+        return f"{self.path} and {self.tgt}" if self.tgt else str(self.path)
+
+
+class CorpusFiles:
+    """Corpora that are read as one text, and either no word alignments or one for each."""
+
+    def __init__(self, corpora: Sequence[Corpus], alignments: Sequence[Path]) -> None:
+        self.corpora, self._alignments = corpora, alignments
+        self.rows: list[slice] = []
+        """After `read`: the rows that came from each of `corpora`."""
+        self._places: list[Places] = []
 
     @classmethod
-    def of(cls, *names: Paths) -> "CorpusFiles":
-        return cls(*(next(iter(listed_paths(name)), None) for name in names))
+    def of(cls, src: Paths = None, tgt: Paths = None, corpus: Paths = None, alignment: Paths = None) -> "CorpusFiles":
+        """The pairs of text files come first, and each kind keeps its order."""
+        sources, targets, bilingual, alignments = map(listed_paths, (src, tgt, corpus, alignment))
+        if len(sources) != len(targets):
+            raise InputError(f"Each --src needs its --tgt, but there are {len(sources)} and {len(targets)}.")
+        corpora = [*map(Corpus, sources, targets), *map(Corpus, bilingual)]
+        if not corpora:
+            raise InputError("Name the corpus with either --src and --tgt, or --corpus.")
+        if alignments and sources and bilingual:
+            raise InputError(
+                "With both --src and --corpus, it is unclear which corpus an --alignment belongs to. "
+                "Give all corpora in one of the two ways."
+            )
+        if alignments and len(alignments) != len(corpora):
+            raise InputError(
+                f"Give one --alignment for each corpus, in the same order: {len(corpora)}, not {len(alignments)}."
+            )
+        return cls(corpora, alignments)
 
     def read(self, src_lang: str, tgt_lang: str) -> tuple[list[str], list[str]]:
-        if self.corpus and not (self.src or self.tgt):
-            return read_corpus(self.corpus, src_lang, tgt_lang)
-        if self.src and self.tgt and not self.corpus:
-            source, target = read_parallel(self.src, self.tgt)
-            return source, target
-        raise InputError("Name the corpus with either --src and --tgt, or --corpus.")
+        """The lines of all corpora. A region in a language's code picks that variant where a file has several."""
+        source: list[str] = []
+        target: list[str] = []
+        self.rows, self._places = [], []
+        for corpus in self.corpora:
+            start = len(source)
+            for file in corpus.read(src_lang, tgt_lang):
+                source += file.source
+                target += file.target
+                self._places.append(file.places)
+            self.rows.append(slice(start, len(source)))
+            if len(self.corpora) > 1:
+                if start == len(source):
+                    raise InputError(f"There is no sentence pair in {corpus}.")
+                log.info("Read %s pairs from %s.", f"{len(source) - start:,}", corpus)
+        return source, target
+
+    def place_of(self, row: int) -> str:
+        """After `read`: "FILE, line N" or "FILE, unit N" for a row of its result."""
+        for places in self._places:
+            if row < len(places):
+                return places[row]
+            row -= len(places)
+        raise IndexError("The corpora have fewer rows.")
 
     def read_links(
         self, source_lengths: Sequence[int], target_lengths: Sequence[int], keep: NDArray[np.bool_]
     ) -> Alignment | None:
         """After `read`: the user's links for the kept pairs, given every pair's lengths in tokens. None without any."""
-        return read_alignment(self.alignment, source_lengths, target_lengths, keep) if self.alignment else None
+        if not self._alignments:
+            return None
+        parts = [
+            read_alignment(path, source_lengths[rows], target_lengths[rows], keep[rows])
+            for path, rows in zip(self._alignments, self.rows, strict=True)
+        ]
+        return Alignment.joined(parts)
 
     def __str__(self) -> str:
-        return str(self.corpus or f"{self.src} and {self.tgt}")
+        return ", ".join(map(str, self.corpora))

@@ -46,7 +46,7 @@ def prepare(
         source = [line.tokens for line in tokenisers[0].tokenise_all(source_lines, threads)]
         tokenised_target = tokenisers[1].tokenise_all(target_lines, threads)
     target = [line.tokens for line in tokenised_target]
-    keep = clean(source, target, max_tokens)
+    keep = clean(source, target, files.place_of, max_tokens)
     if not keep.any():
         raise InputError(f"There is no usable sentence pair in {files}. Each side needs 1 to {max_tokens} words.")
     test_rows = _draw_test_rows(source, keep, test_size, seed)

@@ -6,7 +6,7 @@ from moses_ext.text.cleaning import clean
 
 
 def keeps(source, target):
-    return clean([source], [target])[0]
+    return clean([source], [target], str)[0]
 
 
 @pytest.mark.parametrize(
@@ -25,6 +25,6 @@ def test_word_length():
 
 def test_an_empty_side_is_skipped_and_counted(caplog):
     with caplog.at_level(logging.INFO, "moses_ext"):
-        kept = clean([["a"], [], ["c"]], [["x"], ["ja"], ["z"]])
+        kept = clean([["a"], [], ["c"]], [["x"], ["ja"], ["z"]], "row {}".format)
     assert kept.tolist() == [True, False, True]
-    assert "Skipped 1 of 3 pairs with an empty side (first: line 2)" in caplog.text
+    assert "Skipped 1 of 3 pairs with an empty side (first: row 1)" in caplog.text

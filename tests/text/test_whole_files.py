@@ -7,7 +7,8 @@ import tracemalloc
 import pytest
 
 from moses_ext.errors import InputError
-from moses_ext.text import reading, tmx
+from moses_ext.text import reading
+from moses_ext.text.corpora import tmx
 from moses_ext.text.corpus import read_corpus
 from moses_ext.text.fixed.truecasing import Truecaser
 from moses_ext.text.testsets import read_sources

@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from moses_ext.errors import InputError
+from moses_ext.text.corpora.pairs import Pair
 from moses_ext.text.languages import language_tag, same_language
 from moses_ext.text.markup import one_line
 from moses_ext.text.reading import open_whole, read_bytes
@@ -14,7 +15,7 @@ from moses_ext.text.reading import open_whole, read_bytes
 _CREDITS = ("translator-credits", "translator_credits")
 
 
-def catalogue_pairs(path: Path, src_lang: str, tgt_lang: str) -> Iterator[tuple[str, str]]:
+def catalogue_pairs(path: Path, src_lang: str, tgt_lang: str) -> Iterator[Pair]:
     """The (source, target) of each finished entry. They are swapped if the catalogue translates into `src_lang`."""
     catalogue = _catalogue(path)
     language = catalogue.metadata.get("Language", "")
@@ -22,7 +23,8 @@ def catalogue_pairs(path: Path, src_lang: str, tgt_lang: str) -> Iterator[tuple[
     if backwards and not same_language(language, src_lang):
         raise InputError(f"{path} holds translations into {language}, which is neither {src_lang} nor {tgt_lang}.")
     singular, plural = _plural_indices(catalogue.metadata.get("Plural-Forms", ""))
-    for entry in catalogue:
+    for position, entry in enumerate(catalogue, 1):
+        number = getattr(entry, "linenum", position)
         if entry.obsolete or "fuzzy" in entry.flags:
             continue
         pairs = [(entry.msgid, entry.msgstr)]
@@ -31,7 +33,7 @@ def catalogue_pairs(path: Path, src_lang: str, tgt_lang: str) -> Iterator[tuple[
             pairs = [(entry.msgid, forms.get(singular, "")), (entry.msgid_plural, forms.get(plural, ""))]
         for message, translation in (map(one_line, pair) for pair in pairs):
             if message and translation and message not in _CREDITS:
-                yield (translation, message) if backwards else (message, translation)
+                yield Pair(translation, message, number) if backwards else Pair(message, translation, number)
 
 
 def _catalogue(path: Path) -> Any:

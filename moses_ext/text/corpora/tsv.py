@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from moses_ext.errors import InputError
+from moses_ext.text.corpora.pairs import Pair
 from moses_ext.text.languages import matching_codes
 from moses_ext.text.reading import iter_lines
 from moses_ext.util.progress import log
@@ -15,7 +16,7 @@ _ROWS_SEARCHED_FOR_HEADER = 6  # a title may stand above it
 _QUOTED = re.compile(r'"(?:[^"]|"")*+"')
 
 
-def tsv_pairs(path: Path, src_lang: str, tgt_lang: str) -> Iterator[tuple[str, str]]:
+def tsv_pairs(path: Path, src_lang: str, tgt_lang: str) -> Iterator[Pair]:
     """The (source, target) of each row: from the columns that a header names, or else from the only two."""
     rows = [(number, line.split("\t")) for number, line in enumerate(iter_lines(path), 1) if line.strip()]
     if not rows:
@@ -50,7 +51,7 @@ def tsv_pairs(path: Path, src_lang: str, tgt_lang: str) -> Iterator[tuple[str, s
                 "A cell cannot hold a tab or a line break, and a file of more than two columns needs a header row "
                 f"that names {src_lang} and {tgt_lang}."
             )
-        yield text(row[source]), text(row[target])
+        yield Pair(text(row[source]), text(row[target]), number)
 
 
 def _warn_of_half_a_header(path: Path, number: int, cells: list[str], src_lang: str, tgt_lang: str) -> None:

@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import Any
 
 from moses_ext.errors import InputError
+from moses_ext.text.corpora.pairs import Pair
 from moses_ext.text.languages import language_tag, matching_codes, normalise_language, same_language
 from moses_ext.text.limits import MAX_TMX_BYTES
 from moses_ext.text.markup import one_line, parse_xml
@@ -14,7 +15,7 @@ _XML_LANG = "{http://www.w3.org/XML/1998/namespace}lang"
 _FORMATTING_CODES = ("{*}bpt", "{*}ept", "{*}it", "{*}ph", "{*}ut")
 
 
-def tmx_pairs(path: Path, src_lang: str, tgt_lang: str) -> Iterator[tuple[str, str]]:
+def tmx_pairs(path: Path, src_lang: str, tgt_lang: str) -> Iterator[Pair]:
     """The (source, target) of each unit that has both languages."""
     from lxml import etree
 
@@ -30,7 +31,7 @@ def tmx_pairs(path: Path, src_lang: str, tgt_lang: str) -> Iterator[tuple[str, s
         if language_tag(language) == normalise_language(language):
             codes = [code for code in offered if same_language(code, language)]
         accepted.append(codes)
-    for unit in root.iter("{*}tu"):
+    for number, unit in enumerate(root.iter("{*}tu"), 1):
         texts = {_variant_language(variant): variant.find("{*}seg") for variant in unit.iter("{*}tuv")}
         pair = []
         for language, codes in zip((src_lang, tgt_lang), accepted, strict=True):
@@ -42,7 +43,7 @@ def tmx_pairs(path: Path, src_lang: str, tgt_lang: str) -> Iterator[tuple[str, s
                 )
             pair += [one_line("".join(texts[code].itertext())) for code in variants]
         if len(pair) == 2:
-            yield pair[0], pair[1]
+            yield Pair(pair[0], pair[1], number)
 
 
 def _variant_language(variant: Any) -> str:
