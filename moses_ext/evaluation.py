@@ -14,6 +14,7 @@ from moses_ext.errors import InputError
 from moses_ext.text.languages import normalise_language
 from moses_ext.text.reading import check_counts
 from moses_ext.text.testsets import read_hypotheses, read_references
+from moses_ext.text.unspaced import unspaced_language
 from moses_ext.util.progress import log, track
 from tuning import Estimate, estimate_scores
 
@@ -24,6 +25,7 @@ METRICS = {"bleu": "BLEU", "chrf": "chrF", "ter": "TER"}
 TOKENISERS = ("13a", "none", "intl", "char", "zh", "ja-mecab", "ko-mecab")
 MAX_SAMPLES = 1_000_000
 MAX_TER_WORDS = 2_000
+_TER_BY_CHARACTERS = ("zh", "ja")
 
 
 @dataclass(frozen=True)
@@ -92,15 +94,24 @@ def compare(
     """Score each system, and test it against the first.
 
     A system is one or more runs; a run, like each of `references`, is a string per sentence. `tokenize` is
-    BLEU's tokeniser, by default the one that sacrebleu picks for `language`.
+    BLEU's tokeniser, by default the one that sacrebleu picks for `language`. If neither is given, text without
+    spaces between its words gets one that fits its script.
     """
     _check(systems, references, samples)
     language = normalise_language(language) if language else ""
     scores: dict[str, dict[str, Estimate]] = {name: {} for name in systems}
     signatures = {}
     chosen = dict.fromkeys(name.strip().lower() for name in metrics)
+    texts = [*references, *(run for runs in systems.values() for run in runs)]
     if "ter" in chosen:
-        check_ter_lengths([*references, *(run for runs in systems.values() for run in runs)])
+        check_ter_lengths(texts)
+    tokenize = tokenize.strip().lower() if tokenize else None
+    if unspaced := next(filter(None, map(unspaced_language, texts)), None):
+        if "bleu" in chosen:
+            tokenize = _unspaced_tokeniser(unspaced, language, tokenize)
+        language = language or unspaced
+        if "ter" in chosen and language not in _TER_BY_CHARACTERS:
+            log.warning("The text has no spaces between its words, so its TER means little. Go by chrF.")
     built = {name: make_metric(name, references, tokenize, lowercase, language) for name in chosen}
     for metric_name, metric in built.items():
         signatures[metric_name] = metric.get_signature().format()
@@ -112,6 +123,22 @@ def compare(
             scores[name][metric_name] = estimate
     results = [SystemResult(name, len(runs), scores[name]) for name, runs in systems.items()]
     return Report(results, signatures, len(references[0]), samples, seed)
+
+
+def _unspaced_tokeniser(unspaced: str, language: str, tokenize: str | None) -> str | None:
+    """BLEU's tokeniser for text that looks like the language `unspaced`. What the user chose stands."""
+    fitting = "zh" if unspaced == "zh" else "char"
+    if not language and not tokenize:
+        log.warning(
+            "The text has no spaces between its words, so BLEU uses the tokeniser %s. "
+            "Give --tgt-lang or --tokenize to choose another.",
+            fitting,
+        )
+        return fitting
+    splits_at_spaces = tokenize in ("13a", "none", "intl") if tokenize else language not in ("zh", "ja")
+    if splits_at_spaces:
+        log.warning("The text has no spaces between its words, so its BLEU means little. Try --tokenize %s.", fitting)
+    return tokenize
 
 
 def compare_files(
@@ -189,7 +216,7 @@ def make_metric(
     if name == "chrf":
         return CHRF(lowercase=lowercase, references=references)
     if name == "ter":
-        unspaced = language in ("zh", "ja")
+        unspaced = language in _TER_BY_CHARACTERS
         return TER(normalized=unspaced, asian_support=unspaced, references=references)
     if name != "bleu":
         raise InputError(f"There is no metric {name!r}. Choose among {', '.join(METRICS)}.")
@@ -199,7 +226,11 @@ def make_metric(
     try:
         return BLEU(lowercase, force=tokenize == "none", tokenize=tokenize, trg_lang=language, references=references)
     except RuntimeError as error:
-        raise InputError(f"{' '.join(str(error).split())} Or choose another --tokenize.") from error
+        extra = tokenize.removesuffix("-mecab") if tokenize else language
+        raise InputError(
+            f"BLEU's tokeniser {extra}-mecab needs MeCab. Run `pip install '.[{extra}]'` in the clone of moses-ext, "
+            "or give --tokenize char."
+        ) from error
 
 
 def sentence_statistics(metric: Any, run: Sequence[str]) -> np.ndarray:

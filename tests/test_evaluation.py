@@ -1,3 +1,5 @@
+import sys
+
 import numpy as np
 import pytest
 import sacrebleu
@@ -54,6 +56,41 @@ def test_case_and_language_options():
 
     assert bleu("A B C D", "a b c d", lowercase=True) == pytest.approx(100)
     assert bleu("我 喜欢 读书", "我喜欢读书", language="zh-CN") == pytest.approx(100)
+
+
+CHINESE, JAPANESE, THAI = "我今天在图书馆读书。", "私は今日図書館で本を読みます。", "วันนี้ฉันอ่านหนังสือที่ห้องสมุด"
+
+
+@pytest.mark.parametrize(
+    ("text", "options", "tokeniser", "warning"),
+    [
+        (CHINESE, {}, "zh", "uses the tokeniser zh"),
+        (JAPANESE, {}, "char", "uses the tokeniser char"),
+        (THAI, {}, "char", "uses the tokeniser char"),
+        (THAI, {"language": "th"}, "13a", "Try --tokenize char"),
+        (CHINESE, {"tokenize": "13A"}, "13a", "Try --tokenize zh"),
+        (CHINESE, {"language": "zho_Hans"}, "zh", ""),
+        (JAPANESE, {"tokenize": "char"}, "char", ""),
+        ("我 今天 在 图书馆 读书 。", {}, "13a", ""),
+        ("The sign over the door of the house said 北京图书馆 in red.", {}, "13a", ""),
+    ],
+)
+def test_text_without_spaces_gets_a_fitting_tokeniser_or_a_warning(text, options, tokeniser, warning, caplog):
+    report = compare({"s": [[text[1:]]]}, [[text]], metrics=["bleu"], samples=1, **options)
+    assert f"|tok:{tokeniser}|" in report.signatures["bleu"]
+    assert warning in caplog.text
+    assert ("no spaces" in caplog.text) == bool(warning)
+
+
+def test_ter_counts_chinese_characters_without_being_told_the_language():
+    report = compare({"s": [[CHINESE[1:]]]}, [[CHINESE]], metrics=["ter"], samples=1)
+    assert report.systems[0].scores["ter"].mean == pytest.approx(100 / len(CHINESE))
+
+
+def test_korean_without_mecab_names_the_extra(monkeypatch):
+    monkeypatch.setitem(sys.modules, "mecab_ko", None)
+    with pytest.raises(InputError, match=r"pip install '.\[ko\]'.*--tokenize char"):
+        compare({"s": [["책"]]}, [["책"]], language="ko")
 
 
 @pytest.mark.parametrize(

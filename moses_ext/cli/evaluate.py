@@ -29,7 +29,12 @@ def evaluate(
     ] = None,
     tokenize: Annotated[
         str | None,
-        typer.Option("--tokenize", "-tok", help="BLEU's tokeniser: 13a, none, intl, char, zh.", show_default="13a"),
+        typer.Option(
+            "--tokenize",
+            "-tok",
+            help="BLEU's tokeniser: 13a, none, intl, char, zh, ja-mecab, ko-mecab.",
+            show_default="by language, else 13a",
+        ),
     ] = None,
     lowercase: Annotated[bool, typer.Option("--lowercase", "-lc", help="Ignore case.")] = False,
     tgt_lang: Annotated[str | None, typer.Option(help="The target language; it picks the tokeniser.")] = None,
