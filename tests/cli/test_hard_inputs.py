@@ -33,7 +33,9 @@ def test_a_tiny_corpus_gets_fallback_discounts_and_says_so(save):
 def test_an_empty_side_is_skipped_and_later_rows_stay_together(save, aligner):
     save("src", "house\n\nbook\n")
     save("tgt", "haus\nja\nbuch\n")
-    assert "Skipped 1 of 3 pairs with an empty side (first: en and hi, line 2)" in run(*TRAIN, "--aligner", aligner).err
+    assert (
+        "Skipped 1 of 3 pairs with an empty side (first: src and tgt, line 2)" in run(*TRAIN, "--aligner", aligner).err
+    )
     explained = moses_ext.explain("model", "book")
     assert explained.translation == "buch"
     assert all(map(math.isfinite, explained.entries[0].features.values()))
