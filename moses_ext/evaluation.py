@@ -13,7 +13,7 @@ import numpy as np
 from moses_ext.errors import InputError
 from moses_ext.text.languages import normalise_language
 from moses_ext.text.reading import check_counts
-from moses_ext.text.testsets import read_hypotheses, read_references
+from moses_ext.text.testsets import read_outputs_and_references
 from moses_ext.text.unspaced import unspaced_language
 from moses_ext.util.progress import log, track
 from tuning import Estimate, estimate_scores
@@ -146,11 +146,16 @@ def compare_files(
     references: Sequence[Path],
     *,
     language: str | None = None,
+    source_language: str | None = None,
     **options: Any,
 ) -> Report:
-    """`compare` for plain text and WMT files; each file of a system is one run."""
-    outputs = {path: read_hypotheses(path, language) for paths in systems.values() for path in paths}
-    streams = read_references(references, language, beside=outputs.items())
+    """`compare` for plain text and WMT files; each file of a system is one run.
+
+    The two languages pick one pair out of JSONL files that share several.
+    """
+    files = list(dict.fromkeys(path for paths in systems.values() for path in paths))
+    parallel = read_outputs_and_references(files, references, source_language, language)
+    outputs, streams = dict(zip(files, parallel.texts, strict=True)), parallel.references
     for path, output in outputs.items():
         warn_of_normal_forms(path, output, streams)
     runs = {name: [outputs[path] for path in paths] for name, paths in systems.items()}

@@ -37,7 +37,10 @@ def evaluate(
         ),
     ] = None,
     lowercase: Annotated[bool, typer.Option("--lowercase", "-lc", help="Ignore case.")] = False,
-    tgt_lang: Annotated[str | None, typer.Option(help="The target language; it picks the tokeniser.")] = None,
+    src_lang: Annotated[str | None, typer.Option(help="The source language, for WMT files of several pairs.")] = None,
+    tgt_lang: Annotated[
+        str | None, typer.Option(help="The target language. It picks the tokeniser, and one pair of a WMT file.")
+    ] = None,
     samples: Annotated[int, typer.Option(min=1, help="Samples for intervals and significance.")] = 2000,
     json: Annotated[bool, typer.Option("--json", help="Print JSON.")] = False,
     seed: Seed = 1,
@@ -61,6 +64,7 @@ def evaluate(
             tokenize=tokenize,
             lowercase=lowercase,
             language=tgt_lang,
+            source_language=src_lang,
             samples=samples,
             seed=seed,
         )

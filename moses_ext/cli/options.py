@@ -12,6 +12,9 @@ Preset = Annotated[
     str | None, typer.Option(help="A recipe, under the other options: default, best, costa-jussa-2014 or huang-2015.")
 ]
 Mbr = Annotated[bool | None, typer.Option(help="Choose by minimum Bayes risk.", show_default="where it helps on dev")]
+TargetVariety = Annotated[
+    str | None, typer.Option(help="Which script or region of the target to take from a WMT file, such as sr_Latn_RS.")
+]
 Scheduler = Annotated[
     str | None, typer.Option(metavar="ADDRESS", help="Spread the work over this Dask scheduler's workers.")
 ]

@@ -7,7 +7,7 @@ import typer
 
 import moses_ext
 from moses_ext.cli.decoding import with_decoder_options
-from moses_ext.cli.options import Mbr, ModelFolder
+from moses_ext.cli.options import Mbr, ModelFolder, TargetVariety
 from moses_ext.cli.streams import print_lines, standard_input
 from moses_ext.util.progress import track
 
@@ -57,6 +57,7 @@ def submit(
     testset: Annotated[Path, typer.Option(help="The test set as WMT publishes it: SGML, XML or JSONL.")],
     team: Annotated[str, typer.Option(help="The system's name in the submission.")],
     out: Annotated[Path, typer.Option(help="The submission; its description is written beside it.")],
+    tgt_lang: TargetVariety = None,
 ) -> None:
     """Translate a WMT test set into a valid submission."""
-    moses_ext.submit(model, testset, out, team=team, options=options)
+    moses_ext.submit(model, testset, out, team=team, options=options, tgt_lang=tgt_lang)

@@ -8,7 +8,7 @@ import typer
 
 import moses_ext
 from moses_ext.cli.decoding import with_decoder_options
-from moses_ext.cli.options import Mbr, Preset, Seed, given
+from moses_ext.cli.options import Mbr, Preset, Seed, TargetVariety, given
 from moses_ext.cli.scorer_options import (
     L1,
     Criterion,
@@ -37,6 +37,7 @@ def tune(
     ] = None,
     held_out_src: Annotated[Path | None, typer.Option(help="A second set, which only chooses settings.")] = None,
     held_out_ref: Annotated[list[Path] | None, typer.Option(help="The second set's reference. Repeats.")] = None,
+    tgt_lang: TargetVariety = None,
     preset: Preset = None,
     scorer: ScorerKind = None,
     criterion: Criterion = None,
@@ -58,6 +59,8 @@ def tune(
     plain = model.is_file() or (model.suffix.lower() == ".ini" and not model.is_dir())
     if out and not plain:
         raise InputError(f"--out goes with a moses.ini. The model {model} is tuned in place.")
+    if tgt_lang and plain:
+        raise InputError("--tgt-lang goes with a model. A moses.ini is tuned on tokenised text.")
     if not (preset or plain):
         preset = Manifest.read(model).preset
     name = preset_name(preset)
@@ -74,7 +77,7 @@ def tune(
         seed=seed,
         **feature_choices(group, ignore),
     )
-    run = partial(moses_ext.tune_ini, out=out or Path("tuned")) if plain else moses_ext.tune
+    run = partial(moses_ext.tune_ini, out=out or Path("tuned")) if plain else partial(moses_ext.tune, tgt_lang=tgt_lang)
     result = run(
         model,
         src,

@@ -13,8 +13,8 @@ from moses_ext.experiment.spec import CorpusSpec, SetSpec
 from moses_ext.native._core import MAX_INPUT_LENGTH
 from moses_ext.text.fixed.tokenising import Tokeniser
 from moses_ext.text.limits import check_token_lengths
-from moses_ext.text.reading import check_counts, read_lines
-from moses_ext.text.testsets import read_hypotheses, read_references, read_sources
+from moses_ext.text.reading import check_counts, line_up, read_lines
+from moses_ext.text.testsets import read_outputs_and_references, read_source_and_references
 from moses_ext.training.corpus_files import CorpusFiles
 from sentctx import ContextError
 from tuning import TuningError
@@ -79,14 +79,13 @@ class Corpus:
 
     def _read_set(self, key: Key, spec: SetSpec) -> SentenceSet:
         with blaming(self._source, *key):
-            lines = read_sources(spec.src, *self.languages)
+            parallel = read_source_and_references(spec.src, spec.ref, *self.languages)
+            (lines,), references = parallel.texts, parallel.references
             if not any(map(str.strip, lines)):
                 raise InputError(f"{spec.src} has no text.")
             labels = [label.strip() for label in read_lines(spec.domains)] if spec.domains else []
-            beside = [(spec.src, lines)]
             if spec.domains:
-                beside.append((spec.domains, labels))
-            references = read_references(spec.ref, self.spec.tgt_lang, beside)
+                line_up([(spec.src, lines), (spec.domains, labels), *((spec.ref[0], text) for text in references)])
             if len(set(labels)) > MAX_DOMAINS:
                 raise InputError(f"{spec.domains} has {len(set(labels)):,} labels, and the limit is {MAX_DOMAINS}.")
         # Evenly spread, since sets are often sorted by document or domain.
@@ -103,7 +102,7 @@ class Corpus:
     def read_output(self, path: Path, set_name: str) -> Text:
         """A ready-made translation of a set, cut to the rows that the set keeps."""
         sentence_set = self.sets[set_name]
-        lines = read_hypotheses(path, self.spec.tgt_lang)
+        (lines,) = read_outputs_and_references([path], sentence_set.spec.ref, *self.languages).texts
         if len(lines) < len(sentence_set.lines) or any(map(str.strip, lines[len(sentence_set.lines) :])):
             check_counts({str(path): len(lines), str(sentence_set.spec.src): len(sentence_set.lines)})
         return self._add(lines, sentence_set.rows)

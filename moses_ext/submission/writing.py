@@ -24,12 +24,13 @@ def write_submission(
     src_lang: str,
     tgt_lang: str,
     translate: Callable[[list[str]], list[str]],
-    description: str,
+    description: str | Callable[[], str],
 ) -> Path:
     """Write the submission to `out`, and `description` beside it. Returns the description's path.
 
     All that can be checked is checked before `translate` is called, and the result is read back before it
-    takes the place of `out`. `translate` takes and gives plain, unescaped lines.
+    takes the place of `out`. `translate` takes and gives plain, unescaped lines, which may hold inline tags.
+    A function given as `description` is called after it.
     """
     dataset = open_testset(testset)
     if isinstance(dataset, list):
@@ -54,15 +55,11 @@ def write_submission(
     description_path = out.with_name(f"{out.name}.description.txt")
     with replacing(out) as temporary:
         temporary.write_bytes(gzip.compress(content, mtime=0) if out.suffix == ".gz" else content)
-        _check_written(temporary, translations, tgt_lang, out)
-        write_text(description_path, description.rstrip("\n") + "\n")
+        written = open_testset(temporary)
+        if not (
+            isinstance(written, type(dataset)) and dataset.is_answered_by(written, translations, src_lang, tgt_lang)
+        ):
+            raise MosesExtError(f"The submission did not read back as it was translated, so {out} was not written.")
+        text = description if isinstance(description, str) else description()
+        write_text(description_path, text.rstrip("\n") + "\n")
     return description_path
-
-
-def _check_written(path: Path, translations: list[str], tgt_lang: str, out: Path) -> None:
-    written = open_testset(path)
-    read_back = [] if isinstance(written, list) else written.submitted(tgt_lang)
-    # JSONL has the source in place of an empty translation.
-    differs = any(given and given != read for given, read in zip(translations, read_back, strict=False))
-    if differs or len(read_back) != len(translations):
-        raise MosesExtError(f"The submission did not read back as it was translated, so {out} was not written.")

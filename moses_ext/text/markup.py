@@ -1,10 +1,15 @@
-"""Parsing XML that comes from users."""
+"""Reading XML and HTML that come from users."""
 
+import html
+import re
 from codecs import BOM_UTF8
 from collections.abc import Iterable
+from html.entities import html5
 from typing import Any
 
 from moses_ext.errors import InputError
+
+_ENTITY = re.compile(r"&(?:#\d{1,7};|#[xX][0-9a-fA-F]{1,6};|(?P<name>[A-Za-z0-9]{2,32};))")
 
 
 def parse_xml(blocks: Iterable[bytes], name: object) -> Any:
@@ -31,3 +36,12 @@ def parse_xml(blocks: Iterable[bytes], name: object) -> Any:
 def one_line(text: str) -> str:
     """Text from a structured file, whose line breaks and indents are only layout."""
     return " ".join(text.split())
+
+
+def decode_entities(text: str) -> str:
+    """Only whole entities that HTML has: `R&D` and a URL's `&copy=1` are text."""
+
+    def decoded(entity: re.Match[str]) -> str:
+        return html5.get(entity["name"], entity[0]) if entity["name"] else html.unescape(entity[0])
+
+    return _ENTITY.sub(decoded, text)

@@ -2,12 +2,16 @@
 
 import re
 from codecs import BOM_UTF8
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
 from pathlib import Path
 
+from moses_ext.errors import InputError
+from moses_ext.text.languages import same_language
 from moses_ext.text.reading import line_up, open_whole
 from moses_ext.text.wmt.base import Wrappable
 from moses_ext.text.wmt.jsonl import JsonlSet
+from moses_ext.text.wmt.matching import ScoredDocuments
 from moses_ext.text.wmt.sgml import SgmlSet
 from moses_ext.text.wmt.xml import XmlSet
 
@@ -35,6 +39,16 @@ def open_testset(path: Path | str) -> Wrappable | list[str]:
         return list(file.lines())
 
 
+def target_code(model_language: str, chosen: str | None) -> str:
+    """The code that picks a model's documents out of a test set: the user's, which must be of the same language."""
+    if chosen and not same_language(chosen, model_language):
+        raise InputError(
+            f"The model translates into {model_language}, not into {chosen}. "
+            "--tgt-lang only chooses among the scripts or regions of that language."
+        )
+    return chosen or model_language
+
+
 def read_sources(path: Path | str, language: str | None = None, target_language: str | None = None) -> list[str]:
     """The languages are checked against those that the file states, and pick one pair out of several."""
     testset = open_testset(path)
@@ -42,24 +56,80 @@ def read_sources(path: Path | str, language: str | None = None, target_language:
 
 
 def read_references(
-    paths: Iterable[Path | str], language: str | None = None, beside: Iterable[tuple[object, list[str]]] = ()
+    paths: Iterable[Path | str], language: str | None = None, source_language: str | None = None
 ) -> list[list[str]]:
-    """One list of segments for each reference in each file, all of the same length.
-
-    `beside` are the names and lines of sources or outputs that must have that length too; see `line_up`.
-    """
-    named: list[tuple[object, list[str]]] = []
-    for path in paths:
-        testset = open_testset(path)
-        references = [testset] if isinstance(testset, list) else testset.references(language)
-        for number, segments in enumerate(references, 1):
-            name = f"{path} (reference {number})" if len(references) > 1 else str(path)
-            named.append((name, segments))
-    line_up([*named, *beside])
-    return [text for _, text in named]
+    """One list of segments for each reference in each file, all of the same length."""
+    return read_outputs_and_references([], list(paths), source_language, language).references
 
 
 def read_hypotheses(path: Path | str, language: str | None = None) -> list[str]:
-    """The segments of one system's output."""
+    """The segments of one system's output, in the file's own order."""
     testset = open_testset(path)
     return testset if isinstance(testset, list) else testset.hypotheses(language)
+
+
+@dataclass(frozen=True)
+class ParallelTexts:
+    """A list of segments for each source or output, and for each reference. All correspond one to one."""
+
+    texts: list[list[str]]
+    references: list[list[str]]
+    by_document: bool
+    """Whether the references are JSONL, whose segments are paragraphs or whole documents."""
+
+
+def read_source_and_references(
+    source: Path | str, references: Sequence[Path | str], src_lang: str | None, tgt_lang: str | None
+) -> ParallelTexts:
+    return _read_with_references([source], references, src_lang, tgt_lang, are_sources=True)
+
+
+def read_outputs_and_references(
+    outputs: Sequence[Path | str], references: Sequence[Path | str], src_lang: str | None, tgt_lang: str | None
+) -> ParallelTexts:
+    return _read_with_references(outputs, references, src_lang, tgt_lang, are_sources=False)
+
+
+def _read_with_references(
+    paths: Sequence[Path | str],
+    reference_paths: Sequence[Path | str],
+    src_lang: str | None,
+    tgt_lang: str | None,
+    are_sources: bool,
+) -> ParallelTexts:
+    """JSONL files are matched by doc_id if a reference is among them. All else goes by position; see `line_up`."""
+    opened = {path: open_testset(path) for path in dict.fromkeys([*paths, *reference_paths])}
+
+    def lines_of(path: Path | str) -> list[str]:
+        testset = opened[path]
+        if isinstance(testset, list):
+            return list(testset)
+        return testset.sources(src_lang, tgt_lang) if are_sources else testset.hypotheses(tgt_lang)
+
+    def references_of(path: Path | str) -> list[tuple[object, list[str]]]:
+        testset = opened[path]
+        streams = [list(testset)] if isinstance(testset, list) else testset.references(tgt_lang, src_lang)
+        if len(streams) == 1:
+            return [(path, streams[0])]
+        return [(f"{path} (reference {number})", stream) for number, stream in enumerate(streams, 1)]
+
+    with_ids = {path: testset for path, testset in opened.items() if isinstance(testset, JsonlSet)}
+    first = next((with_ids[path] for path in reference_paths if path in with_ids), None)
+    if first is None:
+        texts = [lines_of(path) for path in paths]
+        references = [reference for path in reference_paths for reference in references_of(path)]
+        line_up([*references, *zip(paths, texts, strict=True)])
+        return ParallelTexts(texts, [stream for _, stream in references], by_document=False)
+
+    documents = ScoredDocuments(first, list(with_ids.values()), src_lang, tgt_lang)
+    by_id = documents.sources if are_sources else documents.hypotheses
+    split = [
+        by_id(with_ids[path]) if path in with_ids else documents.from_lines(lines_of(path), path) for path in paths
+    ]
+    for path in reference_paths:
+        if path in with_ids:
+            split += documents.references(with_ids[path])
+        else:
+            split += [documents.from_lines(stream, name) for name, stream in references_of(path)]
+    columns = documents.lined_up(split)
+    return ParallelTexts(columns[: len(paths)], columns[len(paths) :], by_document=True)

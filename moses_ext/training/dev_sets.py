@@ -8,9 +8,10 @@ from pathlib import Path
 from moses_ext.errors import InputError
 from moses_ext.model.opening import Model
 from moses_ext.native._core import MAX_INPUT_LENGTH
-from moses_ext.text.testsets import read_references, read_sources
+from moses_ext.text.testsets import read_source_and_references, target_code
 from moses_ext.translation.translator import is_training_sentence, warn_of_training_sentences
 from moses_ext.util.files import StrPath
+from moses_ext.util.progress import log
 
 
 @dataclass(frozen=True)
@@ -28,28 +29,32 @@ class DevFiles:
     refs: StrPath | Sequence[StrPath]
     held_out_src: StrPath | None = None
     held_out_refs: StrPath | Sequence[StrPath] = ()
+    tgt_lang: str | None = None
 
     def read(self, model: Model) -> DevSet:
         """Lines without a word are left out."""
         if bool(self.held_out_src) != bool(self.held_out_refs):
             raise InputError("A held-out set needs both its source and its references.")
-        dev = _read_set(model, self.src, self.refs)
+        dev = _read_set(model, self.src, self.refs, self.tgt_lang)
         if not self.held_out_src:
             return dev
-        second = _read_set(model, self.held_out_src, self.held_out_refs)
+        second = _read_set(model, self.held_out_src, self.held_out_refs, self.tgt_lang)
         return DevSet(dev.sentences + second.sentences, dev.references + second.references, len(second.sentences))
 
 
-def _read_set(model: Model, src: StrPath, refs: StrPath | Sequence[StrPath]) -> DevSet:
+def _read_set(model: Model, src: StrPath, refs: StrPath | Sequence[StrPath], tgt_lang: str | None) -> DevSet:
     paths = [Path(refs)] if isinstance(refs, str | PathLike) else [Path(ref) for ref in refs]
     if not paths:
         raise InputError("Tuning needs at least one reference.")
-    lines = read_sources(Path(src), model.src_lang, model.tgt_lang)
-    streams = read_references(paths, model.tgt_lang, beside=[(src, lines)])
+    parallel = read_source_and_references(Path(src), paths, model.src_lang, target_code(model.tgt_lang, tgt_lang))
+    (lines,), streams = parallel.texts, parallel.references
     sentences, references = [], []
     for number, (line, *translations) in enumerate(zip(lines, *streams, strict=True), 1):
         tokens = model.tokenise(line, src, number).tokens
         if len(tokens) > MAX_INPUT_LENGTH:
+            if parallel.by_document:
+                log.warning("Segment %d of %s has over %d words, and is left out.", number, src, MAX_INPUT_LENGTH)
+                continue
             raise InputError(
                 f"{src}, line {number}: {len(tokens)} words, and the limit is {MAX_INPUT_LENGTH}. Split it."
             )

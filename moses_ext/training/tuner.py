@@ -45,13 +45,15 @@ def tune(
     held_out_src: StrPath | None = None,
     held_out_refs: StrPath | Sequence[StrPath] = (),
     features: Sequence[NbestFeature] = (),
+    tgt_lang: str | None = None,
 ) -> TuningResult:
     """Tune from the untuned weights. A killed run resumes at its last finished iteration.
 
     `preset`, by default the one that the model was trained with, supplies search settings, and `settings` if
     they are not given. Settings are chosen on the held-out set, or else on a part of `src`.
+    `tgt_lang` chooses among the scripts or regions that a WMT file has for the model's target.
     """
-    files = DevFiles(src, refs, held_out_src, held_out_refs)
+    files = DevFiles(src, refs, held_out_src, held_out_refs, tgt_lang)
     with editing(Path(model)) as draft:
         return tune_draft(draft, files, settings, options, preset, features)
 

@@ -1,7 +1,7 @@
 """What every test-set format offers."""
 
 from collections.abc import Sequence
-from typing import Protocol
+from typing import Protocol, Self
 
 
 class Wrappable(Protocol):
@@ -10,7 +10,7 @@ class Wrappable(Protocol):
     def sources(self, language: str | None, target_language: str | None) -> list[str]:
         """The source segments that references go with."""
 
-    def references(self, language: str | None) -> list[list[str]]:
+    def references(self, language: str | None, source_language: str | None = None) -> list[list[str]]:
         """One list of segments for each reference."""
 
     def hypotheses(self, language: str | None) -> list[str]:
@@ -22,5 +22,5 @@ class Wrappable(Protocol):
     def wrap(self, translations: Sequence[str], team: str, src_lang: str, tgt_lang: str) -> bytes:
         """The submission, given a translation for each line of `to_translate`."""
 
-    def submitted(self, tgt_lang: str) -> list[str]:
-        """Undo `wrap`: the translations in a submission."""
+    def is_answered_by(self, submission: Self, translations: Sequence[str], src_lang: str, tgt_lang: str) -> bool:
+        """Whether what `wrap` gave, read back as `submission`, is a whole translation of this set."""

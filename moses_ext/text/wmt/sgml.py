@@ -5,7 +5,7 @@ import re
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from typing import NoReturn
+from typing import NoReturn, Self
 
 from moses_ext.errors import InputError
 from moses_ext.text.languages import language_tag, normalise_language, same_language
@@ -38,7 +38,7 @@ class SgmlSet:
     def sources(self, language: str | None, target_language: str | None) -> list[str]:
         return self._only(self._texts(["srcset"], "srclang", language), "source texts")
 
-    def references(self, language: str | None) -> list[list[str]]:
+    def references(self, language: str | None, source_language: str | None = None) -> list[list[str]]:
         # WMT's source file for one direction is the reference for the other.
         if all(group.name == "srcset" for group in self._sets):
             return [self.sources(language, None)]
@@ -72,8 +72,8 @@ class SgmlSet:
             done = end
         return "".join([*pieces, self._text[done:].rstrip(), "\n"]).lstrip().encode()
 
-    def submitted(self, tgt_lang: str) -> list[str]:
-        return self.hypotheses(tgt_lang)
+    def is_answered_by(self, submission: Self, translations: Sequence[str], src_lang: str, tgt_lang: str) -> bool:
+        return submission.hypotheses(tgt_lang) == list(translations)
 
     def _parse(self) -> list[_Element]:
         """One pass over the tags that matter. Others, such as <p> and <hl>, stay in the text between them."""

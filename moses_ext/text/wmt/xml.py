@@ -5,7 +5,7 @@ import logging
 import re
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
-from typing import Any, NoReturn
+from typing import Any, NoReturn, Self
 
 from moses_ext.errors import InputError
 from moses_ext.text.languages import choose_code, normalise_language, same_code, same_language
@@ -31,7 +31,7 @@ class XmlSet:
     def sources(self, language: str | None, target_language: str | None) -> list[str]:
         return self._sources(self._scored, language)
 
-    def references(self, language: str | None) -> list[list[str]]:
+    def references(self, language: str | None, source_language: str | None = None) -> list[list[str]]:
         return list(self._translations(self._scored, "ref", "translator", language).values())
 
     def hypotheses(self, language: str | None) -> list[str]:
@@ -64,8 +64,8 @@ class XmlSet:
         etree.indent(root)
         return bytes(etree.tostring(root, encoding="utf-8", xml_declaration=True)) + b"\n"
 
-    def submitted(self, tgt_lang: str) -> list[str]:
-        return self._only_system(self._documents, tgt_lang)
+    def is_answered_by(self, submission: Self, translations: Sequence[str], src_lang: str, tgt_lang: str) -> bool:
+        return submission._only_system(submission._documents, tgt_lang) == list(translations)
 
     def _sources(self, documents: list[Any], language: str | None) -> list[str]:
         texts: list[str] = []
