@@ -5,6 +5,7 @@ MAKEOVERRIDES =
 
 empty :=
 space := $(empty) $(empty)
+unzipped = $(if $(filter %.gz %.bz2 %.xz %.zst,$1),$(basename $1),$1)
 
 # Settings, with their defaults. A config file overrides these, and the command line overrides both.
 CONFIG = $(wildcard config.mk)
@@ -12,7 +13,7 @@ WORK = work
 MODEL = $(WORK)/model
 OUTPUT = $(WORK)/translation.txt
 TABLES = $(WORK)/tables
-SUBMISSION = $(WORK)/submission$(suffix $(patsubst %.gz,%,$(lastword $(TESTSET))))
+SUBMISSION = $(WORK)/submission$(suffix $(call unzipped,$(lastword $(TESTSET))))
 DECODER = embedded
 IMAGE = moses-ext
 PYTHON = python3

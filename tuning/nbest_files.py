@@ -1,31 +1,27 @@
-"""Reads Moses's n-best files, and files of extra features with a line per entry."""
+"""Reads Moses's and Marian's n-best files, and files of extra features with a line per entry."""
 
-import gzip
 import re
-import sys
-import zlib
 from collections.abc import Iterator, Sequence
-from contextlib import ExitStack, suppress
-from io import BufferedReader
+from contextlib import suppress
 from itertools import groupby, islice
 from pathlib import Path
-from typing import NamedTuple, cast
+from typing import NamedTuple
 
 import numpy as np
 
 from tuning.errors import TuningError
+from tuning.lines import numbered_lines
 from tuning.nbest import ABSENT, NbestList, column_names, from_arrays
 
-MAX_LINE_BYTES = 1 << 20
 MAX_ENTRIES = 100_000
 MAX_DENSE_FEATURES = 1_000
 MAX_LIST_VALUES = 50_000_000
 _LARGEST_VALUE = 1e30
-_GZIP_MAGIC = b"\x1f\x8b"
 _LABEL_ENDS = ("=", ":")
 _SEGMENTATION = re.compile(r"(?<!\S)\|\d+-\d+\|(?!\S)")
-
-Lines = Iterator[tuple[int, str]]
+# Marian's --alignment, hard or soft, and its --word-scores.
+_WORD_LINKS = re.compile(r"[-+\d\s.,e]*")
+_WORD_SCORES = re.compile(r"WordScores=(?:\s*+(?![^\s=]*=)\S+)*+")
 
 
 class _Entry(NamedTuple):
@@ -81,31 +77,21 @@ def read_nbest(
         extra_file.check_finished()
 
 
-def _lines(path: Path) -> Lines:
-    """Numbered lines that are not blank."""
-    number = 0
-    with ExitStack() as stack:
-        raw = sys.stdin.buffer if str(path) == "-" else stack.enter_context(path.open("rb"))
-        is_gzip = cast(BufferedReader, raw).peek(2)[:2] == _GZIP_MAGIC
-        file = stack.enter_context(gzip.open(raw)) if is_gzip else raw
-        try:
-            while content := file.readline(MAX_LINE_BYTES + 1):
-                number += 1
-                if len(content) > MAX_LINE_BYTES:
-                    raise TuningError(f"{path}, line {number}: over {MAX_LINE_BYTES:,} bytes in one line.")
-                if number == 1 and content.endswith(b"\r") and b"\r" in content.rstrip(b"\r"):
-                    raise TuningError(f"{path}: its lines end in CR alone. Save it with LF or CRLF line ends.")
-                if line := content.decode().lstrip("\ufeff").strip():
-                    yield number, line
-        except UnicodeDecodeError as error:
-            raise TuningError(f"{path}, line {number}: not UTF-8 text. Save the file as UTF-8.") from error
-        except (EOFError, zlib.error, gzip.BadGzipFile) as error:
-            raise TuningError(f"{path}, line {number + 1}: damaged gzip data ({error}).") from error
+def _fields(line: str) -> list[str]:
+    """Without what Marian puts between the text and the features."""
+    fields = line.split("|||")
+    if len(fields) > 4 and "=" in fields[3] and _WORD_LINKS.fullmatch(fields[2]):
+        del fields[2]
+    if len(fields) > 3 and "WordScores=" in fields[2]:
+        fields[2] = _WORD_SCORES.sub("", fields[2])
+        if not fields[2].strip():
+            del fields[2]
+    return fields
 
 
 def _entries(path: Path) -> Iterator[_Entry]:
-    for number, line in _lines(path):
-        fields = line.split("|||", 4)
+    for number, line in numbered_lines(path):
+        fields = _fields(line)
         id = fields[0].strip()
         if len(fields) < 4 or not id.isdecimal() or len(id) > 18:
             raise TuningError(
@@ -223,7 +209,7 @@ class _ExtraFile:
 
     def __init__(self, name: str, path: Path, nbest_path: Path) -> None:
         self.name, self.path, self.nbest_path = name, path, nbest_path
-        self.lines = _lines(path)
+        self.lines = numbered_lines(path)
         self.width = self.entries = 0
 
     def extend(self, nbest_list: NbestList) -> NbestList:

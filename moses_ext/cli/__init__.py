@@ -9,6 +9,7 @@ from typing import Annotated, NoReturn
 import typer
 
 from moses_ext.cli import decode, evaluate, explain, fit, moses, rerank, run, train, translate, tune, verify
+from moses_ext.cli.repeats import RepeatCheckingCommand
 from moses_ext.cli.streams import stand_in_for_closed_streams
 from moses_ext.errors import MosesExtError
 from moses_ext.util.progress import ConsoleHandler
@@ -31,7 +32,7 @@ _COMMANDS: tuple[Callable[..., None], ...] = (
     *run.COMMANDS,
 )
 for command in _COMMANDS:
-    app.command()(command)
+    app.command(cls=RepeatCheckingCommand)(command)
 app.command(context_settings=decode.MOSES_FLAGS)(decode.decode)
 
 

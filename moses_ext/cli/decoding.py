@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 from moses_ext.cli.options import Scheduler, Threads
+from moses_ext.cli.repeats import warn_of_repeated_flags
 from moses_ext.errors import InputError
 
 if TYPE_CHECKING:
@@ -23,9 +24,11 @@ MosesFlags = Annotated[str, typer.Option(help="Moses's own flags, in one string:
 
 def split_flags(text: str) -> list[str]:
     try:
-        return shlex.split(text)
+        flags = shlex.split(text)
     except ValueError as error:
         raise InputError(f"--moses-flags: {error}.") from None
+    warn_of_repeated_flags(flags)
+    return flags
 
 
 def _decoder_options(

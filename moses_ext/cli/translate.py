@@ -29,6 +29,7 @@ def translate(
     rerank: Annotated[bool, typer.Option(help="Choose with the tuned scorer, or by the search weights alone.")] = True,
 ) -> None:
     """Translate standard input to standard output, line for line."""
+    from moses_ext.text.bilingual import plain_lines
     from moses_ext.text.reading import stream_lines
     from moses_ext.translation.choice import make_choice
     from moses_ext.translation.engine import Engine
@@ -44,7 +45,7 @@ def translate(
         results = track(translate_lines(engine, choice, lines, str(input)), "Translating", len(lines))
     else:
         source, name = standard_input(), "standard input"
-        results = translate_lines(engine, choice, as_they_come(stream_lines(source, name)), name)
+        results = translate_lines(engine, choice, as_they_come(plain_lines(stream_lines(source, name), name)), name)
         if not source.isatty():
             results = track(results, "Translating")
     print_lines(result.text for result in results)

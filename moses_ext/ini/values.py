@@ -33,6 +33,12 @@ def long_name(name: str) -> str:
     return _ABBREVIATIONS.get(name, name)
 
 
+def flag_name(word: str) -> str | None:
+    """The long name of a flag on Moses's command line; None for a value."""
+    flag = _FLAG.fullmatch(word)
+    return long_name(flag[1]) if flag else None
+
+
 def is_true(word: str) -> bool:
     return word.lower() in ("1", "true", "yes", "y")
 
@@ -42,8 +48,8 @@ def parse_flags(flags: Sequence[str]) -> dict[str, list[str]]:
     parsed: dict[str, list[str]] = {}
     values = None
     for word in flags:
-        if flag := _FLAG.fullmatch(word):
-            values = parsed[long_name(flag[1])] = []
+        if name := flag_name(word):
+            values = parsed[name] = []
         elif values is None:
             raise InputError(f"Expected a Moses flag such as -distortion-limit, not {word!r}.")
         else:

@@ -12,6 +12,7 @@ from moses_ext.errors import InputError
 from moses_ext.lm.kneser_ney import estimate
 from moses_ext.lm.storage import read_arpa
 from moses_ext.native._core import LanguageModel
+from moses_ext.text.bilingual import plain_lines
 from moses_ext.text.fixed.tokenising import Tokeniser
 from moses_ext.text.numbered import NumberedText
 from moses_ext.text.reading import iter_lines
@@ -29,7 +30,7 @@ def read_monolingual(paths: Sequence[Path], tokeniser: Tokeniser, threads: int |
 
     def sentences(path: Path) -> Iterator[Sequence[str]]:
         has_text = False
-        for block in blocks(track(iter_lines(path), f"Reading {path}"), _LINES_PER_BLOCK):
+        for block in blocks(track(plain_lines(iter_lines(path), path), f"Reading {path}"), _LINES_PER_BLOCK):
             for line in tokeniser.tokenise_all(block, threads):
                 if line.tokens:
                     has_text = True

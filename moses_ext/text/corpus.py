@@ -3,12 +3,13 @@
 from pathlib import Path
 
 from moses_ext.errors import InputError
+from moses_ext.text.bilingual import plain_lines
 from moses_ext.text.corpora.catalogues import catalogue_pairs
 from moses_ext.text.corpora.pairs import FilePairs, Places
 from moses_ext.text.corpora.tmx import tmx_pairs
 from moses_ext.text.corpora.tsv import tsv_pairs
 from moses_ext.text.languages import normalise_language
-from moses_ext.text.reading import read_parallel
+from moses_ext.text.reading import format_suffix, iter_lines, line_up
 
 _READERS = {
     ".tsv": (tsv_pairs, "line"),
@@ -30,7 +31,7 @@ def read_corpus_files(path: Path, src_lang: str, tgt_lang: str) -> list[FilePair
     """As `read_corpus`, file by file and with each pair's place."""
     for code in (src_lang, tgt_lang):
         normalise_language(code)
-    suffix = Path(path.name.lower().removesuffix(".gz")).suffix
+    suffix = format_suffix(path)
     if suffix not in _READERS:
         raise InputError(
             f"{path}: a corpus in one file must be named .tsv, .tmx, .po or .mo, with or without .gz. "
@@ -44,5 +45,6 @@ def read_corpus_files(path: Path, src_lang: str, tgt_lang: str) -> list[FilePair
 
 
 def read_text_files(src: Path, tgt: Path) -> FilePairs:
-    source, target = read_parallel(src, tgt)
+    source, target = (list(plain_lines(iter_lines(path), path)) for path in (src, tgt))
+    line_up([(src, source), (tgt, target)])
     return FilePairs(source, target, Places(f"{src} and {tgt}", "line", range(1, len(source) + 1)))

@@ -1,9 +1,8 @@
-"""The one way that users' text is read: UTF-8, plain or gzipped, with lines that only LF ends."""
+"""The one way that users' text is read: UTF-8, plain or compressed, with lines that only LF ends."""
 
 import codecs
-import gzip
 import io
-import zlib
+import os
 from collections import deque
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
@@ -12,11 +11,19 @@ from pathlib import Path
 from tempfile import TemporaryFile
 from typing import IO, Any
 
+from xopen import xopen
+
 from moses_ext.errors import InputError
 from moses_ext.text.limits import MAX_LINE_BYTES, MAX_WHOLE_FILE_BYTES
 
-_GZIP_MAGIC = b"\x1f\x8b"
+_COMPRESSION_SUFFIXES = (".gz", ".bz2", ".xz", ".zst")
 _BLOCK_BYTES = 1 << 22
+
+
+def format_suffix(path: Path | str) -> str:
+    """`.tmx` for `Memory.TMX.gz`."""
+    name = Path(Path(path).name.lower())
+    return Path(name.stem).suffix if name.suffix in _COMPRESSION_SUFFIXES else name.suffix
 
 
 def stream_lines(stream: IO[bytes], name: object) -> Iterator[str]:
@@ -53,7 +60,7 @@ def read_lines(path: Path | str) -> list[str]:
 
 
 class WholeFile:
-    """A file that its reader holds in memory whole. Since gzip hides a size, it is measured before it is read."""
+    """A file that its reader holds in memory whole. Compression hides its size, so it is measured first."""
 
     def __init__(self, stream: IO[bytes], name: object, limit: int) -> None:
         self._stream, self._name, self._limit = stream, name, limit
@@ -113,13 +120,6 @@ def iter_blocks(path: Path | str) -> Iterator[bytes]:
             yield block.removeprefix(codecs.BOM_UTF8)
 
 
-def read_parallel(*paths: Path | str) -> list[list[str]]:
-    """The lines of each file, all of the same number; see `line_up`."""
-    texts = [read_lines(path) for path in paths]
-    line_up(zip(paths, texts, strict=True))
-    return texts
-
-
 def line_up(named_texts: Iterable[tuple[object, list[str]]]) -> None:
     """Refuse texts that do not correspond line for line, once the blank lines that editors leave are dropped.
 
@@ -143,8 +143,10 @@ def check_counts(counts: Mapping[str, int]) -> None:
 
 
 def _opened(path: Path | str) -> IO[bytes]:
+    """The stream has no name, so that xopen goes by the content: browsers unzip a download and keep its `.gz`."""
     try:
-        return Path(path).open("rb")
+        with Path(path).open("rb") as named:
+            return os.fdopen(os.dup(named.fileno()), "rb")
     except OSError as error:
         raise InputError(f"Cannot read {path}: {error.strerror}.") from None
 
@@ -152,10 +154,13 @@ def _opened(path: Path | str) -> IO[bytes]:
 @contextmanager
 def _unzipped(stream: Any, name: object) -> Iterator[Any]:
     buffered = stream if hasattr(stream, "peek") else io.BufferedReader(stream)
+    plain = xopen(buffered, "rb", threads=0)
     try:
-        yield gzip.GzipFile(fileobj=buffered) if buffered.peek(2).startswith(_GZIP_MAGIC) else buffered
-    except (EOFError, gzip.BadGzipFile, zlib.error) as error:
-        raise InputError(f"{name}: the gzip data is damaged or cut short ({error}). Copy it again.") from None
+        yield plain
+    except Exception as error:  # each decompressor has error classes of its own
+        if plain is buffered or isinstance(error, InputError | MemoryError):
+            raise
+        raise InputError(f"{name}: the compressed data is damaged or cut short ({error}). Copy it again.") from None
 
 
 def _blocks_up_to(limit: int, stream: IO[bytes], name: object) -> Iterator[bytes]:
@@ -181,5 +186,5 @@ def _check_first_line(raw: bytes, name: object) -> None:
     """Refuse two kinds of file that are valid UTF-8, yet would be read as nonsense."""
     if raw.count(0) > max(2, len(raw) // 4):
         raise InputError(f"{name}, line 1: this is UTF-16 or binary data. Save the text as UTF-8.")
-    if raw.endswith(b"\r") and b"\r" in raw.rstrip(b"\r"):
+    if not raw.endswith(b"\n") and b"\r" in raw.rstrip(b"\r"):
         raise InputError(f"{name}: its lines end in CR alone. Save it with LF or CRLF line ends.")

@@ -7,8 +7,9 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from moses_ext.errors import InputError
+from moses_ext.text.bilingual import refuse_bilingual
 from moses_ext.text.languages import same_language
-from moses_ext.text.reading import line_up, open_whole
+from moses_ext.text.reading import format_suffix, line_up, open_whole
 from moses_ext.text.wmt.base import Wrappable
 from moses_ext.text.wmt.jsonl import JsonlSet
 from moses_ext.text.wmt.matching import ScoredDocuments
@@ -25,16 +26,17 @@ _JSON_DOCUMENT = re.compile(rb'\s*\{[^\n]*"doc_id"\s*:')
 
 def open_testset(path: Path | str) -> Wrappable | list[str]:
     """The WMT file at `path`, or its lines if it is plain text."""
-    name = Path(path).name.lower().removesuffix(".gz")
+    suffix = format_suffix(path)
     with open_whole(path) as file:
         head = file.head().removeprefix(BOM_UTF8)
+        refuse_bilingual(head, path)
         match = _ROOT.match(head[:10_000])
         root = match[1].lower() if match else b""
-        if root in (b"srcset", b"refset", b"tstset") or name.endswith((".sgm", ".sgml")):
+        if root in (b"srcset", b"refset", b"tstset") or suffix in (".sgm", ".sgml"):
             return SgmlSet("\n".join(file.lines()), path)
-        if root == b"dataset" or head.startswith(b"<?xml") or name.endswith(".xml"):
+        if root == b"dataset" or head.startswith(b"<?xml") or suffix == ".xml":
             return XmlSet(file.blocks(), path)
-        if _JSON_DOCUMENT.match(head) or name.endswith((".jsonl", ".json")):
+        if _JSON_DOCUMENT.match(head) or suffix in (".jsonl", ".json"):
             return JsonlSet(file.lines(), path)
         return list(file.lines())
 

@@ -1,13 +1,16 @@
+import bz2
 import gzip
 import io
+import lzma
 import os
 
 import pytest
 
 from moses_ext.errors import InputError
+from moses_ext.text.corpus import read_text_files
 from moses_ext.text.languages import choose_code, normalise_language
 from moses_ext.text.limits import MAX_LINE_BYTES, MAX_TOKEN_CHARS, check_token_lengths
-from moses_ext.text.reading import read_lines, read_parallel, stream_lines
+from moses_ext.text.reading import read_lines, stream_lines
 
 CLEAN = "één\n\ntwee\n".encode()
 BOM = b"\xef\xbb\xbf"
@@ -20,8 +23,16 @@ def saved(folder, content, name="text.txt"):
 
 @pytest.mark.parametrize(
     "content",
-    [CLEAN, BOM + CLEAN, CLEAN.replace(b"\n", b"\r\n"), CLEAN[:-1], gzip.compress(BOM + CLEAN, mtime=0)],
-    ids=["clean", "bom", "crlf", "no last newline", "gzip"],
+    [
+        CLEAN,
+        BOM + CLEAN,
+        CLEAN.replace(b"\n", b"\r\n"),
+        CLEAN[:-1],
+        gzip.compress(BOM + CLEAN, mtime=0),
+        bz2.compress(CLEAN),
+        lzma.compress(CLEAN),
+    ],
+    ids=["clean", "bom", "crlf", "no last newline", "gzip", "bz2", "xz"],
 )
 def test_files_as_people_save_them(tmp_path, content):
     assert read_lines(saved(tmp_path, content)) == ["één", "", "twee"]
@@ -45,14 +56,35 @@ def test_an_empty_file_has_no_lines(tmp_path, content):
         ("hello\n".encode("utf-16"), "line 1: .*UTF-16"),
         ("hello\n".encode("utf-16-le"), "line 1: .*UTF-16"),
         (b"one\rtwo\r", "end in CR alone"),
+        (b"a\rb\rc", "end in CR alone"),
+        (b"a\r" * MAX_LINE_BYTES + b"b", "end in CR alone"),
         (gzip.compress(CLEAN)[:-6], "cut short"),
+        (gzip.compress(CLEAN)[:10] + b"\xff" * 30, "damaged"),
+        (bz2.compress(CLEAN)[:-6], "cut short"),
+        (lzma.compress(CLEAN)[:20] + b"\xff" * 30, "damaged"),
         (b"a\n" + b"b" * (MAX_LINE_BYTES + 1), "line 2: longer than the limit"),
     ],
-    ids=["utf-8", "utf-16", "utf-16 without bom", "cr", "gzip", "long"],
+    ids=[
+        "utf-8",
+        "utf-16",
+        "utf-16 without bom",
+        "cr",
+        "no last cr",
+        "long cr",
+        "cut gzip",
+        "bad gzip",
+        "bz2",
+        "xz",
+        "long",
+    ],
 )
 def test_refusals_name_file_and_cause(tmp_path, content, message):
     with pytest.raises(InputError, match=f"text.txt.*{message}"):
         read_lines(saved(tmp_path, content))
+
+
+def test_compression_is_told_by_content_not_by_name(tmp_path):
+    assert read_lines(saved(tmp_path, b"plain\n", "text.gz")) == ["plain"]
 
 
 def test_a_missing_file(tmp_path):
@@ -62,12 +94,13 @@ def test_a_missing_file(tmp_path):
 
 def test_unequal_files_are_both_named_with_their_counts(tmp_path):
     with pytest.raises(InputError, match=r"out has 2, .*ref has 3"):
-        read_parallel(saved(tmp_path, b"a\nb\n", "out"), saved(tmp_path, b"a\nb\nc\n", "ref"))
+        read_text_files(saved(tmp_path, b"a\nb\n", "out"), saved(tmp_path, b"a\nb\nc\n", "ref"))
 
 
 def test_surplus_blank_lines_at_the_end_are_dropped(tmp_path):
     padded = saved(tmp_path, b"a\n\nc\n \n\n", "padded")
-    assert read_parallel(padded, saved(tmp_path, b"x\ny\nz")) == [["a", "", "c"], ["x", "y", "z"]]
+    pairs = read_text_files(padded, saved(tmp_path, b"x\ny\nz"))
+    assert (pairs.source, pairs.target) == (["a", "", "c"], ["x", "y", "z"])
 
 
 def test_a_line_on_an_open_pipe_is_given_at_once():

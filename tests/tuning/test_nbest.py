@@ -1,9 +1,11 @@
+import bz2
 import gzip
+import lzma
 
 import numpy as np
 import pytest
 
-from tuning import NbestList, TuningError, column_names, format_nbest, nbest_files, read_nbest
+from tuning import NbestList, TuningError, column_names, format_nbest, read_nbest
 
 CLEAN = (
     "0 ||| a b  ||| LM0= -1.5 TM0= -2 -3 ||| -0.5\n"
@@ -35,6 +37,9 @@ def test_values_and_names(tmp_path):
         ("clean", CLEAN),
         ("lists.gz", gzip.compress(CLEAN.encode())),
         ("gzip-by-another-name", gzip.compress(CLEAN.encode())),
+        ("lists.bz2", bz2.compress(CLEAN.encode())),
+        ("lists.xz", lzma.compress(CLEAN.encode())),
+        ("unzipped.gz", CLEAN),
         ("windows", "\ufeff" + CLEAN.replace("\n", "\r\n")),
         ("no-last-newline", CLEAN.rstrip()),
         ("blank-lines", CLEAN.replace("\n", "\n\n")),
@@ -48,6 +53,26 @@ def test_values_and_names(tmp_path):
 )
 def test_other_spellings_give_the_same_lists(tmp_path, name, content):
     assert written(read(tmp_path, content, name)) == CLEAN
+
+
+@pytest.mark.parametrize(
+    "between",
+    [
+        ("0-0 1-1 |||", "0-0 |||", " |||"),
+        ("0.9,1e-05 0.2,0.8 |||", "0.5,0.5 |||", "1 |||"),
+        ("WordScores= -0.1 -0.2 -0.3 |||", "WordScores= -0.1 -inf |||", "WordScores= |||"),
+        ("0-0 1-1 ||| WordScores= -0.1 -0.2 |||", "0-0 ||| WordScores= -0.1 |||", " ||| WordScores= -2 |||"),
+        ("WordScores= -0.1 -0.2 -0.3", "WordScores= -0.1 -0.2", "WordScores= -0.1"),
+    ],
+    ids=["links", "soft links", "word scores", "both", "among the features"],
+)
+def test_what_marian_puts_before_the_features_is_skipped(tmp_path, between):
+    assert written(read(tmp_path, CLEAN.replace("LM0=", "{} LM0=").format(*between))) == CLEAN
+
+
+def test_lines_that_end_in_cr_alone_are_refused(tmp_path):
+    with pytest.raises(TuningError, match="CR alone"):
+        read(tmp_path, CLEAN.rstrip().replace("\n", "\r"))
 
 
 def test_sparse_features_come_and_go(tmp_path):
@@ -75,7 +100,7 @@ def test_sparse_features_come_and_go(tmp_path):
         (CLEAN + CLEAN, "line 4: expected id 2, found 0"),
         (CLEAN.replace("\n1", "\n0"), "line 3: the file ends after 1 lists, but there are 2"),
         (CLEAN.encode().replace(b"a  |", b"\xff |"), "line 2: not UTF-8"),
-        (gzip.compress(CLEAN.encode())[:-9], r"line \d: damaged gzip"),
+        (gzip.compress(CLEAN.encode())[:-9], r"line \d: damaged compressed"),
     ],
 )
 def test_bad_input_is_refused_with_file_and_line(tmp_path, content, message):
@@ -83,9 +108,9 @@ def test_bad_input_is_refused_with_file_and_line(tmp_path, content, message):
         read(tmp_path, content, sentences=2)
 
 
-@pytest.mark.parametrize("limit", ["MAX_ENTRIES", "MAX_LINE_BYTES", "MAX_DENSE_FEATURES"])
+@pytest.mark.parametrize("limit", ["nbest_files.MAX_ENTRIES", "lines.MAX_LINE_BYTES", "nbest_files.MAX_DENSE_FEATURES"])
 def test_limits(tmp_path, monkeypatch, limit):
-    monkeypatch.setattr(nbest_files, limit, 1)
+    monkeypatch.setattr(f"tuning.{limit}", 1)
     with pytest.raises(TuningError, match=r"line 1: .*over 1 "):
         read(tmp_path, CLEAN)
 

@@ -10,7 +10,7 @@ from moses_ext.errors import InputError
 from moses_ext.text.corpora.pairs import Pair
 from moses_ext.text.languages import language_tag, same_language
 from moses_ext.text.markup import one_line
-from moses_ext.text.reading import open_whole, read_bytes
+from moses_ext.text.reading import format_suffix, open_whole, read_bytes
 
 _CREDITS = ("translator-credits", "translator_credits")
 
@@ -40,7 +40,7 @@ def _catalogue(path: Path) -> Any:
     import polib
 
     try:
-        if path.name.lower().endswith((".mo", ".mo.gz")):
+        if format_suffix(path) == ".mo":
             return polib.mofile(read_bytes(path))
         with open_whole(path) as file:
             # polib would also end a line at a form feed or U+2028.
