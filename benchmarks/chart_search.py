@@ -56,13 +56,13 @@ def network_in_search(model: Model, source: Path) -> None:
     wide_flags = tuple(word for name, limit in limits.items() for word in (f"-{name}", str(limit)))
     wide = Engine(model, DecoderOptions(flags=wide_flags, threads=1))
     # The first pass fills the cache of the rules' language model scores.
-    list(engine.decoder.decode(tables, choice.search, 1))
+    list(engine.decoder.derive(tables, choice.search, 1))
     print_heading("search", "ms a sentence", f"sentences that a {WIDER} times wider search improves")
     for name, search in (("linear", Search(choice.search.weights)), ("network", choice.search)):
         started = time.process_time()
-        found = np.array([own.totals[0] for own in engine.decoder.decode(tables, search, choice.nbest)])
+        found = np.array([own.nbest.totals[0] for own in engine.decoder.derive(tables, search, choice.nbest)])
         seconds = time.process_time() - started
-        better = np.array([own.totals[0] for own in wide.decoder.decode(tables, search, choice.nbest)])
+        better = np.array([own.nbest.totals[0] for own in wide.decoder.derive(tables, search, choice.nbest)])
         errors = np.mean((better > found) & ~np.isclose(better, found))
         print_row(name, f"{1000 * seconds / len(tables):.2f}", f"{errors:.1%}")
 

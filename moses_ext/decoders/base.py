@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Protocol
 
+from moses_ext.decoders.derivations import Links, Step
 from moses_ext.errors import InputError
 from moses_ext.ini.features import Feature
 from moses_ext.ini.parsing import MosesIni
@@ -55,7 +56,20 @@ class System:
         return located(feature.args["path"], self.folder) if "path" in feature.args else None
 
 
+class DerivedList(Protocol):
+    """A sentence's n-best list, which can tell how each entry came about."""
+
+    @property
+    def nbest(self) -> NbestList: ...
+
+    def derivation(self, entry: int) -> list[Step] | None:
+        """Phrases in target order, and a rule after those that fill its gaps. None if they are not known."""
+        ...
+
+    def links(self, entry: int) -> Links: ...
+
+
 class Decoder(Protocol):
-    def decode(self, tables: Iterable[SentenceTable], search: Search, nbest: int) -> Iterator[NbestList]:
+    def derive(self, tables: Iterable[SentenceTable], search: Search, nbest: int) -> Iterator[DerivedList]:
         """A list of up to `nbest` distinct translations per sentence, with the columns of `search.weights`."""
         ...

@@ -5,6 +5,9 @@ from typing import NamedTuple
 
 from moses_ext.native import _core
 
+Links = list[tuple[int, int]]
+"""(position in the source, position in the output) for each pair of linked words."""
+
 
 class Step(NamedTuple):
     """A pair or rule of a derivation, with the half-open spans that it covers. Sentence markers take no position."""
@@ -18,12 +21,12 @@ class Step(NamedTuple):
     row: int
 
 
-def word_links(steps: Sequence[Step]) -> list[tuple[int, int]]:
-    """(position in the source, position in the output) for each link of a derivation's pairs, step by step.
+def word_links(steps: Sequence[Step]) -> Links:
+    """The links of a derivation's pairs, step by step.
 
     An unknown word is linked to its copy, and a dropped one to nothing. A table without links gives none.
     """
-    links: list[tuple[int, int]] = []
+    links: Links = []
     finished: list[Step] = []  # steps that do not yet fill another's gap
     for step in steps:
         if step.source_start == step.source_end:
@@ -44,7 +47,7 @@ def _lies_within(inner: Step, outer: Step) -> bool:
     return outer.source_start <= inner.source_start and inner.source_end <= outer.source_end
 
 
-def _pair_links(step: Step, symbol_links: list[tuple[int, int]], fillers: list[Step]) -> list[tuple[int, int]]:
+def _pair_links(step: Step, symbol_links: Links, fillers: list[Step]) -> Links:
     """A table links symbols, where a gap counts as one however many words fill it."""
     source_gaps = [(filler.source_start, filler.source_end) for filler in fillers]
     target_gaps = [(filler.target_start, filler.target_end) for filler in fillers]

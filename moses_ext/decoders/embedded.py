@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from moses_ext.decoders.base import System
-from moses_ext.decoders.derivations import Step
+from moses_ext.decoders.derivations import Links, Step, word_links
 from moses_ext.decoders.layout import FeatureLayout
 from moses_ext.errors import InputError
 from moses_ext.ini.features import Feature
@@ -49,6 +49,9 @@ class Decoded:
             steps.append(Step(source_start, source_end, target_start, target_end, pairs, row))
         return steps
 
+    def links(self, entry: int) -> Links:
+        return word_links(self.derivation(entry))
+
     def derivations(self) -> list[list[Step]]:
         return [self.derivation(entry) for entry in range(len(self.nbest))]
 
@@ -70,14 +73,10 @@ class EmbeddedDecoder:
             [self._language_model(f) for f in self._ini.features if f.kind == "KENLM"]
         )
 
-    def decode(self, tables: Iterable[SentenceTable], search: Search, nbest: int) -> Iterator[NbestList]:
-        """A list of up to `nbest` distinct translations per sentence, with the columns of `search.weights`."""
-        return (decoded.nbest for decoded in self.derive(tables, search, nbest))
-
     def derive(
         self, tables: Iterable[SentenceTable], search: Search, nbest: int, distinct: bool = True
     ) -> Iterator[Decoded]:
-        """As `decode`, with each entry's derivation. Unless `distinct`, a text is listed once for each of its own."""
+        """Up to `nbest` translations per sentence. Unless `distinct`, a text is listed once for each derivation."""
         return thread_map(self.searcher(search, nbest, distinct), enumerate(tables), self._threads)
 
     def searcher(self, search: Search, nbest: int, distinct: bool = True) -> "partial[Decoded]":

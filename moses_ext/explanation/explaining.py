@@ -84,7 +84,8 @@ def explain(
         entries = _entries(engine, selections[0], source, top)
     with_context = selections[0]
     without_context = selections[1] if opened.spaces else None
-    find_phrases = phrases_used if engine.embedded else single_words
+    derived = all(selection.candidates.derivation(selection.best) for selection in selections)
+    find_phrases = phrases_used if derived else single_words
     cosines = zip(opened.spaces, evidence.cosines, strict=True)
     return Explanation(
         src_lang=opened.src_lang,
@@ -97,7 +98,7 @@ def explain(
         neighbours={space.kind: nearest_pairs(opened, row, top) for space, row in cosines},
         entries=entries,
         meanings={name: text for name, text in feature_meanings(opened).items() if name in entries[0].features},
-        notes=_notes(engine, choice, source, evidence),
+        notes=_notes(engine, choice, source, evidence, derived),
     )
 
 
@@ -132,7 +133,7 @@ def _entries(engine: Engine, selection: Selection, source: Tokenised, top: int) 
     return entries
 
 
-def _notes(engine: Engine, choice: Choice, source: Tokenised, evidence: Evidence) -> list[str]:
+def _notes(engine: Engine, choice: Choice, source: Tokenised, evidence: Evidence, derived: bool) -> list[str]:
     model, notes = engine.model, []
     if not model.spaces:
         notes.append("This model has no source context.")
@@ -147,7 +148,7 @@ def _notes(engine: Engine, choice: Choice, source: Tokenised, evidence: Evidence
     for space, cosines in zip(model.spaces, evidence.cosines, strict=True):
         if not cosines.any():
             notes.append(f"The {space.kind} encoder knows none of this sentence's words, so all its cosines are 0.")
-    if not engine.embedded:
+    if not derived:
         notes.append(
             "Moses does not say here which pairs it used. Single words are shown, with the corpus's probabilities, "
             "and the likeliest target that occurs in a translation is marked as used."

@@ -16,6 +16,7 @@ _SECTION = re.compile(r"\[\s*([\w-]+)\s*\]")
 # Moses prints these before all others.
 _STATEFUL = ("LexicalReordering", "Distortion", "KENLM")
 _ONE_SCORE = ("Distortion", "KENLM", "WordPenalty", "PhrasePenalty", "UnknownWordPenalty")
+_STACK_SEARCHES = (0, 1, 4)
 CHART_SEARCH = 3
 
 
@@ -155,6 +156,11 @@ class MosesIni:
     @property
     def hierarchical(self) -> bool:
         return self.integer("search-algorithm", 0) == CHART_SEARCH
+
+    @property
+    def uses_chart(self) -> bool:
+        """Hierarchical, or one of the syntax-based searches that only Moses has."""
+        return self.integer("search-algorithm", 0) not in _STACK_SEARCHES
 
     def words(self, section: str) -> list[str]:
         return [word for line in self.sections.get(section, []) for word in line.split()]

@@ -1,5 +1,7 @@
 """Which parts of a moses.ini the embedded decoder understands. It refuses the rest by name."""
 
+from dataclasses import replace
+
 from moses_ext.errors import InputError
 from moses_ext.ini.features import Feature
 from moses_ext.ini.parsing import CHART_SEARCH, MosesIni
@@ -62,10 +64,9 @@ _SECTION_VALUES = {
 
 def check_supported(ini: MosesIni) -> None:
     """Raise an InputError that names the first setting which the embedded decoder would have to ignore."""
-    for name in ini.sections.keys() - _SECTIONS:
-        value = " ".join(ini.words(name))
-        if value not in _SECTION_VALUES.get(name, ()):
-            raise _refusal(ini, f"-{name} {value}".strip())
+    for name in ini.sections:
+        if not _supports_section(ini, name):
+            raise _refusal(ini, " ".join([f"-{name}", *ini.words(name)]))
     for feature in ini.features:
         _check_feature(ini, feature)
     for kind, most in _AT_MOST.items():
@@ -78,6 +79,10 @@ def check_supported(ini: MosesIni) -> None:
         log.warning("%s has no weights for %s. As in Moses, they are 1.", ini.origin, ", ".join(unweighted))
     if ini.hierarchical and any("path" in table.args for path in decoding_paths(ini) for table in path[1:]):
         raise _refusal(ini, "joined rule tables")
+
+
+def only_supported_sections(ini: MosesIni) -> MosesIni:
+    return replace(ini, sections={name: lines for name, lines in ini.sections.items() if _supports_section(ini, name)})
 
 
 def decoding_paths(ini: MosesIni) -> list[list[Feature]]:
@@ -99,6 +104,10 @@ def decoding_paths(ini: MosesIni) -> list[list[Feature]]:
 def is_known(feature: Feature) -> bool:
     """Whether we can compute what the feature adds to the score of a pair in isolation."""
     return feature.kind in (*_TABLES, *_AT_MOST) and feature.args.keys() <= _ARGUMENTS | _FACTOR_ARGUMENTS
+
+
+def _supports_section(ini: MosesIni, name: str) -> bool:
+    return name in _SECTIONS or " ".join(ini.words(name)) in _SECTION_VALUES.get(name, ())
 
 
 def _check_feature(ini: MosesIni, feature: Feature) -> None:

@@ -80,7 +80,7 @@ class Candidates:
     def select(self, rows: NDArray[np.int64], /) -> Candidates:
         """Only these sorted rows, with their added scores. A word left without a pair of its own is unknown."""
     def find(self, source: Sequence[str], target: Sequence[str]) -> int:
-        """The row of the pair with these words and no gaps, or -1."""
+        """The row of the pair with these sides, spelled as `pair` does, or -1."""
     def rows_within(self, words: Sequence[str], /) -> NDArray[np.int64]:
         """The rows whose target words are all among `words`."""
     def join(self, other: Candidates, fill: Sequence[float] = ()) -> Candidates:

@@ -19,7 +19,7 @@ class Result:
     source_tokens: Sequence[str]
     tokens: Sequence[str]
     links: Links | None
-    """(source token, token); None if the entry came without its derivation, as Moses's do."""
+    """(source token, token); None for an entry that did not come from the decoder."""
     features: dict[str, float]
     """Without those that the entry lacks."""
     score: float

@@ -1,14 +1,13 @@
 """Where a sentence's candidate translations come from: the decoder first, then any further source."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from typing import Protocol
 
 import numpy as np
 
-from moses_ext.decoders.base import Decoder
-from moses_ext.decoders.derivations import Step, word_links
-from moses_ext.decoders.embedded import EmbeddedDecoder
+from moses_ext.decoders.base import Decoder, DerivedList
+from moses_ext.decoders.derivations import Links, Step
 from moses_ext.tables.sentence import SentenceTable
 from tuning import NbestList, Search
 
@@ -19,19 +18,20 @@ class CandidateList:
 
     table: SentenceTable
     nbest: NbestList
-    _derive: Callable[[int], list[Step]] | None = None
-    _derived_entries: int = 0
+    _decoded: DerivedList | None = None
 
     def derivation(self, entry: int) -> list[Step] | None:
-        """None for an entry of Moses or of a further source, which do not say how it was made."""
-        if self._derive is None or entry >= self._derived_entries:
-            return None
-        return self._derive(entry)
+        """None for an entry of a further source, and for one that Moses made from a user's own tables."""
+        decoded = self._origin(entry)
+        return decoded.derivation(entry) if decoded else None
 
-    def links(self, entry: int) -> list[tuple[int, int]] | None:
-        """(position in the sentence, position in the entry) for each word link; None if they are not known."""
-        steps = self.derivation(entry)
-        return None if steps is None else word_links(steps)
+    def links(self, entry: int) -> Links | None:
+        """(position in the sentence, position in the entry) for each word link; None for a further source's entry."""
+        decoded = self._origin(entry)
+        return sorted(decoded.links(entry)) if decoded else None
+
+    def _origin(self, entry: int) -> DerivedList | None:
+        return self._decoded if self._decoded and entry < len(self._decoded.nbest) else None
 
 
 class CandidateSource(Protocol):
@@ -51,10 +51,8 @@ class CandidateSource(Protocol):
 
 
 def decode(decoder: Decoder, tables: Sequence[SentenceTable], search: Search, nbest: int) -> list[CandidateList]:
-    if isinstance(decoder, EmbeddedDecoder):
-        decoded = zip(tables, decoder.derive(tables, search, nbest), strict=True)
-        return [CandidateList(table, one.nbest, one.derivation, len(one.nbest)) for table, one in decoded]
-    return [CandidateList(*pair) for pair in zip(tables, decoder.decode(tables, search, nbest), strict=True)]
+    lists = decoder.derive(tables, search, nbest)
+    return [CandidateList(table, decoded.nbest, decoded) for table, decoded in zip(tables, lists, strict=True)]
 
 
 def with_entries_of(source: CandidateSource, lists: Sequence[CandidateList]) -> list[CandidateList]:

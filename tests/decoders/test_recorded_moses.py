@@ -5,13 +5,8 @@ import re
 import tempfile
 
 import pytest
-from moses_recordings import ENTRIES, RECORDINGS, SENTENCES, SYSTEMS, build, nbest_text
+from moses_recordings import ENTRIES, RECORDINGS, SENTENCES, SYSTEMS, nbest_text
 from toy import parse_nbest
-
-
-@pytest.fixture(scope="module")
-def toy_systems(odd):
-    return build(odd())
 
 
 def assert_as_recorded(text, system):

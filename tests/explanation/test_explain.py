@@ -84,9 +84,17 @@ def test_a_hierarchical_model_shows_rules_with_gaps(build):
     assert set(explained.meanings) == set(explained.entries[0].features)
 
 
-def test_with_moses_as_the_decoder_single_words_are_shown(model, moses_bin):
-    explained = moses_ext.explain(model, "duck bank", moses_ext.DecoderOptions(decoder="moses", moses=moses_bin))
-    assert explained.translation == moses_ext.explain(model, "duck bank").translation
+@pytest.mark.parametrize("system", ["phrase", "hierarchical"])
+def test_with_moses_as_the_decoder_the_same_phrases_are_shown(toy_systems, moses, system):
+    options, sentence = moses_ext.DecoderOptions(decoder="moses", moses=moses, threads=1), "the cold clerk pays"
+    explained = moses_ext.explain(toy_systems[system], sentence, options)
+    assert explained.phrases == moses_ext.explain(toy_systems[system], sentence).phrases
+
+
+def test_when_moses_decodes_an_attached_system_single_words_are_shown(toy_systems, moses):
+    options = moses_ext.DecoderOptions(decoder="moses", moses=moses)
+    explained = moses_ext.explain(toy_systems["attached-phrase"], "the boat", options)
+    assert [phrase.source for phrase in explained.phrases] == ["the", "boat"]
     used = {target.text for phrase in explained.phrases for target in phrase.targets if target.used_with_context}
     assert used == set(explained.translation.split())
 

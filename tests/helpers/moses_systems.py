@@ -9,6 +9,7 @@ import time
 from types import SimpleNamespace
 
 import pytest
+from moses_recordings import build
 from toy import toy_rows, write_rows
 
 import moses_ext
@@ -63,6 +64,12 @@ def models(odd_data, odd, settings):
 def systems(models, odd):
     """A user's own Moses systems."""
     return {kind: moses_ext.export(model, odd(), threads=1) for kind, model in models.items()}
+
+
+@pytest.fixture(scope="session")
+def toy_systems(odd):
+    """The models behind the recorded lists, by name."""
+    return build(odd())
 
 
 @pytest.fixture(scope="session")

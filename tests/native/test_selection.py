@@ -88,8 +88,7 @@ def test_pairs_are_found_by_their_words(pairs):
     selected = pairs.select(two_of_three(pairs))
     rows = {(*pair[0], "|||", *pair[1]): row for row, pair in enumerate(all_pairs(selected))}
     for source, target, *_ in all_pairs(pairs):
-        if "[X1]" not in source:
-            assert selected.find(source, target) == rows.get((*source, "|||", *target), -1)
+        assert selected.find(source, target) == rows.get((*source, "|||", *target), -1)
     words = ["el", "barco", "mojado", "cruza"]
     within = [row for row, pair in enumerate(all_pairs(selected)) if set(pair[1]) <= {*words, "[X1]", "[X2]"}]
     assert selected.rows_within(words).tolist() == within != []

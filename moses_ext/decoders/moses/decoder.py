@@ -1,7 +1,6 @@
 """A stock Moses as the decoder, on this machine or in Docker: files in, n-best lists out."""
 
 import atexit
-import os
 import tempfile
 import time
 import uuid
@@ -14,8 +13,10 @@ from hashlib import sha256
 from pathlib import Path
 from threading import Lock
 
-from moses_ext.decoders.base import DecoderOptions, System
+from moses_ext.decoders.base import DecoderOptions, DerivedList, System
+from moses_ext.decoders.moses.derivations import ChartList, DerivationSearcher, PhraseList
 from moses_ext.decoders.moses.installations import find_installation
+from moses_ext.decoders.moses.lists import list_flags, read_lists
 from moses_ext.decoders.moses.processes import Job, run_jobs
 from moses_ext.decoders.moses.staging import INI, INPUT, LANGUAGE_MODEL, Stager
 from moses_ext.ini.features import Feature
@@ -31,7 +32,7 @@ from moses_ext.util.checksums import file_checksum
 from moses_ext.util.files import naming_full_disk
 from moses_ext.util.parallel import thread_count
 from moses_ext.util.progress import console, log, step, track
-from tuning import NbestList, Search, TuningError, read_nbest
+from tuning import Search
 
 Sentences = Sequence[Sequence[str]]
 
@@ -42,6 +43,7 @@ _OUR_SECTIONS = {
     *("config", "input-file", "threads", "start-translation-id", "show-weights", "n-best-list"),
     *("labeled-n-best-list", "print-id", "report-all-factors-in-n-best", "print-passthrough-in-n-best"),
     *("report-segmentation", "report-segmentation-enriched", "minimum-bayes-risk"),
+    *("include-segmentation-in-n-best", "print-alignment-info-in-n-best", "sort-word-alignment", "n-best-trees"),
 }
 
 
@@ -62,7 +64,7 @@ class MosesDecoder:
         self._last_filtered: tuple[Sentences, FilteredTables, TextTable | None] | None = None
         self._preparing = Lock()
 
-    def decode(self, tables: Iterable[SentenceTable], search: Search, nbest: int) -> Iterator[NbestList]:
+    def derive(self, tables: Iterable[SentenceTable], search: Search, nbest: int) -> Iterator[DerivedList]:
         sentences = list(tables)
         if not sentences:
             return iter(())
@@ -79,7 +81,7 @@ class MosesDecoder:
                 self._stager.write_sentences(folder, share, search.weights, base)
                 jobs.append(self._job(folder, search, nbest, threads, filtered, language_model))
             self._run(jobs, len(sentences))
-            lists = [self._lists(job, len(share), search) for job, share in zip(jobs, shares, strict=True)]
+            lists = [self._lists(job, share, search) for job, share in zip(jobs, shares, strict=True)]
         return (lists[number % count][number // count] for number in range(len(sentences)))
 
     @cached_property
@@ -100,8 +102,8 @@ class MosesDecoder:
             search.weights, lambda path: links.to(filtered.copies.get(path, path)), links.to(lm) if lm else ""
         )
         (folder / INI).write_bytes(ini.text().encode())
-        words = ["moses", "-f", INI, "-input-file", INPUT, "-n-best-list", "-", str(nbest), "distinct"]
-        return Job("Moses", self._moses.command([*words, "-threads", str(threads)], folder, links.targets), folder)
+        words = ["moses", "-f", INI, "-input-file", INPUT, "-threads", str(threads), *list_flags(ini, nbest)]
+        return Job("Moses", self._moses.command(words, folder, links.targets, writes=ini.uses_chart), folder)
 
     def _run(self, jobs: Sequence[Job], sentences: int) -> None:
         shown = "verbose" in parse_flags(self._options.flags)
@@ -116,23 +118,15 @@ class MosesDecoder:
         with closing(run_jobs(jobs, self._threads, self._options.timeout, self._log)) as lines:
             deque(track(finished(lines), "Moses", sentences), maxlen=0)
 
-    def _lists(self, job: Job, expected: int, search: Search) -> list[NbestList]:
-        try:
-            lists = list(read_nbest(job.output)) if job.output.stat().st_size else []
-        except TuningError as error:
-            reason = str(error).removeprefix(f"{job.output}, ")
-            raise job.failure(f"printed n-best lists that cannot be read ({reason})", self._log) from None
-        if len(lists) != expected:
-            raise job.failure(f"printed translations for {len(lists)} of {expected} sentences.", self._log)
-        with job.output.open("rb") as file:
-            file.seek(-1, os.SEEK_END)
-            if file.read() != b"\n":
-                raise job.failure("ended its output in the middle of a line.", self._log)
-        renamed, names = self._stager.printed_names(), tuple(search.weights)
-        printed = tuple(renamed.get(name, name) for name in names)
-        if missing := [name for name in printed if name not in lists[0].names]:
-            raise job.failure(f"printed no values for {', '.join(missing)}.", self._log)
-        return [NbestList(nbest.hypotheses, nbest.columns(printed), nbest.totals, names) for nbest in lists]
+    def _lists(self, job: Job, tables: Sequence[SentenceTable], search: Search) -> list[DerivedList]:
+        system, stager = self._system, self._stager
+        printed = read_lists(job, system.ini, len(tables), tuple(search.weights), stager.printed_names(), self._log)
+        lists = zip(printed, tables, strict=True)
+        own_table = stager.sentence_table is not None and stager.base is None
+        if not system.ini.uses_chart:
+            return [PhraseList(nbest, table, fields, own_table) for (nbest, fields), table in lists]
+        searcher = DerivationSearcher(system, stager, search) if own_table and system.language_model else None
+        return [ChartList(nbest, table, fields, searcher) for (nbest, fields), table in lists]
 
     @cached_property
     def _log(self) -> Path:

@@ -74,7 +74,7 @@ class Stager:
         self, folder: Path, tables: Iterable[SentenceTable], weights: Mapping[str, float], base: _core.TextTable | None
     ) -> None:
         """The input, a table for each of its lines, and one reordering table for all."""
-        pairs_of, hierarchical = self._pair_finder(weights, base), self._ini.hierarchical
+        pairs_of, hierarchical = self.pair_finder(weights, base), self._ini.hierarchical
 
         def write(numbered: tuple[int, SentenceTable]) -> tuple[Sequence[str], _core.Candidates | None]:
             number, table = numbered
@@ -152,7 +152,7 @@ class Stager:
         lines = text.splitlines(keepends=True)
         return b"".join(line for line in lines if line.partition(b"|||")[0].count(b" ") <= self._max_span)
 
-    def _pair_finder(
+    def pair_finder(
         self, weights: Mapping[str, float], base: _core.TextTable | None
     ) -> Callable[[Sequence[str], _core.Candidates], _core.Candidates]:
         """A function from a sentence's tokens and the pairs that it brings to the pairs that its file lists."""

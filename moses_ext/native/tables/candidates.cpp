@@ -4,9 +4,14 @@
 
 namespace {
 
-Hash phrase_hash(const std::vector<std::string>& words) {
+// Only a target tells its gaps apart.
+Hash side_hash(const std::vector<std::string>& symbols, bool is_target) {
   Hash hash = kEmptyPhrase;
-  for (const std::string& word : words) hash = extend(hash, hash_word(word));
+  for (const std::string& symbol : symbols) {
+    if (symbol == "[X1]") hash = extend(hash, kGap);
+    else if (symbol == "[X2]") hash = extend(hash, is_target ? kGap + 1 : kGap);
+    else hash = extend(hash, hash_word(symbol));
+  }
   return hash;
 }
 
@@ -129,9 +134,9 @@ std::vector<int64_t> Candidates::target_sums(std::span<const int64_t> weights) c
 }
 
 int64_t Candidates::find(const std::vector<std::string>& source, const std::vector<std::string>& target) const {
-  auto group = std::ranges::find(groups, phrase_hash(source), &Group::source);
+  auto group = std::ranges::find(groups, side_hash(source, false), &Group::source);
   if (group == groups.end()) return -1;
-  Hash wanted = phrase_hash(target);
+  Hash wanted = side_hash(target, true);
   for (size_t i = 0; i < group->count; ++i)
     if (group->table->target_hash(group->pair(i)) == wanted) return group->row + i;
   return -1;

@@ -58,7 +58,7 @@ class Candidates {
   // For each pair, the wrapping sum of its words' weights, which are by position in the sentence or by target word.
   std::vector<int64_t> source_sums(std::span<const int64_t> weights) const;
   std::vector<int64_t> target_sums(std::span<const int64_t> weights) const;
-  // The row of the pair with these words and no gaps, or -1.
+  // The row of the pair with these sides, whose gaps are [X1] and [X2], or -1.
   int64_t find(const std::vector<std::string>& source, const std::vector<std::string>& target) const;
   // The rows whose target words are all among `words`.
   std::vector<int64_t> rows_within(const std::vector<std::string>& words) const;
