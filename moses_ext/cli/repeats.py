@@ -8,7 +8,7 @@ from typing import Any, get_type_hints
 from typer.core import TyperCommand
 
 from moses_ext.errors import InputError
-from moses_ext.ini.values import flag_name
+from moses_ext.ini.flags import flag_name
 from moses_ext.util.progress import log
 
 

@@ -6,10 +6,13 @@ from pathlib import Path
 from typing import Protocol
 
 from moses_ext.decoders.derivations import Links, Step
+from moses_ext.decoders.reserved import refuse_reserved
 from moses_ext.errors import InputError
 from moses_ext.ini.features import Feature
+from moses_ext.ini.flags import check_flags, parse_flags
 from moses_ext.ini.parsing import MosesIni
 from moses_ext.ini.paths import located
+from moses_ext.ini.values import whole_number
 from moses_ext.native._core import LanguageModel
 from moses_ext.tables.sentence import SentenceTable
 from tuning import NbestList, Search
@@ -37,6 +40,11 @@ class DecoderOptions:
     def __post_init__(self) -> None:
         if self.decoder not in DECODERS:
             raise InputError(f"Unknown decoder {self.decoder!r}. Choose from {', '.join(DECODERS)}.")
+        check_flags(self.flags)
+        refuse_reserved(self.flags)
+        threads = parse_flags(self.flags).get("threads", ["all"])[0]
+        if self.threads is None and threads != "all":
+            object.__setattr__(self, "threads", whole_number(threads, "-threads", least=1))
 
 
 @dataclass(frozen=True)

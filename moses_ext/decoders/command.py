@@ -11,8 +11,9 @@ from moses_ext.decoders.base import System
 from moses_ext.decoders.derivations import Step, word_links
 from moses_ext.decoders.embedded import Decoded, EmbeddedDecoder, files_read
 from moses_ext.errors import InputError
+from moses_ext.ini.flags import check_flags, parse_flags
 from moses_ext.ini.parsing import MosesIni
-from moses_ext.ini.values import parse_flags, whole_number
+from moses_ext.ini.values import whole_number
 from moses_ext.tables.sentence import SentenceTable
 from moses_ext.text.reading import iter_lines, stream_lines
 from moses_ext.util.files import check_output, replacing
@@ -50,6 +51,7 @@ def decode(flags: Sequence[str], stdin: IO[bytes], stdout: IO[bytes]) -> None:
     config = parse_flags(flags).get("config")
     if not config:
         raise InputError("Name a configuration: -f moses.ini.")
+    check_flags(flags)
     ini_path = Path(config[0])
     ini = MosesIni.read(ini_path).with_flags(flags)
     if ini.switch("show-weights"):

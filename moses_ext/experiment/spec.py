@@ -19,12 +19,11 @@ from pydantic import (
 )
 from pydantic_core import PydanticCustomError
 
-from moses_ext.decoders.base import DECODERS
+from moses_ext.decoders.base import DECODERS, DecoderOptions
 from moses_ext.decoders.embedded import MAX_NBEST
 from moses_ext.errors import InputError
 from moses_ext.evaluation import MAX_SAMPLES, METRICS, TOKENISERS
 from moses_ext.experiment.source import Source, Typed, hint
-from moses_ext.ini.values import parse_flags
 from moses_ext.text.languages import normalise_language
 from moses_ext.training.presets import preset_name
 from moses_ext.training.settings import TrainingSettings
@@ -84,7 +83,7 @@ def _one_of(choices: Sequence[str]) -> AfterValidator:
 File = Annotated[Path, BeforeValidator(_file)]
 Files = Annotated[list[File], BeforeValidator(_one_or_more), Field(min_length=1)]
 Names = Annotated[list[str], BeforeValidator(_one_or_more), AfterValidator(_distinct), Field(min_length=1)]
-Flags = Annotated[list[str], BeforeValidator(_words), _checked_by(parse_flags)]
+Flags = Annotated[list[str], BeforeValidator(_words), _checked_by(lambda flags: DecoderOptions(flags=tuple(flags)))]
 Language = Annotated[str, _checked_by(normalise_language)]
 Seeds = Annotated[
     list[Annotated[int, Field(ge=0, lt=2**31)]],

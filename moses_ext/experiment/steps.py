@@ -9,7 +9,7 @@ from typing import Any
 from moses_ext.decoders.base import DecoderOptions
 from moses_ext.errors import InputError
 from moses_ext.experiment.folder import Step, Text, file_digest, write_json, write_lines
-from moses_ext.ini.values import parse_flags
+from moses_ext.ini.flags import parse_flags
 from moses_ext.model.editing import editing
 from moses_ext.model.opening import Model
 from moses_ext.text.languages import language_tag

@@ -12,6 +12,7 @@ from moses_ext.decoders.base import System
 from moses_ext.decoders.moses.staging import GLUE, INI, INPUT, LANGUAGE_MODEL, REORDERING, Stager
 from moses_ext.errors import InputError
 from moses_ext.exporting.remote import write_on_cluster
+from moses_ext.ini.flags import check_flags
 from moses_ext.ini.initial import CONTEXT_TABLE, REORDERING_MODEL, TABLE
 from moses_ext.ini.parsing import MosesIni
 from moses_ext.ini.paths import Links, check_files, moses_can_read
@@ -46,6 +47,7 @@ def write_tables(
 
     Moses must be given `out`/input, the tokenised text. `flags` are Moses's own, and go into the moses.ini.
     """
+    check_flags(flags)
     opened, out = Model(model), Path(out)
     system = opened.system(tuple(flags))
     check_files(system.ini, system.folder)

@@ -8,8 +8,10 @@ from pathlib import Path
 
 from moses_ext.errors import InputError
 from moses_ext.ini.features import Feature, parse_feature
-from moses_ext.ini.values import finite_number, is_true, long_name, parse_flags, parse_weights, whole_number
+from moses_ext.ini.flags import ABBREVIATIONS, parse_flags
+from moses_ext.ini.values import finite_number, is_true, parse_weights, whole_number
 from moses_ext.text.reading import iter_lines
+from moses_ext.util.progress import log
 from tuning import column_names
 
 _SECTION = re.compile(r"\[\s*([\w-]+)\s*\]")
@@ -17,6 +19,7 @@ _SECTION = re.compile(r"\[\s*([\w-]+)\s*\]")
 _STATEFUL = ("LexicalReordering", "Distortion", "KENLM")
 _ONE_SCORE = ("Distortion", "KENLM", "WordPenalty", "PhrasePenalty", "UnknownWordPenalty")
 _STACK_SEARCHES = (0, 1, 4)
+_IGNORED = ""
 CHART_SEARCH = 3
 
 
@@ -45,7 +48,10 @@ class MosesIni:
             if not line:
                 continue
             if heading := _SECTION.fullmatch(line):
-                section = long_name(heading[1].lower())
+                section = heading[1].lower()
+                if meant := ABBREVIATIONS.get(heading[1]):
+                    log.warning("%s: [%s] is ignored, as in Moses. Its name here is [%s].", where, heading[1], meant)
+                    section = _IGNORED
                 if section not in ("feature", "weight"):
                     sections.setdefault(section, [])
             elif section is None:
@@ -56,6 +62,7 @@ class MosesIni:
                 weights.update(parse_weights(line, where))
             else:
                 sections[section].append(line)
+        sections.pop(_IGNORED, None)
         if not features:
             raise InputError(f"{origin} has no [feature] section. Convert an old file with Moses 1.0 or later.")
         return cls(sections, features, weights, origin)
@@ -67,10 +74,13 @@ class MosesIni:
         return "\n\n".join(paragraphs) + "\n"
 
     def with_flags(self, flags: Sequence[str]) -> "MosesIni":
-        """Each flag replaces the section of its name, as in Moses."""
+        """As in Moses, a flag's values replace the first lines of its section, and any further lines stay."""
         given = parse_flags(flags)
         weights = parse_weights(" ".join(given.pop("weight-overwrite", [])), "-weight-overwrite")
-        return replace(self, sections={**self.sections, **given}, weights={**self.weights, **weights})
+        sections = dict(self.sections)
+        for name, values in given.items():
+            sections[name] = [*values, *sections.get(name, [])[len(values) :]] if values else []
+        return replace(self, sections=sections, weights={**self.weights, **weights})
 
     def with_features(self, *changed: Feature) -> "MosesIni":
         """Replace the features of these names, and append the others."""

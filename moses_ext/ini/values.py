@@ -1,60 +1,18 @@
-"""Numbers, weights and flags, as a moses.ini and Moses's command line spell them.
+"""Numbers and weights, as a moses.ini and Moses's command line spell them.
 
 `where` names the file and line, or the flag, for an error's message.
 """
 
 import math
 import re
-from collections.abc import Sequence
 
 from moses_ext.errors import InputError
 
-_ABBREVIATIONS = {
-    "b": "beam-threshold",
-    "cbd": "cube-pruning-diversity",
-    "cbp": "cube-pruning-pop-limit",
-    "dl": "distortion-limit",
-    "du": "drop-unknown",
-    "f": "config",
-    "i": "input-file",
-    "mbr": "minimum-bayes-risk",
-    "mp": "monotone-at-punctuation",
-    "s": "stack",
-    "t": "report-segmentation",
-    "th": "threads",
-    "v": "verbose",
-}
-_FLAG = re.compile(r"--?([A-Za-z][\w-]*)")
 _LARGEST_NUMBER = 1e20
-
-
-def long_name(name: str) -> str:
-    """Of a flag or a section."""
-    return _ABBREVIATIONS.get(name, name)
-
-
-def flag_name(word: str) -> str | None:
-    """The long name of a flag on Moses's command line; None for a value."""
-    flag = _FLAG.fullmatch(word)
-    return long_name(flag[1]) if flag else None
 
 
 def is_true(word: str) -> bool:
     return word.lower() in ("1", "true", "yes", "y")
-
-
-def parse_flags(flags: Sequence[str]) -> dict[str, list[str]]:
-    """The values after each flag, by its long name."""
-    parsed: dict[str, list[str]] = {}
-    values = None
-    for word in flags:
-        if name := flag_name(word):
-            values = parsed[name] = []
-        elif values is None:
-            raise InputError(f"Expected a Moses flag such as -distortion-limit, not {word!r}.")
-        else:
-            values.append(word)
-    return parsed
 
 
 def parse_weights(text: str, where: str) -> dict[str, list[float]]:

@@ -11,8 +11,8 @@ from typing import Any
 
 import tuning
 from moses_ext.decoders.base import DecoderOptions
+from moses_ext.ini.flags import parse_flags
 from moses_ext.ini.initial import PHRASE_PENALTY, feature_groups
-from moses_ext.ini.values import parse_flags
 from moses_ext.model.draft import Draft
 from moses_ext.model.editing import editing
 from moses_ext.model.manifest import Tuned

@@ -19,10 +19,11 @@ from moses_ext.decoders.moses.installations import find_installation
 from moses_ext.decoders.moses.lists import list_flags, read_lists
 from moses_ext.decoders.moses.processes import Job, run_jobs
 from moses_ext.decoders.moses.staging import INI, INPUT, LANGUAGE_MODEL, Stager
+from moses_ext.decoders.reserved import without_reserved
 from moses_ext.ini.features import Feature
+from moses_ext.ini.flags import parse_flags
 from moses_ext.ini.paths import Links, check_files, files_at
 from moses_ext.ini.support import PER_SENTENCE_RULES, TEXT_TABLE
-from moses_ext.ini.values import parse_flags
 from moses_ext.lm.storage import write_arpa
 from moses_ext.native._core import LanguageModel, TextTable
 from moses_ext.tables.filtering import FilteredTables
@@ -38,13 +39,8 @@ Sentences = Sequence[Sequence[str]]
 
 _KEPT_LOGS = 20
 _SENTENCE_DONE = ": Translation took "
-# These would change what Moses reads or prints. MBR is done here, on its lists.
-_OUR_SECTIONS = {
-    *("config", "input-file", "threads", "start-translation-id", "show-weights", "n-best-list"),
-    *("labeled-n-best-list", "print-id", "report-all-factors-in-n-best", "print-passthrough-in-n-best"),
-    *("report-segmentation", "report-segmentation-enriched", "minimum-bayes-risk"),
-    *("include-segmentation-in-n-best", "print-alignment-info-in-n-best", "sort-word-alignment", "n-best-trees"),
-}
+# MBR is done here, on Moses's lists.
+_OUR_SECTIONS = ("threads", "minimum-bayes-risk")
 
 
 class MosesDecoder:
@@ -56,8 +52,9 @@ class MosesDecoder:
     def __init__(self, system: System, options: DecoderOptions, work: Path, lm_part: str | None) -> None:
         self._moses, self._options = find_installation(options), options
         check_files(system.ini, system.folder)
-        sections = {name: lines for name, lines in system.ini.sections.items() if name not in _OUR_SECTIONS}
-        self._system = replace(system, ini=replace(system.ini, sections=sections))
+        ini = without_reserved(system.ini)
+        sections = {name: lines for name, lines in ini.sections.items() if name not in _OUR_SECTIONS}
+        self._system = replace(system, ini=replace(ini, sections=sections))
         self._threads = thread_count(options.threads)
         self._stager = Stager(self._system, self._threads)
         self._lm_part, self._kept = lm_part, _writable(work)

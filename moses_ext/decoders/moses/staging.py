@@ -13,6 +13,7 @@ from moses_ext.decoders.base import System
 from moses_ext.decoders.layout import FeatureLayout
 from moses_ext.errors import InputError
 from moses_ext.ini.features import Feature
+from moses_ext.ini.flags import check_section_lines
 from moses_ext.ini.parsing import MosesIni
 from moses_ext.ini.paths import located, with_paths
 from moses_ext.ini.support import PER_SENTENCE_PHRASES, PER_SENTENCE_RULES, TEXT_TABLE, is_known
@@ -121,6 +122,8 @@ class Stager:
             # This kind of table would keep its first pairs, not its best.
             ini = ini.with_features(ini.feature(self.sentence_table.name).without("fill").with_args({"table-limit": 0}))
             ini = replace(ini, sections={**ini.sections, **self._phrase_limits()})
+        for name, lines in ini.sections.items():
+            check_section_lines(name, lines)
         return ini.with_switches_set()
 
     def _supplies(self, kind: str) -> bool:
