@@ -60,6 +60,8 @@ class Manifest:
     tokenized: bool = False
     attached: bool = False
     """Made from a user's Moses system, so text is tokenised as Moses's scripts do it."""
+    moses_tokeniser: str = "sacremoses"
+    """For an attached system: the one that fits its corpus, of those in `text.fixed.words`."""
     preset: str | None = None
     context: list[str] = field(default_factory=list)
     context_features: list[str] = field(default_factory=list)

@@ -126,7 +126,8 @@ class Model:
         truecaser = None
         if self.has("truecaser") and (self.part("truecaser") / side).exists():
             truecaser = self.part("truecaser") / side
-        return Tokeniser(language, self.manifest.tokenized, truecaser, self.manifest.attached)
+        manifest = self.manifest
+        return Tokeniser(language, manifest.tokenized, truecaser, manifest.attached, manifest.moses_tokeniser)
 
     @cached_property
     def detokeniser(self) -> Detokeniser:

@@ -1,6 +1,7 @@
 """`attach`: a model whose tables, language models and weights are those of a user's Moses system."""
 
 from collections import Counter, defaultdict
+from dataclasses import replace
 from functools import partial
 from itertools import chain, islice
 from pathlib import Path
@@ -17,6 +18,7 @@ from moses_ext.model.manifest import Manifest
 from moses_ext.model.opening import Model
 from moses_ext.tables.columns import TableColumns
 from moses_ext.tables.reading import existing_file
+from moses_ext.text.fixed.fitting import fitting_tokeniser
 from moses_ext.text.fixed.tokenising import Tokeniser
 from moses_ext.text.fixed.truecasing import Truecaser
 from moses_ext.text.languages import normalise_language
@@ -76,6 +78,9 @@ def attach(
     limit = settings.rule_limit if ini.first_table().kind == TEXT_TABLE else 0
 
     manifest = Manifest(*languages, ini.text(), settings.tokenized, attached=True, preset=settings.preset)
+    if not settings.tokenized:
+        manifest = replace(manifest, moses_tokeniser=fitting_tokeniser(languages, [text.source, text.target]))
+        log.info("Input will be cut as by %s, which fits the corpus best.", manifest.moses_tokeniser)
     with editing(out, manifest) as draft:
         add_index(draft, corpus, Extraction(ini.hierarchical, pair_limit=limit), threads)
         _warn_if_other_corpus(sample, CorpusIndex(draft.path("index")), files)

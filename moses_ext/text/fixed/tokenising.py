@@ -43,7 +43,7 @@ class Tokeniser:
 
     With `tokenized`, text is only split at spaces and tabs, and guarded against what would break Moses.
     A Moses `truecase_model` takes the place of lowercasing. `moses_compatible` cuts words exactly as
-    Moses's tokeniser does, for a system that was trained on its output.
+    `moses_tokeniser` does, for a system that was trained on its output.
     """
 
     def __init__(
@@ -52,10 +52,12 @@ class Tokeniser:
         tokenized: bool = False,
         truecase_model: Path | None = None,
         moses_compatible: bool = False,
+        moses_tokeniser: str = "sacremoses",
     ) -> None:
         self.language = normalise_language(language)
         self.tokenized = tokenized
         self.moses_compatible = moses_compatible
+        self._moses_tokeniser = moses_tokeniser
         self._truecaser = Truecaser(truecase_model) if truecase_model else None
 
     def tokenise(self, line: str) -> Tokenised:
@@ -63,11 +65,8 @@ class Tokeniser:
         if self.tokenized:
             tokens = _given_tokens(line)
             return Tokenised(tokens, tokens, line, self.language)
-        from moses_ext.text.fixed.words import clean, word_cutter
-
-        # Moses normalises nothing, so its tables hold words in whatever form the corpus had.
-        text = " ".join(_CONTROL.sub("", line).split()) if self.moses_compatible else clean(line)
-        forms = [_forms(word) for word in word_cutter(self.language, self.moses_compatible)(text)]
+        text, words = self._cut(line)
+        forms = [_forms(word) for word in words]
         cased = [cased_form for cased_form, _ in forms]
         tokens = self._truecaser.apply(cased) if self._truecaser else [lowered for _, lowered in forms]
         return Tokenised(tokens, cased, text, self.language)
@@ -82,6 +81,18 @@ class Tokeniser:
         with worker_processes(workers) as pool:
             done = ordered_map(pool, self._tokenise_batch, batches, ahead=2 * workers)
             return list(chain.from_iterable(track(done, description, len(batches))))
+
+    def _cut(self, line: str) -> tuple[str, list[str]]:
+        """The cleaned line, and its words."""
+        from moses_ext.text.fixed.moses_script import squeeze
+        from moses_ext.text.fixed.words import SACREMOSES, clean, moses_cutter, word_cutter
+
+        if not self.moses_compatible:
+            text = clean(line)
+            return text, word_cutter(self.language)(text)
+        # Moses normalises nothing, so its tables hold words in whatever form the corpus had.
+        text = squeeze(_CONTROL.sub("", line) if self._moses_tokeniser == SACREMOSES else line)
+        return text, moses_cutter(self.language, self._moses_tokeniser)(text)
 
     def _tokenise_batch(self, lines: Sequence[str]) -> list[Tokenised]:
         return [self.tokenise(line) for line in lines]

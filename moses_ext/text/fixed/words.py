@@ -11,6 +11,9 @@ import regex
 from sacremoses import MosesTokenizer
 
 from moses_ext.text.fixed.literals import INNER_SPACE, LITERAL
+from moses_ext.text.fixed.moses_script import ScriptCutter
+
+SACREMOSES, SCRIPT, SCRIPT_SPLITTING_HYPHENS = "sacremoses", "tokenizer.perl", "tokenizer.perl -a"
 
 # A terminal's colour codes, controls, soft hyphens, direction marks, byte order marks and non-characters.
 # ZWJ and ZWNJ are spelling.
@@ -103,7 +106,14 @@ class _Mended(_Moses):
 
 
 @cache
-def word_cutter(language: str, moses_compatible: bool) -> Callable[[str], list[str]]:
+def word_cutter(language: str) -> Callable[[str], list[str]]:
     """A function from a cleaned line to its unescaped words."""
-    cutter = _Moses(language) if moses_compatible else _Mended(language)
-    return cutter.cut
+    return _Mended(language).cut
+
+
+@cache
+def moses_cutter(language: str, tokeniser: str) -> Callable[[str], list[str]]:
+    """The same for an attached system, whose words are exactly those of one of Moses's tokenisers."""
+    if tokeniser == SACREMOSES:
+        return _Moses(language).cut
+    return ScriptCutter(language, split_hyphens=tokeniser == SCRIPT_SPLITTING_HYPHENS).cut
