@@ -6,6 +6,7 @@ make's own time stamps would not do: they miss a changed setting, and a path wit
 import argparse
 import hashlib
 import json
+import os
 import shlex
 import sys
 from contextlib import ExitStack, redirect_stdout
@@ -14,10 +15,12 @@ from pathlib import Path
 
 from moses_ext import ModelError, MosesExtError, cli
 from moses_ext.model.manifest import Manifest
+from moses_ext.text.corpus import corpus_files_in
 from moses_ext.util.files import check_output, replacing, write_text
 from moses_ext.util.ownership import WORK
 
 _MODEL_MAKERS = ("train", "attach")
+_CORPUS_OPTIONS = ("--src", "--tgt", "--corpus", "--alignment")
 _WITHOUT_EFFECT = ("--threads", "--scheduler")
 _REFUSED = (1, 2)  # exit statuses after which nothing has changed
 
@@ -32,12 +35,35 @@ def digest(path: Path) -> str | None:
         return hashlib.file_digest(file, "sha256").hexdigest()
 
 
+def one_option_per_file(words: list[str]) -> list[str]:
+    """`CORPUS = a.po b.po` arrives as one word."""
+    spread = []
+    for before, word in pairwise(["", *words]):
+        first, *further = _listed_files(word) if before in _CORPUS_OPTIONS else [word]
+        spread.append(first)
+        for name in further:
+            spread += [before, name]
+    return spread
+
+
+def _listed_files(value: str) -> list[str]:
+    """A path may hold spaces, so a value is a list only if it names nothing, and one of its words does."""
+    try:
+        names = list(map(os.path.expanduser, shlex.split(value)))
+    except ValueError:
+        return [value]
+    return names if not os.path.lexists(value) and any(map(os.path.lexists, names)) else [value]
+
+
 def inputs(words: list[str], output: Path | None) -> dict[str, object]:
     """The command, and the content of each file that it names."""
     split = [part for word in words for part in (word.split("=", 1) if word.startswith("--") else [word])]
     kept = [word for before, word in pairwise(["", *split]) if not {before, word}.intersection(_WITHOUT_EFFECT)]
     # Path.is_file raises on a word that is too long for a name.
     files = [path for path in map(Path, kept) if path != output and len(path.name.encode()) < 256 and path.is_file()]
+    for before, word in pairwise(kept):
+        if before == "--corpus" and os.path.isdir(word):  # noqa: PTH112 (as above)
+            files += corpus_files_in(Path(word))
     return {"words": kept, "files": {str(path): digest(path) for path in files}}
 
 
@@ -76,7 +102,7 @@ def main() -> None:
     parser.add_argument("words", nargs="+")
     arguments = parser.parse_args()
     try:
-        words = [*arguments.words, *shlex.split(arguments.flags)]
+        words = [*one_option_per_file(arguments.words), *shlex.split(arguments.flags)]
     except ValueError as error:
         sys.exit(f"Error: {error} in the flags {arguments.flags}")
 

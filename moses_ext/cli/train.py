@@ -10,7 +10,12 @@ from moses_ext.cli.options import ModelFolder, Preset, Seed, Threads, given
 
 Source = Annotated[list[Path] | None, typer.Option(help="Source text, a sentence per line. Repeats.")]
 Target = Annotated[list[Path] | None, typer.Option(help="Its translation, line for line: one for each --src.")]
-Corpus = Annotated[list[Path] | None, typer.Option(help="A TSV, TMX or PO file. Repeats.")]
+Corpus = Annotated[
+    list[Path] | None, typer.Option(help="A TSV, CSV, TMX, XLIFF, PO or MO file, or a folder of them. Repeats.")
+]
+Variant = Annotated[
+    str | None, typer.Option(help="The language with a region, such as zh-TW, to pick from a file that has several.")
+]
 AlignmentFile = Annotated[
     list[Path] | None,
     typer.Option(help="Your own word alignment: a line such as '0-0 1-2' for each pair. One file for each corpus."),
@@ -139,11 +144,23 @@ def add(
     tgt: Target = None,
     corpus: Corpus = None,
     alignment: AlignmentFile = None,
+    src_lang: Variant = None,
+    tgt_lang: Variant = None,
     seed: Seed = 1,
     threads: Threads = None,
 ) -> None:
     """Add sentence pairs to a model, without retraining its encoders or retuning."""
-    moses_ext.add(model, src=src, tgt=tgt, corpus=corpus, alignment=alignment, seed=seed, threads=threads)
+    moses_ext.add(
+        model,
+        src=src,
+        tgt=tgt,
+        corpus=corpus,
+        alignment=alignment,
+        src_lang=src_lang,
+        tgt_lang=tgt_lang,
+        seed=seed,
+        threads=threads,
+    )
 
 
 def add_neural(

@@ -7,7 +7,7 @@ from functools import cached_property
 from pathlib import Path
 
 from moses_ext.errors import InputError
-from moses_ext.experiment.folder import Text, Texts, file_digest
+from moses_ext.experiment.folder import Text, Texts, input_digest
 from moses_ext.experiment.source import Key, Source
 from moses_ext.experiment.spec import CorpusSpec, SetSpec
 from moses_ext.native._core import MAX_INPUT_LENGTH
@@ -65,17 +65,18 @@ class Corpus:
             self.test_names.append(INTERNAL)
 
     @cached_property
-    def training_files(self) -> dict[str, Path]:
-        """By the names of `train`'s arguments."""
+    def training_files(self) -> dict[str, list[Path]]:
+        """By the names of `train`'s arguments, as the experiment file gives them."""
         spec = self.spec
         # The whole first reference weighs the language models, so that another limit on dev trains nothing anew.
-        weighing = spec.dev.ref[0] if spec.mono and spec.dev else None
-        files = {**dict(spec.train or {}), "mono": spec.mono, "lm": spec.lm, "dev": weighing}
-        return {role: path.absolute() for role, path in files.items() if path}
+        weighing = spec.dev.ref[:1] if spec.mono and spec.dev else []
+        files = {**dict(spec.train or {}), "mono": spec.mono, "lm": [spec.lm] if spec.lm else [], "dev": weighing}
+        return {role: paths for role, paths in files.items() if paths}
 
     @cached_property
-    def digests(self) -> dict[str, str]:
-        return {role: file_digest(path) for role, path in self.training_files.items()}
+    def digests(self) -> dict[str, list[str]]:
+        """Of each of `training_files`."""
+        return {role: list(map(input_digest, paths)) for role, paths in self.training_files.items()}
 
     def _read_set(self, key: Key, spec: SetSpec) -> SentenceSet:
         with blaming(self._source, *key):

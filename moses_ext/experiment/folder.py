@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Any, ClassVar
 
 from moses_ext.decoders.base import DecoderOptions
+from moses_ext.text.corpus import corpus_files_in
 from moses_ext.util.files import write_text
 
 
@@ -19,6 +20,14 @@ def digest(value: object) -> str:
 def file_digest(path: Path) -> str:
     with path.open("rb") as file:
         return hashlib.file_digest(file, "sha256").hexdigest()
+
+
+def input_digest(path: Path) -> str:
+    """Of a file, or of the names and contents of the files that a corpus's folder is read from."""
+    if not path.is_dir():
+        return file_digest(path)
+    listing = [(file.relative_to(path).as_posix(), file_digest(file)) for file in corpus_files_in(path)]
+    return hashlib.sha256(json.dumps(listing).encode()).hexdigest()
 
 
 def write_json(path: Path, value: object) -> None:

@@ -67,7 +67,6 @@ def _toml(value: Any) -> str:
 
 def _corpus(root: Path, plan: CorpusPlan, shown: int) -> Data:
     corpus, spec = plan.corpus, plan.corpus.spec
-    named = {**dict(spec.train or {}), "mono": spec.mono, "lm": spec.lm}
     sets: Data = {
         name: {
             "sentences": len(sentence_set.rows),
@@ -87,9 +86,10 @@ def _corpus(root: Path, plan: CorpusPlan, shown: int) -> Data:
         "tokenized": spec.tokenized,
         "training_pairs": len(Model(bases[0].model(root)).index) if bases else None,
         "files": [
-            {"role": role, "path": str(path), "sha256": corpus.digests[role]}
-            for role, path in named.items()
-            if path and bases
+            {"role": role, "path": str(path), "sha256": digest}
+            for role, paths in corpus.training_files.items()
+            if bases and role != "dev"
+            for path, digest in zip(paths, corpus.digests[role], strict=True)
         ],
         "sets": sets,
         "tests": corpus.test_names,

@@ -54,6 +54,9 @@ class Source:
     def text(self) -> str:
         return "".join(f"{line}\n" for line in self.lines)
 
+    def has(self, key: Key) -> bool:
+        return _has(self.values, key)
+
     def error(self, key: Key, message: object) -> InputError:
         return InputError(f"{self._place(key)}: {dotted(key)}: {message}")
 
@@ -161,6 +164,8 @@ def _read(path: Path) -> list[str]:
 def _has(values: Any, key: Key) -> bool:
     try:
         for part in key:
+            if isinstance(values, str):
+                return False
             values = values[part]
     except (LookupError, TypeError):
         return False

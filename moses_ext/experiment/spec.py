@@ -32,11 +32,20 @@ from tuning import TuningSettings
 FILE_VERSION = 1
 
 
-def _file(value: Any, info: ValidationInfo) -> Path:
+def _path(value: Any, info: ValidationInfo) -> Path:
     if not isinstance(value, str):
         raise ValueError("this must be a file's name, in quotes.")
     start = Path() if isinstance(value, Typed) else Path(str(info.context))
-    path = start / os.path.expanduser(value)  # noqa: PTH111
+    return start / os.path.expanduser(value)  # noqa: PTH111
+
+
+def _file_or_folder(value: Any, info: ValidationInfo) -> Path:
+    path = _path(value, info)
+    return path if path.is_dir() else _file(value, info)
+
+
+def _file(value: Any, info: ValidationInfo) -> Path:
+    path = _path(value, info)
     if not path.is_file():
         raise ValueError(f"{path} is not a file." if path.exists() else f"there is no file {path}.")
     return path
@@ -82,6 +91,9 @@ def _one_of(choices: Sequence[str]) -> AfterValidator:
 
 File = Annotated[Path, BeforeValidator(_file)]
 Files = Annotated[list[File], BeforeValidator(_one_or_more), Field(min_length=1)]
+FilesOrFolders = Annotated[
+    list[Annotated[Path, BeforeValidator(_file_or_folder)]], BeforeValidator(_one_or_more), Field(min_length=1)
+]
 Names = Annotated[list[str], BeforeValidator(_one_or_more), AfterValidator(_distinct), Field(min_length=1)]
 Flags = Annotated[list[str], BeforeValidator(_words), _checked_by(lambda flags: DecoderOptions(flags=tuple(flags)))]
 Language = Annotated[str, _checked_by(normalise_language)]
@@ -123,17 +135,15 @@ _Tuning = _changes_to(TuningSettings, "seed")
 
 
 class TrainSpec(_Table):
-    src: File | None = None
-    tgt: File | None = None
-    corpus: File | None = None
-    alignment: File | None = None
+    src: Files = []
+    tgt: Files = []
+    corpus: FilesOrFolders = []
+    alignment: Files = []
 
     @model_validator(mode="after")
-    def _one_form(self) -> "TrainSpec":
-        is_two_files = self.src and self.tgt and not self.corpus
-        is_one_file = self.corpus and not self.src and not self.tgt
-        if not (is_two_files or is_one_file):
-            raise ValueError("give either src and tgt, or corpus (a TSV, TMX or PO file).")
+    def _whole(self) -> "TrainSpec":
+        if len(self.src) != len(self.tgt) or not (self.src or self.corpus):
+            raise ValueError("give either src and tgt, as many of one as of the other, or corpus, or both.")
         return self
 
 
@@ -149,7 +159,7 @@ class CorpusSpec(_Table):
     tgt_lang: Language
     tokenized: bool = False
     train: TrainSpec | None = None
-    mono: File | None = None
+    mono: Files = []
     lm: File | None = None
     internal_test: int = Field(default=0, ge=0)
     dev: SetSpec | None = None
@@ -237,6 +247,8 @@ def read_spec(source: Source) -> ExperimentSpec:
 
 def _explained(source: Source, fault: Any) -> InputError:
     key, context = fault["loc"], fault.get("ctx", {})
+    if key[-1:] == (0,) and not source.has(key):
+        key = key[:-1]  # one value stands for a list of one
     match fault["type"]:
         case "unknown_key":
             choices = list(context["choices"])

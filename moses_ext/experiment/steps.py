@@ -8,7 +8,7 @@ from typing import Any
 
 from moses_ext.decoders.base import DecoderOptions
 from moses_ext.errors import InputError
-from moses_ext.experiment.folder import Step, Text, file_digest, write_json, write_lines
+from moses_ext.experiment.folder import Step, Text, input_digest, write_json, write_lines
 from moses_ext.ini.flags import parse_flags
 from moses_ext.model.editing import editing
 from moses_ext.model.opening import Model
@@ -41,8 +41,8 @@ class Train(ModelStep):
 
     kind = "train"
     languages: tuple[str, str]
-    files: Mapping[str, Path]
-    digests: Mapping[str, str]
+    files: Mapping[str, Sequence[Path]]
+    digests: Mapping[str, Sequence[str]]
     settings: TrainingSettings
 
     def recipe(self) -> dict[str, Any]:
@@ -50,7 +50,7 @@ class Train(ModelStep):
         return _stated(
             {
                 "languages": list(map(language_tag, self.languages)),
-                "files": dict(self.digests),
+                "files": {role: " ".join(digests) for role, digests in self.digests.items()},
                 "tokenized": settings.tokenized,
                 "internal_test": settings.internal_test,
                 "aligner": None if "alignment" in self.files else settings.aligner,
@@ -65,13 +65,14 @@ class Train(ModelStep):
     def run(self, root: Path, options: DecoderOptions) -> None:
         settings = replace(self.settings, context=(), neural=(), seed=1, preset="default")
         src_lang, tgt_lang = self.languages
-        files: Mapping[str, Any] = self.files
+        files: dict[str, Any] = {role: paths[0] if len(paths) == 1 else paths for role, paths in self.files.items()}
         train(
             self.model(root), src_lang=src_lang, tgt_lang=tgt_lang, **files, settings=settings, threads=options.threads
         )
-        for role, path in self.files.items():
-            if file_digest(path) != self.digests[role]:
-                raise InputError(f"{path} changed while the experiment ran. Start it again.")
+        for role, paths in self.files.items():
+            for path, digest in zip(paths, self.digests[role], strict=True):
+                if input_digest(path) != digest:
+                    raise InputError(f"{path} changed while the experiment ran. Start it again.")
         if settings.internal_test and not (root / self.internal("src").path).exists():
             raise InputError("The corpus is too small to spare an internal test set. Name a test set instead.")
 

@@ -64,7 +64,8 @@ def built_system(source: Source, spec: ExperimentSpec, name: str, corpus: Corpus
             raise source.error(("corpora", corpus.name, needed), f"this key is missing, and {name} needs it.")
 
     shape = "rules" if training.hierarchical else "phrases"
-    base = Train(f"{corpus.prefix}train ({shape})", corpus.languages, corpus.training_files, corpus.digests, training)
+    files = {role: [path.absolute() for path in paths] for role, paths in corpus.training_files.items()}
+    base = Train(f"{corpus.prefix}train ({shape})", corpus.languages, files, corpus.digests, training)
     untuned: ModelStep = base
     if training.context:
         untuned = Context(f"{corpus.prefix}context ({', '.join(training.context)})", base, training)

@@ -3,12 +3,13 @@
 import re
 from codecs import BOM_UTF16_BE, BOM_UTF16_LE
 from collections.abc import Iterable, Iterator
+from itertools import islice
 from pathlib import Path
 
 from moses_ext.errors import InputError
 from moses_ext.text.reading import format_suffix
 
-_HEAD_BYTES = 20_000
+_HEAD_BYTES, _HEAD_LINES = 20_000, 500
 _MO_MAGIC = (b"\xde\x12\x04\x95", b"\x95\x04\x12\xde")
 _PO_START = re.compile(r'(?:\s|#.*+)*+(?:msgctxt|msgid)\s*"')
 # The first element, after any declaration, comments and document type.
@@ -54,7 +55,7 @@ def plain_lines(lines: Iterable[str], name: Path | str) -> Iterator[str]:
     """`lines` as they come, until their start shows that they are not plain text."""
     remaining = iter(lines)
     head = b""
-    for line in remaining:
+    for line in islice(remaining, _HEAD_LINES):
         head += f"{line}\n".encode()
         refuse_bilingual(head, name)
         yield line

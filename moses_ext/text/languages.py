@@ -7,6 +7,8 @@ from functools import cache
 from moses_ext.errors import InputError
 
 _TAG = re.compile(r"([a-z]{2,3})((?:-[a-z0-9]{1,8})*)")
+# Those in which spreadsheets and translation tools are most often used.
+_INTERFACE_LANGUAGES = ("ar", "cs", "de", "en", "es", "fr", "it", "ja", "ko", "nl", "pl", "pt", "ru", "sv", "tr", "zh")
 
 
 @cache
@@ -33,12 +35,49 @@ def normalise_language(code: str) -> str:
     raise InputError(f"{code!r} is not a language code. Give one such as en, hi or zh-CN.")
 
 
+@cache
+def language_names(code: str, spoken: tuple[str, ...]) -> frozenset[str]:
+    """What a language is called in the languages `spoken` and in some widely used ones, case-folded."""
+    from babel import Locale, localedata
+
+    language = normalise_language(code)
+    speakers = {*map(normalise_language, spoken), *_INTERFACE_LANGUAGES}
+    names = [Locale(speaker).languages.get(language) for speaker in speakers if localedata.exists(speaker)]
+    return frozenset(name.casefold() for name in names if name)
+
+
+def subtag_named(name: str) -> str | None:
+    """The region or script that a code or an English name in small letters means: `brazil` gives `br`."""
+    return _subtags().get(name)
+
+
+@cache
+def _subtags() -> dict[str, str]:
+    from babel import Locale
+
+    english = Locale("en")
+    codes = {code.lower(): name.lower() for code, name in (*english.territories.items(), *english.scripts.items())}
+    return {code: code for code in codes} | {name: code for code, name in codes.items()}
+
+
+def has_subtags(code: str) -> bool:
+    """Whether a code names a region, a script or another variant."""
+    return "-" in (language_tag(code) or "")
+
+
 def same_language(first: str, second: str) -> bool:
     """Whether two codes name one language, whatever their regions."""
     first_tag, second_tag = language_tag(first), language_tag(second)
     if first_tag is None or second_tag is None:
         return False
     return first_tag.split("-")[0] == second_tag.split("-")[0]
+
+
+def variant_of(language: str, typed: str | None) -> str:
+    """`typed` if there is one, which must be a variant of a model's `language`."""
+    if typed and not same_language(typed, language):
+        raise InputError(f"The model's language is {language}, and {typed} is no variant of it.")
+    return typed or language
 
 
 def same_code(first: str, second: str) -> bool:

@@ -6,7 +6,7 @@ from moses_ext.errors import InputError
 
 MAX_LINE_BYTES = 1_000_000
 MAX_WHOLE_FILE_BYTES = 500_000_000  # unzipped, of a test set, a gettext catalogue or a truecasing model
-MAX_TMX_BYTES = 4_000_000_000
+MAX_MEMORY_FILE_BYTES = 4_000_000_000  # of a translation memory: TMX, XLIFF or a table
 MAX_TOKEN_CHARS = 1_000
 MAX_SENTENCE_TOKENS = 100
 MAX_TRAINING_TOKENS = 80

@@ -26,8 +26,8 @@ def format_suffix(path: Path | str) -> str:
     return Path(name.stem).suffix if name.suffix in _COMPRESSION_SUFFIXES else name.suffix
 
 
-def stream_lines(stream: IO[bytes], name: object) -> Iterator[str]:
-    """Yield each line as soon as it arrives, without its line end or a byte order mark."""
+def stream_lines(stream: IO[bytes], name: object, encoding: str = "UTF-8") -> Iterator[str]:
+    """Yield each line as soon as it arrives, without its line end or a byte order mark. `encoding` extends ASCII."""
     with _unzipped(stream, name) as plain:
         for number, raw in enumerate(iter(partial(plain.readline, MAX_LINE_BYTES + 1), b""), 1):
             if number == 1:
@@ -38,11 +38,11 @@ def stream_lines(stream: IO[bytes], name: object) -> Iterator[str]:
                     "Put one sentence or paragraph on each line."
                 )
             try:
-                line = raw.decode()
+                line = raw.decode(encoding)
             except UnicodeDecodeError as error:
                 raise InputError(
-                    f"{name}, line {number}: not valid UTF-8 (byte 0x{raw[error.start]:02x} at position "
-                    f"{error.start + 1}). Save the text as UTF-8, for example with iconv."
+                    f"{name}, line {number}: not valid {encoding} (byte 0x{raw[error.start]:02x} at position "
+                    f"{error.start + 1}). Save the text as UTF-8: with iconv, or from Excel as CSV UTF-8."
                 ) from None
             # Files joined with `cat` carry their byte order marks to later lines.
             if line := line.lstrip("\ufeff"):
@@ -69,12 +69,14 @@ class WholeFile:
         """Enough of the unzipped content to hold the first line."""
         return next(self._blocks(), b"")
 
-    def lines(self) -> Iterator[str]:
+    def lines(self, encoding: str = "UTF-8") -> Iterator[str]:
+        if encoding == "UTF-16":
+            return stream_lines(io.BytesIO(b"".join(utf16_as_utf8(self.blocks(), self._name))), self._name)
         for block in self._blocks():
             if len(block) > MAX_LINE_BYTES and b"\n" not in block:
                 break  # `stream_lines` will name this line, which says more than the file's size
         self._stream.seek(0)
-        return stream_lines(self._stream, self._name)
+        return stream_lines(self._stream, self._name, encoding)
 
     def blocks(self) -> Iterator[bytes]:
         """The unzipped content, for formats that are binary or that declare their own encoding."""
@@ -106,13 +108,21 @@ def read_bytes(path: Path | str) -> bytes:
         return b"".join(file.blocks())
 
 
+def utf16_as_utf8(blocks: Iterable[bytes], name: object) -> Iterator[bytes]:
+    """For a file that starts with UTF-16's byte order mark."""
+    try:
+        yield from map(str.encode, codecs.iterdecode(blocks, "utf-16"))
+    except UnicodeDecodeError as error:
+        raise InputError(f"{name}: not valid UTF-16 ({error.reason}). It is damaged or cut short.") from None
+
+
 def iter_blocks(path: Path | str) -> Iterator[bytes]:
     """Blocks of whole lines of valid UTF-8, for files too large to take line by line."""
     with _opened(path) as stream, _unzipped(stream, path) as plain:
         while block := plain.read(_BLOCK_BYTES):
             rest = plain.readline(MAX_LINE_BYTES + 1)
             block += rest
-            if len(rest) > MAX_LINE_BYTES or b"\n" not in block or not _is_utf8(block):
+            if len(rest) > MAX_LINE_BYTES or b"\n" not in block or not is_utf8(block):
                 deque(iter_lines(path), maxlen=0)  # raises the error that names the line
             if b"\0" in block:
                 number = next((n for n, line in enumerate(iter_lines(path), 1) if "\0" in line), "unknown")
@@ -174,7 +184,7 @@ def _blocks_up_to(limit: int, stream: IO[bytes], name: object) -> Iterator[bytes
         yield block
 
 
-def _is_utf8(data: bytes) -> bool:
+def is_utf8(data: bytes) -> bool:
     try:
         data.decode()
     except UnicodeDecodeError:

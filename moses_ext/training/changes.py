@@ -14,6 +14,7 @@ from moses_ext.model.draft import Draft
 from moses_ext.model.editing import editing
 from moses_ext.model.opening import Model
 from moses_ext.text.fixed.recasing import Recaser
+from moses_ext.text.languages import variant_of
 from moses_ext.text.numbered import NumberedText
 from moses_ext.training.corpus_files import CorpusFiles, Paths
 from moses_ext.training.parts import (
@@ -42,6 +43,8 @@ def add(
     tgt: Paths = None,
     corpus: Paths = None,
     alignment: Paths = None,
+    src_lang: str | None = None,
+    tgt_lang: str | None = None,
     seed: int = 1,
     threads: int | None = None,
 ) -> Model:
@@ -54,7 +57,8 @@ def add(
                 "Retrain that system, or make a model with `train`."
             )
         files, tokenisers = CorpusFiles.of(src, tgt, corpus, alignment), (old.source_tokeniser, old.target_tokeniser)
-        new = prepare(files, (old.src_lang, old.tgt_lang), tokenisers, threads=threads)
+        languages = variant_of(old.src_lang, src_lang), variant_of(old.tgt_lang, tgt_lang)
+        new = prepare(files, languages, tokenisers, threads=threads)
         grown = _joined(old.index, new, new.alignment or _align_beside(draft, old.index, new, seed, threads))
         add_index(draft, grown, old.index.extraction, threads)
         for number, space in enumerate(old.spaces):

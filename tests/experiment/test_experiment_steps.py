@@ -53,6 +53,19 @@ def test_a_changed_setting_redoes_only_what_it_affects(finished, old, new, redon
     assert building(finished.run(dry_run=True).steps) == sorted(redone)
 
 
+def test_several_corpora_and_a_folder_are_all_trained_on_and_watched(lab):
+    (lab.folder / "po").mkdir()
+    (lab.folder / "po" / "es.po").write_text('msgid "sea"\nmsgstr "mar"\n')
+    (lab.folder / "more.tsv").write_text("cat\tgato\n")
+    lab.edit('src = "train.en", tgt = "train.es", alignment = "train.align"', 'corpus = ["po", "more.tsv"]')
+    lab.edit('[systems.context]\ntraining.context = "tfidf"', "")
+    lab.run()
+    (corpus,) = lab.report()["corpora"]
+    assert (corpus["training_pairs"], len(corpus["files"])) == (2, 2)
+    (lab.folder / "po" / "es.po").write_text('msgid "boat"\nmsgstr "barco"\n')
+    assert "train (phrases)" in lab.run(dry_run=True).steps
+
+
 def test_a_changed_input_redoes_only_what_reads_it(finished, unbroken):
     def changed(name):
         path = finished.folder / name

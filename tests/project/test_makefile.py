@@ -85,6 +85,17 @@ def test_steps_run_once_and_again_only_where_a_change_reaches(make, folder):
     assert not (folder / "planted").exists()
 
 
+def test_a_list_of_corpora_is_used_whole_and_a_folder_is_watched(make, folder):
+    (folder / "my po").mkdir()
+    (folder / "my po" / "es.po").write_text('msgid "boat"\nmsgstr "barco"\n')
+    (folder / "more.tsv").write_text("cat\tgato\n")
+    settings = {"SRC_LANG": "en", "TGT_LANG": "es", "CORPUS": "'my po' more.tsv", "THREADS": 1}
+    settings["TRAIN_FLAGS"] = "--tokenized --context none --aligner fast_align"
+    assert "on 2 sentence pairs" in make("train", **settings).stderr
+    (folder / "my po" / "es.po").write_text('msgid "boat"\nmsgstr "barco"\nmsgid "sea"\nmsgstr "mar"\n')
+    assert "on 3 sentence pairs" in make("train", **settings).stderr
+
+
 def test_a_failed_translation_leaves_the_last_one(make, folder):
     (folder / "out").write_text("kept\n")
     assert "is not a model" in make("translate", MODEL="none", INPUT="Makefile", OUTPUT="out", fails=True).stderr

@@ -8,7 +8,7 @@ import pytest
 
 from moses_ext.errors import InputError
 from moses_ext.text import reading
-from moses_ext.text.corpora import tmx
+from moses_ext.text.corpora import xml_files
 from moses_ext.text.corpus import read_corpus
 from moses_ext.text.fixed.truecasing import Truecaser
 from moses_ext.text.testsets import read_sources
@@ -51,7 +51,7 @@ def test_a_huge_text_in_xml_is_named(tmp_path, name):
 )
 def test_a_file_past_the_limit_is_refused(tmp_path, monkeypatch, name):
     monkeypatch.setattr(reading, "MAX_WHOLE_FILE_BYTES", 20 * MEGABYTE)
-    monkeypatch.setattr(tmx, "MAX_TMX_BYTES", 20 * MEGABYTE)
+    monkeypatch.setattr(xml_files, "MAX_MEMORY_FILE_BYTES", 20 * MEGABYTE)
     assert "more than 20,000,000 bytes" in refusal(tmp_path / name, b"", b"a (1)\n")
 
 

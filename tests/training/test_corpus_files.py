@@ -2,7 +2,7 @@
 
 import numpy as np
 import pytest
-from program import output, run
+from program import output, refusal, run
 
 import moses_ext
 from moses_ext.errors import InputError
@@ -68,3 +68,12 @@ def test_train_and_add_use_every_repeated_option(save):
     model = moses_ext.Model("model")
     assert [" ".join(words) for words in model.index.source] == ["red house", "book", "the door", "cat", "tree"]
     assert {"eins", "drei"} <= set(model.language_model.vocabulary.words())
+
+
+def test_add_picks_a_variant_of_the_models_language(save):
+    output("train", "--src", "a.en", "--tgt", "a.de", *LANGUAGES, "--out", "model", "--context", "none")
+    add = "add", "model", "--corpus", save("two.tsv", "en\tde-AT\tde-CH\nbike\trad\tvelo\n"), "--threads", 1
+    assert "could each be de" in refusal(*add)
+    assert "fr is no variant" in refusal(*add, "--tgt-lang", "fr")
+    output(*add, "--tgt-lang", "de-CH")
+    assert moses_ext.Model("model").index.target[2] == ["velo"]

@@ -1,53 +1,114 @@
 """A corpus as a gettext catalogue: a .po or .mo file."""
 
+import codecs
 import gettext
+import re
 import struct
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Any
 
 from moses_ext.errors import InputError
-from moses_ext.text.corpora.pairs import Pair
-from moses_ext.text.languages import language_tag, same_language
-from moses_ext.text.markup import one_line
-from moses_ext.text.reading import format_suffix, open_whole, read_bytes
+from moses_ext.text.corpora.pairs import Pair, on_one_line
+from moses_ext.text.corpora.po_syntax import plain_statements
+from moses_ext.text.corpora.translations import Translations
+from moses_ext.text.limits import MAX_WHOLE_FILE_BYTES
+from moses_ext.text.reading import is_utf8, open_whole, read_bytes
 
 _CREDITS = ("translator-credits", "translator_credits")
+_CHARSET = re.compile(rb"Content-Type:[^\n]{0,80}charset=([\w.:-]+)", re.IGNORECASE)
+_MO_BYTE_ORDERS = {b"\xde\x12\x04\x95": "<", b"\x95\x04\x12\xde": ">"}
+_MO_PLACE_BYTES = 8  # a string's length and offset
 
 
-def catalogue_pairs(path: Path, src_lang: str, tgt_lang: str) -> Iterator[Pair]:
-    """The (source, target) of each finished entry. They are swapped if the catalogue translates into `src_lang`."""
-    catalogue = _catalogue(path)
-    language = catalogue.metadata.get("Language", "")
-    backwards = bool(language_tag(language)) and not same_language(language, tgt_lang)
-    if backwards and not same_language(language, src_lang):
-        raise InputError(f"{path} holds translations into {language}, which is neither {src_lang} nor {tgt_lang}.")
-    singular, plural = _plural_indices(catalogue.metadata.get("Plural-Forms", ""))
-    for position, entry in enumerate(catalogue, 1):
-        number = getattr(entry, "linenum", position)
-        if entry.obsolete or "fuzzy" in entry.flags:
-            continue
-        pairs = [(entry.msgid, entry.msgstr)]
-        if entry.msgid_plural:
-            forms = entry.msgstr_plural
-            pairs = [(entry.msgid, forms.get(singular, "")), (entry.msgid_plural, forms.get(plural, ""))]
-        for message, translation in (map(one_line, pair) for pair in pairs):
-            if message and translation and message not in _CREDITS:
-                yield Pair(translation, message, number) if backwards else Pair(message, translation, number)
-
-
-def _catalogue(path: Path) -> Any:
+def po_translations(path: Path) -> list[Translations]:
     import polib
 
+    with open_whole(path) as file:
+        head = file.head().rpartition(b"\n")[0]
+        charset = _charset(head, path)
+        if charset != "UTF-8" and not head.isascii() and is_utf8(head):
+            raise InputError(f"{path} is saved as UTF-8, but its header says {charset}. Write charset=UTF-8 there.")
+        statements = list(plain_statements("\n".join(file.lines(charset)), charset, path))
+    if not statements:
+        return []
+
+    def original_line(number: int) -> int:
+        return statements[max(number, 1) - 1][0]
+
     try:
-        if format_suffix(path) == ".mo":
-            return polib.mofile(read_bytes(path))
-        with open_whole(path) as file:
-            # polib would also end a line at a form feed or U+2028.
-            content = "".join(" ".join(line.splitlines()) + "\n" for line in file.lines())
-        return polib.pofile(content + "\n", encoding="utf-8")
+        catalogue = polib.pofile("".join(f"{statement}\n" for _, statement in statements), encoding="utf-8")
+    except OSError as error:
+        line = original_line(int(re.findall(r"\d+", str(error))[-1]))
+        raise InputError(
+            f"{path}, line {line}: this keyword is out of place. An entry is a msgid, then its msgstr."
+        ) from None
+    return [_translations(catalogue, (original_line(entry.linenum) for entry in catalogue), path, "line")]
+
+
+def mo_translations(path: Path) -> list[Translations]:
+    import polib
+
+    content = read_bytes(path)
+    try:
+        _check_whole(content)
+        catalogue = polib.mofile(content, encoding=_charset(content, path))
     except (OSError, ValueError, struct.error) as error:
-        raise InputError(f"{path} is not a valid gettext catalogue: {one_line(str(error))}") from None
+        raise InputError(f"{path} is not a valid gettext catalogue: {on_one_line(str(error))}") from None
+    return [_translations(catalogue, range(1, len(catalogue) + 1), path, "unit")]
+
+
+def _charset(content: bytes, path: Path) -> str:
+    """The one that the header declares. A template's `CHARSET` declares none."""
+    declared = _CHARSET.search(content)
+    name = declared[1].decode() if declared else "CHARSET"
+    if name == "CHARSET":
+        return "UTF-8"
+    try:
+        is_usable = "msgid".encode(name) == b"msgid"
+    except (LookupError, UnicodeError):
+        is_usable = False
+    if not is_usable:
+        raise InputError(f"{path}: the charset {name} cannot be read. Save it as UTF-8, and write charset=UTF-8.")
+    return "UTF-8" if codecs.lookup(name).name in ("ascii", "utf-8") else name
+
+
+def _check_whole(content: bytes) -> None:
+    """polib takes what is left of a string for the whole of it."""
+    order = _MO_BYTE_ORDERS.get(content[:4])
+    if not order:
+        raise ValueError("it does not start as a .mo file does.")
+    count, *tables = struct.unpack_from(f"{order}3I", content, 8)
+    for start in tables:
+        end = start + count * _MO_PLACE_BYTES
+        places = list(struct.iter_unpack(f"{order}2I", content[start:end])) if end <= len(content) else None
+        if places is None or any(offset + length >= len(content) for length, offset in places):
+            raise ValueError("it is cut short. Copy it again.")
+        if sum(length for length, _ in places) > MAX_WHOLE_FILE_BYTES:
+            raise ValueError(f"its strings add up to more than {MAX_WHOLE_FILE_BYTES:,} bytes.")
+
+
+def _translations(catalogue: Any, numbers: Iterable[int], path: Path, counted: str) -> Translations:
+    header = {name.strip().lower(): value for name, value in catalogue.metadata.items()}
+    forms = _plural_indices(header.get("plural-forms", ""))
+    pairs = [
+        Pair(message, translation, number)
+        for entry, number in zip(catalogue, numbers, strict=True)
+        for message, translation in _finished_texts(entry, *forms)
+    ]
+    return Translations(path, counted, pairs, header.get("language"))
+
+
+def _finished_texts(entry: Any, singular: int, plural: int) -> Iterator[tuple[str, str]]:
+    if "fuzzy" in entry.flags:
+        return
+    texts = [(entry.msgid, entry.msgstr)]
+    if entry.msgid_plural:
+        forms = entry.msgstr_plural
+        texts = [(entry.msgid, forms.get(singular, "")), (entry.msgid_plural, forms.get(plural, ""))]
+    for message, translation in (map(on_one_line, pair) for pair in texts):
+        if message and translation and message not in _CREDITS:
+            yield message, translation
 
 
 def _plural_indices(header: str) -> tuple[int, int]:

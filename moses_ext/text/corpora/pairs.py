@@ -1,9 +1,32 @@
 """Sentence pairs, with the places that they were read from."""
 
+import re
 from array import array
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
+
+from moses_ext.errors import InputError
+from moses_ext.text.languages import has_subtags, same_code
+from moses_ext.util.progress import log
+
+_LAYOUT = re.compile("[ \t-\r\x1c-\x1e\x85\u2028\u2029]+")
+
+
+class OtherLanguages(InputError):
+    """A sound file that is not in the languages asked for."""
+
+
+def warn_of_other_region(language: str, chosen: Iterable[str], where: object) -> None:
+    """For a file that has `zh-CN` where `zh-TW` was asked for."""
+    others = [code for code in chosen if has_subtags(code) and not same_code(code, language)]
+    if others and has_subtags(language):
+        log.warning("%s has no text in %s, and is read in %s instead.", where, language, " and ".join(others))
+
+
+def on_one_line(text: str) -> str:
+    """Line breaks and indents are only layout. No-break and ideographic spaces are how a language is written."""
+    return _LAYOUT.sub(" ", text).strip()
 
 
 class Pair(NamedTuple):

@@ -1,50 +1,91 @@
 """A corpus as a TMX translation memory."""
 
+from collections import Counter
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
 from moses_ext.errors import InputError
-from moses_ext.text.corpora.pairs import Pair
-from moses_ext.text.languages import language_tag, matching_codes, normalise_language, same_language
-from moses_ext.text.limits import MAX_TMX_BYTES
-from moses_ext.text.markup import one_line, parse_xml
-from moses_ext.text.reading import open_whole
+from moses_ext.text.corpora.inline import Segment, with_literals
+from moses_ext.text.corpora.pairs import OtherLanguages, Pair, warn_of_other_region
+from moses_ext.text.corpora.xml_files import check_root, local_name, read_xml
+from moses_ext.text.languages import has_subtags, matching_codes, same_language
+from moses_ext.util.progress import log
 
 _XML_LANG = "{http://www.w3.org/XML/1998/namespace}lang"
-_FORMATTING_CODES = ("{*}bpt", "{*}ept", "{*}it", "{*}ph", "{*}ut")
 
 
 def tmx_pairs(path: Path, src_lang: str, tgt_lang: str) -> Iterator[Pair]:
-    """The (source, target) of each unit that has both languages."""
-    from lxml import etree
-
-    with open_whole(path, MAX_TMX_BYTES) as file:
-        root = parse_xml(file.blocks(), path)
-    # These hold the formatting codes of the original document, not its text.
-    etree.strip_elements(root, *_FORMATTING_CODES, with_tail=False)
+    """Each unit that has both languages."""
+    root = read_xml(path)
+    check_root(root, "tmx", path)
     offered = sorted({_variant_language(variant) for variant in root.iter("{*}tuv")})
-    accepted = []
-    for language in (src_lang, tgt_lang):
-        if not (codes := matching_codes(language, offered)):
-            raise InputError(f"{path} has no text in {language}. Its languages are: {', '.join(offered) or 'none'}.")
-        if language_tag(language) == normalise_language(language):
-            codes = [code for code in offered if same_language(code, language)]
-        accepted.append(codes)
+    languages = src_lang, tgt_lang
+    accepted = [_accepted_codes(language, offered, path) for language in languages]
+    left_out: Counter[str] = Counter()
     for number, unit in enumerate(root.iter("{*}tu"), 1):
-        texts = {_variant_language(variant): variant.find("{*}seg") for variant in unit.iter("{*}tuv")}
-        pair = []
-        for language, codes in zip((src_lang, tgt_lang), accepted, strict=True):
-            variants = matching_codes(language, [code for code in codes if texts.get(code) is not None])
+        segments = {_variant_language(variant): variant.find("{*}seg") for variant in unit.iter("{*}tuv")}
+        present = [code for code, segment in segments.items() if segment is not None]
+        pair, other_regions = [], []
+        for language, codes in zip(languages, accepted, strict=True):
+            variants = matching_codes(language, [code for code in codes if code in present])
             if len(variants) > 1:
                 raise InputError(
                     f"{path}, line {unit.sourceline}: this unit has {' and '.join(variants)}. "
                     "Name one of these as the language."
                 )
-            pair += [one_line("".join(texts[code].itertext())) for code in variants]
+            if variants:
+                pair.append(_segment(segments[variants[0]]))
+            else:
+                other_regions += matching_codes(language, present)[:1]
         if len(pair) == 2:
-            yield Pair(pair[0], pair[1], number)
+            yield Pair(*with_literals(*pair), number)
+        elif len(pair) + len(other_regions) == 2:
+            left_out[" and ".join(other_regions)] += 1
+    for codes_of_units, count in left_out.items():
+        log.warning(
+            "%s: left out %d units in %s. A language that is given without its region takes them all.",
+            path,
+            count,
+            codes_of_units,
+        )
+
+
+def _accepted_codes(language: str, offered: list[str], path: Path) -> list[str]:
+    codes = matching_codes(language, offered)
+    if not codes:
+        raise OtherLanguages(f"{path} has no text in {language}. Its languages are: {', '.join(offered) or 'none'}.")
+    warn_of_other_region(language, codes, path)
+    if not has_subtags(language):
+        codes = [code for code in offered if same_language(code, language)]
+    if len(codes) > 1:
+        log.info("%s: %s are all read as %s.", path, ", ".join(codes), language)
+    return codes
 
 
 def _variant_language(variant: Any) -> str:
-    return str(variant.get(_XML_LANG) or variant.get("lang") or "").strip().lower()
+    code = str(variant.get(_XML_LANG) or variant.get("lang") or "")
+    return code.strip().lower().replace("_", "-")
+
+
+def _segment(element: Any) -> Segment:
+    segment = Segment()
+    _add_content(element, segment)
+    return segment
+
+
+def _add_content(element: Any, segment: Segment) -> None:
+    """`i` joins the halves of a pair, and `x` a code to its translation."""
+    segment.add_text(element.text)
+    for child in element:
+        name, content = local_name(child), "".join(child.itertext())
+        if name == "bpt":
+            id = child.get("x") or (None if content else child.get("i"))
+            segment.open_pair(child.get("i"), id, content)
+        elif name == "ept":
+            segment.close_pair(child.get("i"), content)
+        elif name in ("ph", "it", "ut"):
+            segment.add_code(child.get("x"), content)
+        else:
+            _add_content(child, segment)
+        segment.add_text(child.tail)

@@ -1,0 +1,108 @@
+"""A corpus as an XLIFF file, of version 1 or 2."""
+
+import re
+from collections.abc import Iterator, Mapping
+from pathlib import Path
+from typing import Any
+
+from moses_ext.text.corpora.inline import Segment, with_literals
+from moses_ext.text.corpora.pairs import Pair
+from moses_ext.text.corpora.translations import Translations
+from moses_ext.text.corpora.xml_files import check_root, local_name, read_xml
+
+_UNFINISHED = frozenset(["new", "needs-translation", "needs-l10n", "needs-adaptation", "initial"])
+_CODE_POINT = re.compile(r"[0-9A-Fa-f]{1,5}")
+
+
+def xliff_translations(path: Path) -> list[Translations]:
+    """The finished translations of each `<file>`, numbered by their units in the whole."""
+    root = read_xml(path)
+    check_root(root, "xliff", path)
+    numbers = {unit: number for number, unit in enumerate(root.iter("{*}trans-unit", "{*}unit"), 1)}
+    found = []
+    for file in root.iterfind("{*}file"):
+        pairs = [
+            Pair(source, target, numbers[unit])
+            for unit in file.iter("{*}trans-unit", "{*}unit")
+            for source, target in _unit_texts(unit)
+            if source and target
+        ]
+        origin = file.get("source-language") or root.get("srcLang")
+        language = file.get("target-language") or root.get("trgLang")
+        found.append(Translations(path, "unit", pairs, language, origin))
+    return found
+
+
+def _unit_texts(unit: Any) -> Iterator[tuple[str, str]]:
+    if not _is_translatable(unit):
+        return
+    originals = {data.get("id"): "".join(data.itertext()) for data in unit.iterfind("{*}originalData/{*}data")}
+    for source, target in _version_2_segments(unit) if local_name(unit) == "unit" else _version_1_segments(unit):
+        if source is not None and target is not None:
+            yield with_literals(_segment(source, originals), _segment(target, originals))
+
+
+def _is_translatable(unit: Any) -> bool:
+    """The nearest element that says so decides. A converted catalogue keeps its header as a unit."""
+    stated = (element.get("translate") for element in (unit, *unit.iterancestors()))
+    return next(filter(None, stated), "yes") == "yes" and unit.get("restype") != "x-gettext-domain-header"
+
+
+def _version_1_segments(unit: Any) -> list[tuple[Any, Any]]:
+    target = unit.find("{*}target")
+    if target is None or target.get("state") in _UNFINISHED:
+        return []
+    marked = ".//{*}mrk[@mtype='seg']"
+    translated = {mark.get("mid"): mark for mark in target.iterfind(marked)}
+    sentences = unit.findall(f"{{*}}seg-source/{marked}")
+    if sentences and translated:
+        return [(mark, translated.get(mark.get("mid"))) for mark in sentences]
+    return [(unit.find("{*}source"), target)]
+
+
+def _version_2_segments(unit: Any) -> list[tuple[Any, Any]]:
+    """Many tools never state a state, so only one that is written down counts."""
+    finished = [segment for segment in unit.iterfind("{*}segment") if segment.get("state") not in _UNFINISHED]
+    return [(segment.find("{*}source"), segment.find("{*}target")) for segment in finished]
+
+
+def _segment(element: Any, originals: Mapping[str, str]) -> Segment:
+    segment = Segment()
+    _add_content(element, segment, originals)
+    return segment
+
+
+def _add_content(element: Any, segment: Segment, originals: Mapping[str, str]) -> None:
+    segment.add_text(element.text)
+    for child in element:
+        name, id = local_name(child), child.get("id")
+        if name in ("g", "pc"):
+            segment.open_pair(child, id, _original(child, originals, "Start"))
+            _add_content(child, segment, originals)
+            segment.close_pair(child, _original(child, originals, "End"))
+        elif name in ("bpt", "bx", "sc"):
+            segment.open_pair(child.get("rid") or id, id, _content(child, originals))
+        elif name in ("ept", "ex", "ec"):
+            segment.close_pair(child.get("rid") or child.get("startRef") or id, _content(child, originals))
+        elif name in ("ph", "x", "it"):
+            segment.add_code(id, _content(child, originals))
+        elif name == "cp":
+            segment.add_text(" " if _is_space(child.get("hex", "")) else "")
+        elif child.get("mtype") != "x-sdl-deleted":  # a tracked change
+            _add_content(child, segment, originals)
+        segment.add_text(child.tail)
+
+
+def _content(code: Any, originals: Mapping[str, str]) -> str:
+    return "".join(code.itertext()) or _original(code, originals)
+
+
+def _original(code: Any, originals: Mapping[str, str], half: str = "") -> str:
+    """What a code stands for, where its attributes tell."""
+    told = (originals.get(code.get(f"dataRef{half}")), code.get(f"disp{half}"), code.get(f"equiv{half}"))
+    return next(filter(None, told), None) or code.get("equiv-text", "")
+
+
+def _is_space(code_point: str) -> bool:
+    """`<cp>` holds a character that XML forbids."""
+    return bool(_CODE_POINT.fullmatch(code_point)) and chr(int(code_point, 16)).isspace()
