@@ -14,9 +14,11 @@ from moses_ext.text.corpora.po_syntax import plain_statements
 from moses_ext.text.corpora.translations import Translations
 from moses_ext.text.limits import MAX_WHOLE_FILE_BYTES
 from moses_ext.text.reading import is_utf8, open_whole, read_bytes
+from moses_ext.util.progress import log
 
 _CREDITS = ("translator-credits", "translator_credits")
 _CHARSET = re.compile(rb"Content-Type:[^\n]{0,80}charset=([\w.:-]+)", re.IGNORECASE)
+_SHORTEST_WRAPPED = 50
 _MO_BYTE_ORDERS = {b"\xde\x12\x04\x95": "<", b"\x95\x04\x12\xde": ">"}
 _MO_PLACE_BYTES = 8  # a string's length and offset
 
@@ -43,6 +45,9 @@ def po_translations(path: Path) -> list[Translations]:
         raise InputError(
             f"{path}, line {line}: this keyword is out of place. An entry is a msgid, then its msgstr."
         ) from None
+    if catalogue and _ends_early(catalogue[-1]):
+        line = original_line(catalogue.pop().linenum)
+        log.warning("%s, line %d: left out the last entry, whose translation seems to be cut short.", path, line)
     return [_translations(catalogue, (original_line(entry.linenum) for entry in catalogue), path, "line")]
 
 
@@ -56,6 +61,13 @@ def mo_translations(path: Path) -> list[Translations]:
     except (OSError, ValueError, struct.error) as error:
         raise InputError(f"{path} is not a valid gettext catalogue: {on_one_line(str(error))}") from None
     return [_translations(catalogue, range(1, len(catalogue) + 1), path, "unit")]
+
+
+def _ends_early(entry: Any) -> bool:
+    """A file cut between two lines of a long translation is still valid, but lines are wrapped after a space."""
+    translation = entry.msgstr_plural[max(entry.msgstr_plural)] if entry.msgstr_plural else entry.msgstr
+    is_wrapped = len(entry.msgid) >= _SHORTEST_WRAPPED
+    return is_wrapped and translation.endswith((" ", "\n")) and translation[-1] != entry.msgid[-1]
 
 
 def _charset(content: bytes, path: Path) -> str:

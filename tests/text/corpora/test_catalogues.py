@@ -96,6 +96,13 @@ def test_msgfmt_agrees(read):
         assert compiled(UTF8 + content).returncode, name
 
 
+def test_a_translation_that_is_cut_between_its_lines_is_left_out(read, caplog):
+    start = f'msgid "a"\nmsgstr "b"\nmsgid "{"word " * 20}end"\nmsgstr ""\n"{"Wort " * 14}"\n'
+    assert len(read("c.po", f'{start}"Ende"\n')) == 2
+    assert read("c.po", start) == [("a", "b")]
+    assert "line 3: left out the last entry" in caplog.text
+
+
 def test_a_compiled_catalogue_is_read_whole_or_not_at_all(read):
     content = polib.pofile(PO).to_binary()
     assert sorted(read("c.mo", content, "en", "pl")) == sorted(PAIRS)
