@@ -17,10 +17,11 @@ SUBMISSION = $(WORK)/submission$(suffix $(call unzipped,$(lastword $(TESTSET))))
 DECODER = embedded
 IMAGE = moses-ext
 PYTHON = python3
-with_default := WORK MODEL OUTPUT TABLES SUBMISSION DECODER IMAGE PYTHON MOSES_BIN
+TORCH_INDEX = https://download.pytorch.org/whl/cpu
+with_default := WORK MODEL OUTPUT TABLES SUBMISSION DECODER IMAGE PYTHON TORCH_INDEX MOSES_BIN
 without_default := SRC_LANG TGT_LANG SRC TGT CORPUS ALIGNMENT MOSES_INI DEV_SRC DEV_REF INPUT REF BASELINE \
 	TESTSET TEAM EXPERIMENT BENCH_CORPUS THREADS VENV TRAIN_FLAGS TUNE_FLAGS TABLES_FLAGS TRANSLATE_FLAGS \
-	EVALUATE_FLAGS SUBMIT_FLAGS EXPERIMENT_FLAGS BENCH_FLAGS MOSES_FROM BASE_IMAGE DOCKER_FLAGS
+	EVALUATE_FLAGS SUBMIT_FLAGS EXPERIMENT_FLAGS BENCH_FLAGS MOSES_FROM MOSES_SHA256 BASE_IMAGE DOCKER_FLAGS
 settings := $(with_default) $(without_default)
 # Names this common must not be picked up from the environment.
 $(foreach name,$(without_default),$(eval $(name) =))
@@ -137,7 +138,7 @@ bench: environment ## Time moses-ext on the folder BENCH_CORPUS, beside the Mose
 docker-image: ## Build the Docker image IMAGE, with the Moses of MOSES_FROM, of MOSES_BIN, or else of Release 4.0
 	@$(call value_of,PYTHON) docker/build.py --image $(call value_of,IMAGE) --cache $(call value_of,WORK) \
 		$(call option,--moses,$(if $(MOSES_FROM),MOSES_FROM,MOSES_BIN)) $(call option,--base-image,BASE_IMAGE) \
-		--flags=$(call quote,$(DOCKER_FLAGS))
+		$(call option,--sha256,MOSES_SHA256) --flags=$(call quote,$(DOCKER_FLAGS))
 
 docker-demo: docker-image ## Run the demo with Moses in Docker as the decoder
 	+@$(MAKE) demo DECODER=docker $(foreach name,WORK IMAGE THREADS VENV,$(name)=$(call value_of,$(name)))
@@ -147,10 +148,18 @@ environment: $(if $(VENV),,$(if $(wildcard .venv),$(if $(wildcard .venv/.managed
 	@$(python) -c 'import moses_ext' 2>/dev/null || { echo 'Error: moses-ext is not installed in' $(bin)'.' \
 		'Install it there with pip, or run `make install` for one in .venv.' >&2; exit 1; }
 
+pip_install = .venv/bin/python -m pip install --disable-pip-version-check
+# Tried first with pip's own settings, which may name a mirror that has it.
+install_cpu_torch = $(pip_install) --no-deps --retries 1 "$$(grep '^torch==' constraints.txt)+cpu"
 native_sources := $(wildcard moses_ext/native/*/*.cpp moses_ext/native/*/*.h tuning/native/*.cpp tuning/native/*.h)
 .venv/.installed: pyproject.toml constraints.txt CMakeLists.txt $(native_sources)
-	@$(call value_of,PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "Name a Python from 3.11 on with PYTHON=...")'
+	@$(call value_of,PYTHON) -c 'import sys; sys.exit(0 if (3, 11) <= sys.version_info < (3, 15) else "Name a Python from 3.11 to 3.14 with PYTHON=...")'
 	@mkdir -p .venv && touch .venv/.managed
 	test -x .venv/bin/pip || $(call value_of,PYTHON) -m venv .venv
-	.venv/bin/python -m pip install --disable-pip-version-check -c constraints.txt -e '.[dev]'
+	@if [ -n $(call value_of,TORCH_INDEX) ] && [ "$$(uname -s)" = Linux ] && ! nvidia-smi -L >/dev/null 2>&1; then \
+		echo 'There is no GPU, so PyTorch is installed in its CPU build.'; \
+		$(install_cpu_torch) 2>/dev/null || $(install_cpu_torch) --index-url $(call value_of,TORCH_INDEX) \
+			|| echo 'The CPU build cannot be reached. pip will take the usual one, which is several GB.' >&2; \
+	fi
+	$(pip_install) -c constraints.txt -e '.[dev]'
 	@touch $@

@@ -9,13 +9,13 @@ import numpy as np
 from sentctx.encoder import Report, Training
 from sentctx.sparse import SparseRows
 from sentctx.storage import map_array
+from sentctx.svd import leading_vectors
 from sentctx.terms import Sentences, Vocabulary
 
 DIMENSIONS = 128
 _CUT = 5
 _MOST_TERMS = 100_000
 _MOST_SENTENCES = 250_000  # more would cost memory and hardly move 128 topics
-_EXTRA_DIMENSIONS = 20
 _SHORT_SENTENCE = 80  # terms
 
 
@@ -61,23 +61,10 @@ def _idf(bags: SparseRows) -> np.ndarray:
 
 def _topics(sentences: SparseRows, terms: int, seed: int) -> np.ndarray:
     """The leading left singular vectors of the term-by-sentence matrix: [terms, at most DIMENSIONS]."""
-    from gensim.models.lsimodel import stochastic_svd
-    from threadpoolctl import threadpool_limits
-
     matrix = sentences.to_scipy(terms).T
     power_iterations = 2
     if np.square(sentences.lengths).sum() <= _SHORT_SENTENCE * len(sentences.columns):
         # X X' has the same singular vectors, and for short sentences it is several times quicker.
         matrix = (matrix @ matrix.T).tocsc()
         power_iterations = 1
-    with threadpool_limits(1):  # the rounding of a threaded decomposition depends on the thread count
-        topics, _ = stochastic_svd(
-            matrix,
-            DIMENSIONS,
-            terms,
-            extra_dims=_EXTRA_DIMENSIONS,
-            power_iters=power_iterations,
-            dtype=np.float32,
-            random_seed=seed,
-        )
-    return topics
+    return leading_vectors(matrix, DIMENSIONS, power_iterations, seed)

@@ -10,15 +10,15 @@ from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import Executor, ThreadPoolExecutor
 from contextlib import ExitStack
+from importlib.util import find_spec
 from itertools import chain, count, pairwise
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
-from thot.alignment import EflomalAlignmentModel
-from thot.common import WordAlignmentMatrix
 
 from moses_ext.alignment.fast_align import FastAlign, Side
+from moses_ext.alignment.merging import merged_by_thot, merged_in_python
 from moses_ext.util.parallel import thread_count
 from moses_ext.util.progress import step, track
 from moses_ext.util.workers import worker_processes
@@ -37,6 +37,8 @@ class _Eflomal:
     """thot's sampler for Östling and Tiedemann's (2016) HMM with fertility, with `FastAlign`'s methods."""
 
     def __init__(self, given: Side, choosing: Side, schedule: tuple[int, ...], seed: int) -> None:
+        from thot.alignment import EflomalAlignmentModel
+
         self._model = model = EflomalAlignmentModel()
         model.seed, model.num_samplers, model.deterministic = seed % 2**32, 1, True
         model.set_iterations(*schedule)
@@ -55,6 +57,11 @@ class _Eflomal:
         return np.fromiter(chain.from_iterable(rows), np.uint8)
 
 
+def has_thot() -> bool:
+    """It has no wheel for Linux on Arm, and is not installed there unless asked for."""
+    return find_spec("thot") is not None
+
+
 def symmetrised_links(
     source: Sentences, target: Sentences, method: str, threads: int | None, seed: int
 ) -> Iterator[NDArray[np.intp]]:
@@ -70,11 +77,12 @@ def symmetrised_links(
     choices = []
     for first in range(0, len(jobs), workers):
         choices += _train_together(jobs[first : first + workers], method, schedule, seed)
+    merged = merged_by_thot if has_thot() else merged_in_python
     for row in track(range(len(source)), "Merging the two alignments"):
         index, part = divmod(row, parts)
         source_span, target_span = (slice(*side.starts[index : index + 2]) for side in sides[part])
         target_choices, source_choices = choices[2 * part], choices[2 * part + 1]
-        yield _merged(target_choices[target_span].tolist(), source_choices[source_span].tolist())
+        yield merged(target_choices[target_span].tolist(), source_choices[source_span].tolist())
 
 
 def _numbered(sentences: Sentences) -> Side:
@@ -133,14 +141,3 @@ def _train_one_pass() -> None:
 
 def _choices() -> NDArray[np.uint8]:
     return _worker.model.choices()
-
-
-def _merged(target_choices: list[int], source_choices: list[int]) -> NDArray[np.intp]:
-    """grow-diag-final-and. Each word has chosen a position on the other side, counted from 1, or 0 for none."""
-    forward = WordAlignmentMatrix(len(source_choices), len(target_choices))
-    backward = WordAlignmentMatrix(len(target_choices), len(source_choices))
-    forward.put_list(target_choices)
-    backward.put_list(source_choices)
-    backward.transpose()
-    forward.grow_diag_final_and(backward)
-    return np.argwhere(forward.to_numpy())

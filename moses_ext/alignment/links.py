@@ -11,6 +11,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from moses_ext.errors import InputError
 from moses_ext.text.reading import check_counts, iter_lines
+from moses_ext.util.progress import log
 
 MAX_ALIGNED_TOKENS = 255
 METHODS = ("eflomal", "fast_align")
@@ -75,6 +76,18 @@ def read_alignment(
     return _joined(blocks)
 
 
+def usable_method(method: str) -> str:
+    """`method`, or what takes its place in this installation."""
+    from moses_ext.alignment.aligners import has_thot
+
+    if method not in METHODS:
+        raise InputError(f"There is no aligner {method!r}. Choose from: {', '.join(METHODS)}.")
+    if method == "eflomal" and not has_thot():
+        log.warning("eflomal needs sil-thot, which is not installed, so the rougher fast_align aligns the words.")
+        return "fast_align"
+    return method
+
+
 def align(
     source: Sequence[Sequence[str]],
     target: Sequence[Sequence[str]],
@@ -89,8 +102,7 @@ def align(
     """
     from moses_ext.alignment.aligners import symmetrised_links
 
-    if method not in METHODS:
-        raise InputError(f"There is no aligner {method!r}. Choose from: {', '.join(METHODS)}.")
+    method = usable_method(method)
     check_counts({"the source": len(source), "the target": len(target)})
     _check_lengths(max((len(sentence) for side in (source, target) for sentence in side), default=0))
     rows = [row for row in range(len(source)) if source[row] and target[row]]

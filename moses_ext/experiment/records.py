@@ -7,6 +7,7 @@ import time
 import uuid
 from collections.abc import Sequence
 from importlib.metadata import version
+from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
 
@@ -99,7 +100,7 @@ def _result_files(folder: Path) -> list[Path]:
 
 
 def _versions() -> dict[str, str]:
-    libraries = {name: version(name) for name in _LIBRARIES}
+    libraries = {name: version(name) for name in _LIBRARIES if name != "gensim" or find_spec(name)}
     return {**libraries, "Python": platform.python_version(), "platform": f"{platform.system()} {platform.machine()}"}
 
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from functools import cached_property, partial
 from pathlib import Path
 
-from moses_ext.alignment.links import Alignment, align
+from moses_ext.alignment.links import Alignment, align, usable_method
 from moses_ext.index.building import build_index
 from moses_ext.index.lookup import Extraction
 from moses_ext.lm.estimation import estimate_any_size
@@ -40,6 +40,7 @@ def aligned(
     draft: Draft, source: Sentences, target: Sentences, method: str, seed: int, threads: int | None
 ) -> Alignment:
     """Aligning takes longer than all the rest, so its links too are kept for a rerun."""
+    method = usable_method(method)
 
     def build(folder: Path) -> None:
         alignment = align(source, target, method=method, threads=threads, seed=seed)

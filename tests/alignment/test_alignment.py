@@ -1,10 +1,12 @@
 import random
+import sys
 
 import pytest
 
 from moses_ext.alignment import aligners
 from moses_ext.alignment import links as alignment
 from moses_ext.alignment.links import align, read_alignment
+from moses_ext.alignment.merging import merged_by_thot, merged_in_python
 from moses_ext.errors import InputError
 
 
@@ -62,6 +64,7 @@ def test_the_true_links_are_found_quietly(swapped, method, capfd):
 
 
 def test_the_seed_decides_the_links_and_threads_or_processes_do_not(monkeypatch):
+    pytest.importorskip("thot")
     chance = random.Random(0)
     source, target = ([chance.choices("abcdefgh", k=5) for _ in range(30)] for _ in range(2))
     expected = rows(align(source, target, threads=1, seed=1))
@@ -75,6 +78,24 @@ def test_a_corpus_aligned_in_parts_keeps_its_order(swapped, monkeypatch):
     source, target, truth = swapped
     found = rows(align(source, target, threads=3))
     assert sum(pair == true for pair, true in zip(found, truth, strict=True)) >= 140
+
+
+def test_without_thot_fast_align_stands_in_with_the_same_links(swapped, monkeypatch, caplog):
+    source, target, _ = swapped
+    expected = rows(align(source, target, method="fast_align"))
+    for module in ("thot", "thot.alignment", "thot.common"):
+        monkeypatch.setitem(sys.modules, module, None)
+    assert rows(align(source, target)) == expected
+    assert "eflomal needs sil-thot" in caplog.text
+
+
+def test_both_ways_to_merge_give_the_same_links():
+    pytest.importorskip("thot")
+    chance = random.Random(0)
+    for _ in range(500):
+        sources, targets = chance.randint(1, 9), chance.randint(1, 9)
+        choices = chance.choices(range(sources + 1), k=targets), chance.choices(range(targets + 1), k=sources)
+        assert merged_in_python(*choices).tolist() == merged_by_thot(*choices).tolist()
 
 
 def test_tiny_corpora_and_empty_sides():

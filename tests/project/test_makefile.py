@@ -135,6 +135,39 @@ def test_only_a_missing_or_own_environment_is_installed_into(make, folder):
     assert "pip install" in make("--dry-run", "install", VENV="").stdout
 
 
+@pytest.mark.parametrize(
+    ("has_gpu", "pip_fails_on", "index", "requests"),
+    [
+        (False, "never", "mock", ["torch==9+cpu"]),
+        (False, "*+cpu", "mock", ["torch==9+cpu", "mock"]),
+        (False, "*+cpu*", "mock", ["torch==9+cpu", "mock"]),
+        (False, "never", "", []),
+        (True, "never", "mock", []),
+    ],
+    ids=["pip has it", "the index has it", "out of reach", "turned off", "with a GPU"],
+)
+def test_without_a_gpu_the_cpu_build_of_torch_comes_first(
+    make, folder, monkeypatch, has_gpu, pip_fails_on, index, requests
+):
+    for name in ("pyproject.toml", "CMakeLists.txt"):
+        (folder / name).touch()
+    (folder / "constraints.txt").write_text("torch==9\n")
+    stand_ins = {
+        ".venv/bin/python": f'echo "$*" >> requests; case "$*" in {pip_fails_on}) exit 1; esac',
+        ".venv/bin/pip": "",
+        "path/nvidia-smi": f"exit {int(not has_gpu)}",
+        "path/uname": "echo Linux",
+    }
+    for name, script in stand_ins.items():
+        (folder / name).parent.mkdir(parents=True, exist_ok=True)
+        (folder / name).write_text(f"#!/bin/sh\n{script}\n")
+        (folder / name).chmod(0o755)
+    monkeypatch.setenv("PATH", str(folder / "path"), prepend=os.pathsep)
+    done = make("install", VENV="", PYTHON=sys.executable, TORCH_INDEX=index)
+    assert [line.split()[-1] for line in (folder / "requests").read_text().splitlines()] == [*requests, ".[dev]"]
+    assert ("cannot be reached" in done.stderr) == (pip_fails_on == "*+cpu*")
+
+
 def test_help_lists_the_targets(make):
     listed = {line.split()[0] for line in make().stdout.splitlines() if line.startswith("  ")}
     assert listed >= {

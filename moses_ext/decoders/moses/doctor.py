@@ -51,7 +51,7 @@ def examine(moses: Path | None, image: str, moses_is_named: bool) -> Iterator[Fi
     except DecoderError as error:
         yield Finding(f"moses: {error}", moses_is_named)
     try:
-        version = ask_engine("{{.ServerVersion}}")
+        version = ask_engine().version
         yield from _tried(f"docker: engine {version}", DockerMoses(image))
     except DecoderError as error:
         yield Finding(f"docker: {error}")

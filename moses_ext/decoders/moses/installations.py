@@ -2,11 +2,13 @@
 
 import csv
 import io
+import json
 import os
 import shutil
 import subprocess
 import uuid
 from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Protocol
 
@@ -69,8 +71,7 @@ class DockerMoses:
 
     def __init__(self, image: str) -> None:
         # A rootless engine maps the container's root to the caller, and any other user to a stranger.
-        rootless = "rootless" in ask_engine("{{.SecurityOptions}}")
-        self._user = "0:0" if rootless else f"{os.getuid()}:{os.getgid()}"
+        self._user = "0:0" if ask_engine().rootless else f"{os.getuid()}:{os.getgid()}"
         inspected = _docker("image", "inspect", "--format", "{{.Id}}", "--", image)
         if inspected.returncode:
             raise DecoderError(
@@ -95,34 +96,53 @@ class DockerMoses:
             f"--workdir={folder}",
             f"--entrypoint={words[0]}",
         ]
-        return Command(["docker", "run", *options, self.identity, *words[1:]], ["docker", "rm", "--force", name])
+        engine = _engine_program()
+        return Command([engine, "run", *options, self.identity, *words[1:]], [engine, "rm", "--force", name])
 
 
-def ask_engine(template: str) -> str:
-    """A field of `docker info`, or the reason why there is no engine to ask."""
-    answer = _docker("info", "--format", "{{.ServerVersion}}\n" + template)
-    version, _, field = answer.stdout.partition("\n")
-    if answer.returncode or not version.strip():
-        raise DecoderError(
-            "No Docker engine answers. Start one, or use --decoder moses or embedded. "
-            f"Docker says: {answer.stderr.strip()[:400] or 'nothing'}"
-        )
-    return field.strip()
+@dataclass(frozen=True)
+class ContainerEngine:
+    version: str
+    rootless: bool
+
+
+def ask_engine() -> ContainerEngine:
+    """Docker or Podman, which may also answer under the name `docker`. Raises the reason if there is none to ask."""
+    answer = _docker("info", "--format", "{{json .}}")
+    try:
+        facts = json.loads(answer.stdout)
+        if "host" in facts:
+            return ContainerEngine(f"Podman {facts['version']['Version']}", facts["host"]["security"]["rootless"])
+        if facts["ServerVersion"]:
+            return ContainerEngine(facts["ServerVersion"], "name=rootless" in (facts.get("SecurityOptions") or ()))
+        cause = answer.stderr.strip() or " ".join(facts.get("ServerErrors") or ())
+    except (ValueError, KeyError, TypeError):
+        cause = answer.stderr.strip()
+    raise DecoderError(
+        "No Docker engine answers. Start one, or use --decoder moses or embedded. "
+        f"`{_engine_program()}` says: {cause[:400] or 'nothing'}"
+    )
+
+
+def _engine_program() -> str:
+    for program in ("docker", "podman"):
+        if shutil.which(program):
+            return program
+    raise DecoderError("There is no `docker` program on the PATH, nor `podman`. Install one, or use another --decoder.")
 
 
 def _docker(*words: str) -> "subprocess.CompletedProcess[str]":
-    if not shutil.which("docker"):
-        raise DecoderError("There is no `docker` program on the PATH. Install Docker, or use another --decoder.")
+    program = _engine_program()
     try:
         return subprocess.run(
-            ["docker", *words],
+            [program, *words],
             stdin=subprocess.DEVNULL,
             capture_output=True,
             errors="replace",
             timeout=_ANSWER_SECONDS,
         )
     except subprocess.TimeoutExpired:
-        raise DecoderError(f"`docker {words[0]}` gave no answer in {_ANSWER_SECONDS} s. Check the engine.") from None
+        raise DecoderError(f"`{program} {words[0]}` gave no answer in {_ANSWER_SECONDS} s. Check the engine.") from None
 
 
 def _mount(path: Path, writable: bool) -> str:

@@ -1,6 +1,14 @@
 // Splitting, reading and printing the lines of Moses's text formats.
 #pragma once
 
+#include <locale.h>
+#include <stdlib.h>
+#ifdef __APPLE__
+#include <xlocale.h>
+#endif
+
+#include <algorithm>
+#include <cerrno>
 #include <charconv>
 #include <cmath>
 #include <stdexcept>
@@ -21,9 +29,29 @@ inline void split_words(std::string_view text, Fields& words) {
 }
 
 template <class Number>
+std::from_chars_result read_number(std::string_view text, Number& value) {
+  return std::from_chars(text.data(), text.data() + text.size(), value);
+}
+
+#ifndef __cpp_lib_to_chars
+// libc++ has no from_chars for a double before version 20, nor on macOS before 26. This takes the same texts.
+inline std::from_chars_result read_number(std::string_view text, double& value) {
+  static const locale_t c_locale = newlocale(LC_ALL_MASK, "C", locale_t{});
+  const std::string terminated(text);
+  const bool only_strtod_takes_it = text.starts_with('+') || text.find_first_of("xX \t\n\v\f\r") != text.npos;
+  char* end = nullptr;
+  errno = 0;
+  value = strtod_l(terminated.c_str(), &end, c_locale);
+  if (only_strtod_takes_it || end == terminated.c_str()) return {text.data(), std::errc::invalid_argument};
+  const bool out_of_range = errno == ERANGE && (value == 0 || std::isinf(value));
+  return {text.data() + (end - terminated.c_str()), out_of_range ? std::errc::result_out_of_range : std::errc()};
+}
+#endif
+
+template <class Number>
 Number parse_number(std::string_view text) {
   Number value{};
-  auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), value);
+  auto [end, error] = read_number(text, value);
   if (error != std::errc() || end != text.data() + text.size() || std::isnan(static_cast<double>(value)))
     throw std::invalid_argument("'" + std::string(text) + "' is not a number");
   return value;

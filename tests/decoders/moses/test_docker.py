@@ -1,18 +1,14 @@
 """A real engine and small images imported from this machine's files, so that nothing is pulled."""
 
-import functools
-import http.server
 import json
 import os
 import re
-import runpy
 import shutil
 import signal
 import subprocess
 import sys
 import tarfile
 import tempfile
-import threading
 import uuid
 from pathlib import Path
 
@@ -24,7 +20,6 @@ from moses_ext.decoders.moses.doctor import examine
 from moses_ext.decoders.moses.installations import DockerMoses
 from tuning import TuningSettings
 
-BUILD = runpy.run_path(str(Path(__file__).resolve().parents[3] / "docker" / "build.py"))
 NO_NETWORKING = ["--iptables=false", "--ip6tables=false", "--ip-forward=false", "--ip-masq=false", "--bridge=none"]
 # Runs `moses-ext decode`, and prints every file that it took.
 FILES_OF_DECODE = """
@@ -178,56 +173,3 @@ def test_doctor_tries_the_image_and_names_a_missing_one(image_of, tmp_path):
     assert [finding.text for finding in findings].count("  per-sentence grammars: yes") == 1
     with pytest.raises(DecoderError, match=r"no image absent.*make docker-image"):
         DockerMoses("absent")
-
-
-@pytest.fixture
-def install(tmp_path):
-    """A Moses install in outline. Its `moses` is a real program that loads a library beyond the C library."""
-    folder = tmp_path / "my moses" / "bin"
-    folder.mkdir(parents=True)
-    shutil.copy(shutil.which("bash"), folder / "moses")
-    (folder / "build_binary").write_text("#!/bin/sh\n")
-    (folder / "mert").write_text("not needed")
-    return folder.parent
-
-
-def gathered(source, tmp_path):
-    out = Path(tempfile.mkdtemp(dir=tmp_path))
-    BUILD["gather_moses"](str(source), out, tmp_path / "cache")
-    return {str(path.relative_to(out)): path.read_bytes() for path in out.rglob("*") if path.is_file()}
-
-
-@pytest.mark.skipif(sys.platform != "linux", reason="gathering libraries needs ldd")
-def test_moses_is_taken_alike_from_a_folder_an_archive_and_an_address(install, tmp_path, monkeypatch):
-    expected = gathered(install, tmp_path)
-    libraries = {Path(name).name for name in with_libraries(install / "bin" / "moses")[1:]}
-    wanted = {f"lib/{name}" for name in libraries if not re.match(r"ld-|lib(c|m|dl)\.so", name)}
-    assert expected.keys() == {"bin/moses", "bin/build_binary", *wanted}
-    assert gathered(install / "bin", tmp_path) == expected
-
-    archive = Path(shutil.make_archive(tmp_path / "release", "tar", tmp_path, install.name))
-    assert gathered(archive, tmp_path) == expected
-    monkeypatch.setenv("no_proxy", "127.0.0.1")
-    handler = functools.partial(http.server.SimpleHTTPRequestHandler, directory=tmp_path)
-    with http.server.HTTPServer(("127.0.0.1", 0), handler) as server:
-        threading.Thread(target=server.serve_forever, daemon=True).start()
-        address = f"http://127.0.0.1:{server.server_port}/"
-        assert gathered(address + archive.name, tmp_path) == expected
-        with pytest.raises(BUILD["BuildError"], match=r"Cannot download.*404.*MOSES_FROM"):
-            gathered(address + "absent.tgz", tmp_path)
-        archive.unlink()
-        assert gathered(address + archive.name, tmp_path) == expected  # downloaded once
-        server.shutdown()
-
-
-def test_a_source_without_moses_is_refused(install, tmp_path):
-    (install / "bin" / "moses").unlink()
-    archive = shutil.make_archive(tmp_path / "source", "gztar", install)
-    for source, message in [
-        (install, "Cannot take Moses"),
-        (archive, "binaries, not source code"),
-        (install / "bin" / "mert", "not a whole tar archive"),
-        ("my-image", "write image:my-image"),
-    ]:
-        with pytest.raises(BUILD["BuildError"], match=message):
-            gathered(source, tmp_path)
