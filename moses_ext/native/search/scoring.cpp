@@ -14,8 +14,8 @@ LmScores isolated_scores(const Scoring& scoring, const PairTable& table, size_t 
   LmScores scores{};
   for (size_t i = 0; i < scoring.lm_count(); ++i) {
     float unshared = 0;
-    std::atomic_ref<float> known(memo ? memo[pair * scoring.lm_count() + i] : unshared);
-    scores[i] = known.load(std::memory_order_relaxed);
+    float* known = memo ? &memo[pair * scoring.lm_count() + i] : &unshared;
+    __atomic_load(known, &scores[i], __ATOMIC_RELAXED);  // libc++ has no std::atomic_ref before version 19
     if (scores[i] != 0) continue;
     const LanguageModel& lm = scoring.lm(i);
     LanguageModel::State state = LanguageModel::kNoHistory;
@@ -23,7 +23,7 @@ LmScores isolated_scores(const Scoring& scoring, const PairTable& table, size_t 
       if (is_gap(word)) state = LanguageModel::kNoHistory;
       else state = lm.advance(state, lm.id(table.vocabulary->hash(word)), scores[i]);
     }
-    known.store(scores[i], std::memory_order_relaxed);
+    __atomic_store(known, &scores[i], __ATOMIC_RELAXED);
   }
   return scores;
 }
