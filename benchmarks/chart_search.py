@@ -51,7 +51,7 @@ def network_in_search(model: Model, source: Path) -> None:
         print("The model has no network in its search: tune it with --in-search or --preset huang-2015.")
         return
     lines = source.read_bytes().decode().removesuffix("\n").split("\n")
-    tables = engine.tables([tuple(model.source_tokeniser.tokenise(line).tokens) for line in lines])
+    tables = engine.tables([tuple(model.codec.read(line, whole=True).tokens) for line in lines])
     limits = {name: ini.integer(name, 200) * WIDER for name in ("stack", "cube-pruning-pop-limit")}
     wide_flags = tuple(word for name, limit in limits.items() for word in (f"-{name}", str(limit)))
     wide = Engine(model, DecoderOptions(flags=wide_flags, threads=1))

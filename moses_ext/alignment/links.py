@@ -1,7 +1,7 @@
 """Word alignments: the arrays that hold them, the user's file, and aligning a corpus."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import islice
 from pathlib import Path
@@ -45,6 +45,15 @@ class Alignment:
         starts = _starts(counts)
         shift = np.repeat(self.starts[:-1][picked] - starts[:-1], counts)
         return Alignment(self.links[np.arange(starts[-1]) + shift], starts)
+
+    def with_rows(self, changed: Mapping[int, Iterable[tuple[int, int]]]) -> "Alignment":
+        """With other links, in any order, for some of the pairs."""
+        rows = [sorted(set(links)) for links in changed.values()]
+        links = np.array([link for row in rows for link in row], np.uint8).reshape(-1, 2)
+        counts = np.array(list(map(len, rows)), np.int64)
+        order = np.arange(len(self))
+        order[list(changed)] = len(self) + np.arange(len(rows))
+        return _joined([(self.links, np.diff(self.starts)), (links, counts)]).select(order)
 
 
 def read_alignment(

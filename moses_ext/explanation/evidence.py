@@ -7,11 +7,10 @@ from itertools import groupby, islice, pairwise, product
 
 import numpy as np
 
-from moses_ext.explanation.similarity import TrainingPair, readable, training_pair
+from moses_ext.explanation.similarity import TrainingPair, training_pair
 from moses_ext.model.opening import Model
 from moses_ext.native._core import Candidates
 from moses_ext.tables.columns import FORWARD, INVERSE, WEIGHTED
-from moses_ext.tables.sentence import TableMaker
 from sentctx import Origins, largest_cosine
 
 Words = tuple[str, ...]
@@ -77,7 +76,7 @@ class Evidence:
         self._rows_by_source: dict[Words, range] = {}
         if not model.has("index"):
             return
-        pairs = TableMaker(model.index, model.spaces, self._columns).table(tokens, self.cosines).pairs
+        pairs = replace(model.table_maker, columns=self._columns).table(tokens, self.cosines).pairs
         assert pairs is not None
         self._pairs, self._occurrences = pairs, Origins(*pairs.occurrences())
         for first, end in pairwise(self._occurrences.source_starts.tolist()):
@@ -114,7 +113,7 @@ class Evidence:
             sentences, examples = self._behind(rows[target], source, target) if target in rows else (0, [])
             targets.append(
                 Target(
-                    text=readable(self._model, target, self._model.tgt_lang),
+                    text="".join(self._model.codec.readable(target, is_source=False)),
                     forward=self._probability(scores[target], FORWARD),
                     inverse=self._probability(scores[target], INVERSE),
                     context=contexts.get(target, {}),
@@ -125,7 +124,7 @@ class Evidence:
                 )
             )
         targets.sort(key=lambda target: -(target.forward or 0))
-        return Phrase(readable(self._model, source, self._model.src_lang), targets, len(scores))
+        return Phrase("".join(self._model.codec.readable(source, is_source=True)), targets, len(scores))
 
     def _probability(self, scores: Sequence[float], column: int) -> float | None:
         has_moses_scores = len(scores) >= len(self._columns.translation) + len(self._columns.context)

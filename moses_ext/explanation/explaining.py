@@ -13,14 +13,14 @@ from moses_ext.explanation.phrases import phrases_used, single_words
 from moses_ext.explanation.similarity import TrainingPair, nearest_pairs
 from moses_ext.model.opening import Model
 from moses_ext.tables.sentence import SentenceTable
-from moses_ext.text.fixed.tokenising import Tokenised
+from moses_ext.text.codec import Source
 from moses_ext.text.limits import MAX_SENTENCE_TOKENS
 from moses_ext.translation.choice import Choice, Selection, make_choice, select_best
 from moses_ext.translation.engine import Engine
 from moses_ext.translation.features import NbestFeature
 from moses_ext.translation.result import result_of
 from moses_ext.translation.sources import CandidateList
-from moses_ext.translation.translator import is_training_sentence
+from moses_ext.translation.translator import is_training_sentence, translate_lines
 from moses_ext.util.blas import one_blas_thread
 from moses_ext.util.files import StrPath
 
@@ -69,7 +69,7 @@ def explain(
     if top < 1 or examples < 0:
         raise InputError(f"Cannot show the top {top} with {examples} examples each. Ask for at least 1 and 0.")
     opened = Model(model)
-    source = opened.tokenise(sentence, "the sentence", 1)
+    source = opened.read(sentence.strip(), "the sentence", 1, whole=True)
     if not 1 <= len(source.tokens) <= MAX_SENTENCE_TOKENS:
         raise InputError(f"The sentence has {len(source.tokens)} words. Give one of 1 to {MAX_SENTENCE_TOKENS}.")
     engine = Engine(opened, replace(options or DecoderOptions(), scheduler=None), features)
@@ -86,19 +86,24 @@ def explain(
     without_context = selections[1] if opened.spaces else None
     derived = all(selection.candidates.derivation(selection.best) for selection in selections)
     find_phrases = phrases_used if derived else single_words
+    translation, notes = entries[0].text, _notes(engine, choice, source, evidence, derived)
+    if (count := len(opened.codec.read(sentence).sentences)) > 1:
+        (result,) = translate_lines(engine, make_choice(engine), [sentence.strip()], "the sentence")
+        translation = result.text
+        notes.append(f"The translation was made in {count} parts. All else here takes the line as one sentence.")
     cosines = zip(opened.spaces, evidence.cosines, strict=True)
     return Explanation(
         src_lang=opened.src_lang,
         tgt_lang=opened.tgt_lang,
         source=" ".join(sentence.split()),
-        translation=entries[0].text,
-        without_context=result_of(opened, source, [without_context]).text if without_context else None,
+        translation=translation,
+        without_context=result_of(source, [[without_context]]).text if without_context else None,
         reference=reference and " ".join(reference.split()),
         phrases=find_phrases(evidence, with_context, without_context),
         neighbours={space.kind: nearest_pairs(opened, row, top) for space, row in cosines},
         entries=entries,
         meanings={name: text for name, text in feature_meanings(opened).items() if name in entries[0].features},
-        notes=_notes(engine, choice, source, evidence, derived),
+        notes=notes,
     )
 
 
@@ -119,7 +124,7 @@ def _table_without_context(model: Model, tokens: Sequence[str], evidence: Eviden
     return replace(model.table_maker.table(tokens, equal_cosines), neighbours=())
 
 
-def _entries(engine: Engine, selection: Selection, source: Tokenised, top: int) -> list[Entry]:
+def _entries(engine: Engine, selection: Selection, source: Source, top: int) -> list[Entry]:
     """The chosen entry, then the others by score. Features that the scorer does not use are computed too."""
     table, nbest = selection.candidates.table, selection.candidates.nbest
     by_score = np.argsort(-selection.scores, kind="stable").tolist()
@@ -128,12 +133,12 @@ def _entries(engine: Engine, selection: Selection, source: Tokenised, top: int) 
     (shown,) = engine.extend([CandidateList(table, nbest.take(ranks))], unused)
     entries = []
     for row, rank in enumerate(ranks):
-        result = result_of(engine.model, source, [Selection(shown, selection.scores[ranks], row)])
+        result = result_of(source, [[Selection(shown, selection.scores[ranks], row)]])
         entries.append(Entry(result.text, rank == selection.best, result.score, rank + 1, result.features))
     return entries
 
 
-def _notes(engine: Engine, choice: Choice, source: Tokenised, evidence: Evidence, derived: bool) -> list[str]:
+def _notes(engine: Engine, choice: Choice, source: Source, evidence: Evidence, derived: bool) -> list[str]:
     model, notes = engine.model, []
     if not model.spaces:
         notes.append("This model has no source context.")

@@ -10,9 +10,7 @@ from numpy.typing import NDArray
 
 from moses_ext.errors import InputError
 from moses_ext.model.opening import Model
-from moses_ext.text.escaping import unescape, unguard
-from moses_ext.text.fixed.literals import INNER_SPACE
-from moses_ext.text.fixed.spacing import spaces_before
+from moses_ext.text.learned.lines import lowercased
 from moses_ext.util.files import StrPath, check_output, replacing
 from moses_ext.util.progress import track
 from sentctx import SentenceSpace, nearest
@@ -81,26 +79,18 @@ def training_pair(
     model: Model, row: int, cosine: float | None = None, marked: tuple[Collection[int], Collection[int]] = ((), ())
 ) -> TrainingPair:
     """`marked` holds positions of words in the source and in the target."""
-    source = _pieces(model, model.index.source[row], model.src_lang)
-    target = _pieces(model, model.index.target[row], model.tgt_lang)
+    source, target = _pieces(model, row)
     marks = _ranges(source, marked[0]), _ranges(target, marked[1])
     return TrainingPair(row + 1, "".join(source), "".join(target), cosine, *marks)
 
 
-def readable(model: Model, tokens: Sequence[str], language: str) -> str:
-    """Tokens unescaped and joined, but not recased."""
-    return "".join(_pieces(model, tokens, language))
-
-
-def _pieces(model: Model, tokens: Sequence[str], language: str) -> list[str]:
-    """Each token with the space before it."""
-    if model.manifest.tokenized:
-        words = [unguard(token) for token in tokens]
-        spaces = [position > 0 for position in range(len(words))]
-    else:
-        words = [unescape(token).replace(INNER_SPACE, " ") for token in tokens]
-        spaces = spaces_before(words, language, [], "", "")
-    return [f" {word}" if space else word for space, word in zip(spaces, words, strict=True)]
+def _pieces(model: Model, row: int) -> tuple[list[str], list[str]]:
+    """Each token of a training pair with the space before it. A class token shows what it stands for."""
+    if model.segments:
+        pair = model.reading_rules.scanners.scan(model.segments[row])
+        return lowercased(pair.source), lowercased(pair.target)
+    source, target = model.index.source[row], model.index.target[row]
+    return model.codec.readable(source, is_source=True), model.codec.readable(target, is_source=False)
 
 
 def _ranges(pieces: Sequence[str], marked: Collection[int]) -> tuple[tuple[int, int], ...]:
@@ -125,6 +115,6 @@ def _space(model: Model, context: str | None) -> SentenceSpace:
     return model.spaces[known.index(wanted)]
 
 
-def _tokenised(model: Model, lines: Iterable[str], name: str) -> Iterator[list[str]]:
+def _tokenised(model: Model, lines: Iterable[str], name: str) -> Iterator[Sequence[str]]:
     for number, line in enumerate(lines, 1):
-        yield model.tokenise(line, name, number).tokens
+        yield model.read(line, name, number, whole=True).tokens

@@ -23,6 +23,7 @@ from moses_ext.tables.filtering import FilteredTables
 from moses_ext.tables.reading import GLUE_GRAMMAR
 from moses_ext.tables.sentence import SentenceTable
 from moses_ext.tables.static import write_phrase_tables, write_rule_table
+from moses_ext.text.limits import check_token_lengths
 from moses_ext.text.testsets import read_sources
 from moses_ext.util.files import StrPath, naming_full_disk, write_text
 from moses_ext.util.ownership import MANIFEST, belongs_to_model
@@ -52,7 +53,9 @@ def write_tables(
     system = opened.system(tuple(flags))
     check_files(system.ini, system.folder)
     lines = read_sources(Path(input), opened.src_lang, opened.tgt_lang)
-    sentences = [opened.tokenise(line, input, number).tokens for number, line in enumerate(lines, 1)]
+    sentences = [opened.codec.standalone_tokens(line) for line in lines]
+    for number, tokens in enumerate(sentences, 1):
+        check_token_lengths(tokens, input, number)
     if (out / INPUT).exists() and (out / INPUT).samefile(input):
         raise InputError(f"{input} would be replaced by its tokens. Name another folder to write.")
 
@@ -101,11 +104,11 @@ def _write_static_tables(model: Model, ini: MosesIni, folder: Path, threads: int
     """Returns `ini` with the written tables in the place of the per-sentence ones."""
     if ini.hierarchical:
         table_file = "rule-table.gz"
-        write_rule_table(model.index, folder / table_file, threads)
+        write_rule_table(model.index, model.pair_filter, folder / table_file, threads)
         (folder / GLUE).write_text(GLUE_GRAMMAR)
     else:
         table_file, reordering_file = "phrase-table.gz", f"{REORDERING}.gz"
-        write_phrase_tables(model.index, folder / table_file, folder / reordering_file, threads)
+        write_phrase_tables(model.index, model.pair_filter, folder / table_file, folder / reordering_file, threads)
         ini = ini.with_features(ini.feature(REORDERING_MODEL).with_args({"path": reordering_file}))
     weights = model.columns.weights_without_context(ini.weights[TABLE])
     table = ini.feature(TABLE).with_args({"num-features": len(weights), "path": table_file})

@@ -3,7 +3,7 @@
 import os
 import shutil
 import subprocess
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from itertools import chain
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -13,7 +13,6 @@ from moses_ext.lm.kneser_ney import estimate
 from moses_ext.lm.storage import read_arpa
 from moses_ext.native._core import LanguageModel
 from moses_ext.text.bilingual import plain_lines
-from moses_ext.text.fixed.tokenising import Tokeniser
 from moses_ext.text.numbered import NumberedText
 from moses_ext.text.reading import iter_lines
 from moses_ext.util.parallel import blocks
@@ -25,16 +24,17 @@ LMPLZ_MEMORY = "30%"
 _LINES_PER_BLOCK = 200_000
 
 
-def read_monolingual(paths: Sequence[Path], tokeniser: Tokeniser, threads: int | None) -> NumberedText:
+def read_monolingual(
+    paths: Sequence[Path], tokenise: Callable[[Sequence[str]], Iterable[Sequence[str]]]
+) -> NumberedText:
     """The files' lines as tokens, without the empty ones."""
 
     def sentences(path: Path) -> Iterator[Sequence[str]]:
         has_text = False
         for block in blocks(track(plain_lines(iter_lines(path), path), f"Reading {path}"), _LINES_PER_BLOCK):
-            for line in tokeniser.tokenise_all(block, threads):
-                if line.tokens:
-                    has_text = True
-                    yield line.tokens
+            for tokens in filter(None, tokenise(block)):
+                has_text = True
+                yield tokens
         if not has_text:
             raise InputError(f"{path} has no text.")
 

@@ -69,11 +69,18 @@ class Manifest:
     lm_weight: float | None = None
     """The share of the corpus's language model in the mixture with the monolingual one."""
     lm_from_corpus: bool = False
+    language_tags: list[str] = field(default_factory=list)
+    """The two languages with any region or script that the user named. Format 1 lacks them."""
     tuned: Tuned | None = None
     parts: dict[str, str] = field(default_factory=dict)
     """Role -> folder under parts/."""
     sizes: dict[str, int] = field(default_factory=dict)
     checksums: dict[str, str] = field(default_factory=dict)
+
+    @property
+    def languages(self) -> tuple[str, str]:
+        source, target = self.language_tags or (self.src_lang, self.tgt_lang)
+        return source, target
 
     @classmethod
     def read(cls, folder: Path) -> "Manifest":

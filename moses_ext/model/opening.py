@@ -9,6 +9,7 @@ from moses_ext.index.lookup import CorpusIndex
 from moses_ext.ini.parsing import MosesIni
 from moses_ext.ini.paths import files_at, located
 from moses_ext.lm.storage import load_language_model
+from moses_ext.memory.segments import Segments
 from moses_ext.model.checking import check_every_byte, check_parts
 from moses_ext.model.editing import editing
 from moses_ext.model.leases import lease_model
@@ -16,9 +17,9 @@ from moses_ext.model.manifest import Manifest
 from moses_ext.native._core import LanguageModel
 from moses_ext.tables.columns import TableColumns
 from moses_ext.tables.sentence import TableMaker
-from moses_ext.text.fixed.output import Detokeniser
-from moses_ext.text.fixed.recasing import Recaser
-from moses_ext.text.fixed.tokenising import Tokenised, Tokeniser
+from moses_ext.text.codec import Codec, Source
+from moses_ext.text.fixed.codec import FixedCodec
+from moses_ext.text.fixed.tokenising import Tokeniser
 from moses_ext.text.limits import check_token_lengths
 from moses_ext.util.files import StrPath
 from moses_ext.util.ownership import PARTS
@@ -27,6 +28,8 @@ from tuning import Scorer
 
 if TYPE_CHECKING:
     from moses_ext.neural import NeuralModel
+    from moses_ext.tables.conserving import ConservingFilter
+    from moses_ext.text.learned.reading_rules import ReadingRules
 
 SCORER_FILE = "scorer.safetensors"
 
@@ -95,7 +98,7 @@ class Model:
 
     @cached_property
     def table_maker(self) -> TableMaker:
-        return TableMaker(self.index, self.spaces, self.columns)
+        return TableMaker(self.index, self.spaces, self.columns, self.pair_filter)
 
     @cached_property
     def language_model(self) -> LanguageModel | None:
@@ -115,12 +118,34 @@ class Model:
         return [NeuralModel.load(self.part(role)) for role in roles]
 
     @cached_property
-    def source_tokeniser(self) -> Tokeniser:
-        return self._tokeniser(self.src_lang, "source")
+    def segments(self) -> Segments | None:
+        return Segments(self.part("segments")) if self.has("segments") else None
 
     @cached_property
-    def target_tokeniser(self) -> Tokeniser:
-        return self._tokeniser(self.tgt_lang, "target")
+    def reading_rules(self) -> "ReadingRules":
+        from moses_ext.text.learned.reading_rules import ReadingRules
+
+        return ReadingRules.load(self.part("writing"))
+
+    @cached_property
+    def codec(self) -> Codec:
+        if self.has("writing"):
+            from moses_ext.text.learned.codec import LearnedCodec
+            from moses_ext.text.learned.writer import Writer
+
+            writer = Writer.load(self.part("writing"))
+            return LearnedCodec(self.reading_rules, writer, self.index.source.words, self.index.has_sentence)
+        tokenisers = self._tokeniser(self.src_lang, "source"), self._tokeniser(self.tgt_lang, "target")
+        return FixedCodec(*tokenisers, self.part("recaser") if self.has("recaser") else None)
+
+    @cached_property
+    def pair_filter(self) -> "ConservingFilter | None":
+        if not self.has("writing"):
+            return None
+        from moses_ext.tables.conserving import ConservingFilter
+        from moses_ext.text.learned.conservation import NumberWords
+
+        return ConservingFilter(NumberWords.load(self.part("writing")), self.index.target.words)
 
     def _tokeniser(self, language: str, side: str) -> Tokeniser:
         truecaser = None
@@ -129,14 +154,9 @@ class Model:
         manifest = self.manifest
         return Tokeniser(language, manifest.tokenized, truecaser, manifest.attached, manifest.moses_tokeniser)
 
-    @cached_property
-    def detokeniser(self) -> Detokeniser:
-        recaser = Recaser.load(self.part("recaser")) if self.has("recaser") else None
-        return Detokeniser(self.tgt_lang, self.manifest.tokenized, recaser, self.manifest.attached)
-
-    def tokenise(self, line: str, name: object, number: int) -> Tokenised:
+    def read(self, line: str, name: object, number: int, *, whole: bool = False) -> Source:
         """A line of input as the model reads it. A refusal gives the input's `name` and the line's `number`."""
-        source = self.source_tokeniser.tokenise(line)
+        source = self.codec.read(line, whole=whole)
         check_token_lengths(source.tokens, name, number)
         return source
 

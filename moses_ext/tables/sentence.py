@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import TYPE_CHECKING
 
 import numpy as np
 from numpy.typing import NDArray
@@ -10,6 +11,9 @@ from moses_ext.index.lookup import CorpusIndex
 from moses_ext.native._core import Candidates
 from moses_ext.tables.columns import COSINE, RULE_TYPES, ContextColumn, TableColumns
 from sentctx import Origins, SentenceSpace, largest_cosine, nearest, weighted_log_probability
+
+if TYPE_CHECKING:
+    from moses_ext.tables.conserving import ConservingFilter
 
 Cosines = NDArray[np.float32]
 """Between one input sentence and every training sentence."""
@@ -33,6 +37,7 @@ class TableMaker:
     index: CorpusIndex
     spaces: Sequence[SentenceSpace]
     columns: TableColumns
+    pair_filter: "ConservingFilter | None" = None
 
     def tables(self, sentences: Sequence[Sequence[str]]) -> list[SentenceTable]:
         """A table for each tokenised sentence. A block of a few dozen costs less than each alone, for equal tables."""
@@ -42,6 +47,8 @@ class TableMaker:
     def table(self, tokens: Sequence[str], cosines: Sequence[Cosines]) -> SentenceTable:
         """The table for these cosines under each encoder, with the scores that `columns` lists."""
         pairs = self.index.lookup(tokens)
+        if self.pair_filter:
+            pairs = self.pair_filter.apply(pairs, self.pair_filter.weigh(tokens))
         added: list[NDArray[np.float32]] = []
         if self.spaces:
             occurrences = self._occurrences(pairs, cosines)

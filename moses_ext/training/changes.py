@@ -14,9 +14,11 @@ from moses_ext.model.draft import Draft
 from moses_ext.model.editing import editing
 from moses_ext.model.opening import Model
 from moses_ext.text.fixed.recasing import Recaser
+from moses_ext.text.fixed.tokenising import Tokeniser
 from moses_ext.text.languages import variant_of
 from moses_ext.text.numbered import NumberedText
 from moses_ext.training.corpus_files import CorpusFiles, Paths
+from moses_ext.training.known_links import with_known_links
 from moses_ext.training.parts import (
     AlignedCorpus,
     Sentences,
@@ -27,8 +29,9 @@ from moses_ext.training.parts import (
     aligned,
 )
 from moses_ext.training.pipeline import set_initial_ini
-from moses_ext.training.preparation import PreparedCorpus, prepare
+from moses_ext.training.preparation import FixedCorpus, PreparedCorpus, RawCorpus, prepare_fixed, prepare_raw
 from moses_ext.training.settings import TrainingSettings
+from moses_ext.training.writing import add_writing
 from moses_ext.util.files import StrPath
 from moses_ext.util.progress import log
 from sentctx import SentenceSpace
@@ -56,15 +59,20 @@ def add(
                 f"{old.folder} translates with your Moses system's own tables, which `add` does not change. "
                 "Retrain that system, or make a model with `train`."
             )
-        files, tokenisers = CorpusFiles.of(src, tgt, corpus, alignment), (old.source_tokeniser, old.target_tokeniser)
-        languages = variant_of(old.src_lang, src_lang), variant_of(old.tgt_lang, tgt_lang)
-        new = prepare(files, languages, tokenisers, threads=threads)
-        grown = _joined(old.index, new, new.alignment or _align_beside(draft, old.index, new, seed, threads))
+        remembered = old.manifest.languages
+        languages = variant_of(remembered[0], src_lang), variant_of(remembered[1], tgt_lang)
+        new = _prepare_as(old, CorpusFiles.of(src, tgt, corpus, alignment), languages, threads)
+        links = new.alignment or _align_beside(draft, old.index, new, seed, threads)
+        if isinstance(new, RawCorpus):
+            links = with_known_links(links, new)
+        grown = _joined(old.index, new, links)
         add_index(draft, grown, old.index.extraction, threads)
         for number, space in enumerate(old.spaces):
             inputs = old.manifest.part(f"context{number}").content(), grown.key
             draft.add_reusable_part(f"context{number}", inputs, partial(_extend_space, space, new.source))
-        if old.has("recaser"):
+        if isinstance(new, RawCorpus):
+            add_writing(draft, new, grown, old)
+        elif old.has("recaser"):
             draft.add_part("recaser", Recaser.load(old.part("recaser")).updated(new.cased_target).save)
         if old.language_model and old.manifest.lm_from_corpus:
             add_language_model(draft, grown.target, old.language_model.order)
@@ -92,6 +100,16 @@ def set_context(model: StrPath, settings: TrainingSettings) -> Model:
         draft.drop_parts("tuning")
         draft.update(tuned=None, preset=settings.preset)
     return Model(model)
+
+
+def _prepare_as(
+    model: Model, files: CorpusFiles, languages: tuple[str, str], threads: int | None
+) -> RawCorpus | FixedCorpus:
+    """New pairs are cut as the model's old ones were."""
+    if model.has("writing"):
+        return prepare_raw(files, languages, model.reading_rules, threads=threads)
+    source, target = (Tokeniser(language, model.manifest.tokenized) for language in languages)
+    return prepare_fixed(files, languages, (source, target), threads=threads)
 
 
 def _corpus_of(draft: Draft) -> AlignedCorpus:

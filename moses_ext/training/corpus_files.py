@@ -46,7 +46,7 @@ class CorpusFiles:
     """Corpora that are read as one text, and either no word alignments or one for each."""
 
     def __init__(self, corpora: Sequence[Corpus], alignments: Sequence[Path]) -> None:
-        self.corpora, self._alignments = corpora, alignments
+        self.corpora, self.alignments = corpora, alignments
         self.rows: list[slice] = []
         """After `read`: the rows that came from each of `corpora`."""
         self._places: list[Places] = []
@@ -101,11 +101,11 @@ class CorpusFiles:
         self, source_lengths: Sequence[int], target_lengths: Sequence[int], keep: NDArray[np.bool_]
     ) -> Alignment | None:
         """After `read`: the user's links for the kept pairs, given every pair's lengths in tokens. None without any."""
-        if not self._alignments:
+        if not self.alignments:
             return None
         parts = [
             read_alignment(path, source_lengths[rows], target_lengths[rows], keep[rows])
-            for path, rows in zip(self._alignments, self.rows, strict=True)
+            for path, rows in zip(self.alignments, self.rows, strict=True)
         ]
         return Alignment.joined(parts)
 

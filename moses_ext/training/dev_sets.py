@@ -50,7 +50,7 @@ def _read_set(model: Model, src: StrPath, refs: StrPath | Sequence[StrPath], tgt
     (lines,), streams = parallel.texts, parallel.references
     sentences, references = [], []
     for number, (line, *translations) in enumerate(zip(lines, *streams, strict=True), 1):
-        tokens = model.tokenise(line, src, number).tokens
+        tokens = model.read(line, src, number, whole=True).tokens
         if len(tokens) > MAX_INPUT_LENGTH:
             if parallel.by_document:
                 log.warning("Segment %d of %s has over %d words, and is left out.", number, src, MAX_INPUT_LENGTH)
@@ -60,7 +60,7 @@ def _read_set(model: Model, src: StrPath, refs: StrPath | Sequence[StrPath], tgt
             )
         if tokens:
             sentences.append(tuple(tokens))
-            references.append([" ".join(model.target_tokeniser.tokenise(text).tokens) for text in translations])
+            references.append([" ".join(model.codec.reference_tokens(text, line)) for text in translations])
     if not sentences:
         raise InputError(f"{src} has no text.")
     warn_of_training_sentences(sum(is_training_sentence(model, tokens) for tokens in sentences), src)

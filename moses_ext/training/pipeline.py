@@ -16,12 +16,13 @@ from moses_ext.model.manifest import Manifest
 from moses_ext.model.opening import Model
 from moses_ext.native._core import LanguageModel
 from moses_ext.tables.columns import TableColumns
-from moses_ext.text.fixed.recasing import Recaser
+from moses_ext.text.batches import map_lines
 from moses_ext.text.fixed.tokenising import Tokeniser, warn_of_foreign_spelling
-from moses_ext.text.languages import normalise_language
+from moses_ext.text.languages import language_tag, normalise_language
 from moses_ext.text.numbered import NumberedText
 from moses_ext.text.testsets import read_references
 from moses_ext.training.corpus_files import CorpusFiles, Paths, listed_paths
+from moses_ext.training.known_links import with_known_links
 from moses_ext.training.parts import (
     AlignedCorpus,
     Sentences,
@@ -32,8 +33,9 @@ from moses_ext.training.parts import (
     add_neural_models,
     aligned,
 )
-from moses_ext.training.preparation import prepare
+from moses_ext.training.preparation import PreparedCorpus, RawCorpus, prepare_fixed, prepare_raw
 from moses_ext.training.settings import TrainingSettings
+from moses_ext.training.writing import add_writing
 from moses_ext.util.files import StrPath
 from moses_ext.util.parallel import thread_count
 from moses_ext.util.progress import log
@@ -56,7 +58,7 @@ def train(
     settings: TrainingSettings | None = None,
     threads: int | None = None,
 ) -> Model:
-    """Build a model in `out` from `src` and `tgt`, or from a TSV, TMX or PO `corpus`.
+    """Build a model in `out` from `src` and `tgt`, and from each bilingual file or folder in `corpus`.
 
     `lm` is the user's own language model. `mono` is further target text, whose model is mixed in with the
     weight that suits the target text `dev`. A model already in `out` stays until the new one is whole, and a
@@ -67,20 +69,24 @@ def train(
         raise InputError("--mono needs --dev, target text on which its weight is set, and neither goes with --lm.")
     check_destination(out)
     languages = normalise_language(src_lang), normalise_language(tgt_lang)
-    tokenisers = Tokeniser(languages[0], settings.tokenized), Tokeniser(languages[1], settings.tokenized)
 
     # All input is read and checked before the slow steps start.
     given_lm = _read_given_lm(Path(lm), settings) if lm else None
-    dev_text = _read_dev(Path(dev), tgt_lang, tokenisers[1]) if dev else []
-    files = CorpusFiles.of(src, tgt, corpus, alignment)
-    text = prepare(
-        files, (src_lang, tgt_lang), tokenisers, threads=threads, test_size=settings.internal_test, seed=settings.seed
-    )
-    mono_text = read_monolingual(listed_paths(mono), tokenisers[1], threads) if mono else None
+    dev_lines = read_references([Path(dev)], tgt_lang)[0] if dev else []
+    text, tokenise = _prepare(CorpusFiles.of(src, tgt, corpus, alignment), (src_lang, tgt_lang), settings, threads)
+    dev_text = list(filter(None, tokenise(dev_lines))) if dev else []
+    if dev and not dev_text:
+        raise InputError(f"{dev} has no text.")
+    mono_text = read_monolingual(listed_paths(mono), tokenise) if mono else None
 
-    manifest = Manifest(*languages, "", settings.tokenized, preset=settings.preset, lm_from_corpus=not lm)
+    tags = [language_tag(language) or language for language in (src_lang, tgt_lang)]
+    manifest = Manifest(
+        *languages, "", settings.tokenized, preset=settings.preset, lm_from_corpus=not lm, language_tags=tags
+    )
     with editing(out, manifest) as draft:
         links = text.alignment or aligned(draft, text.source, text.target, settings.aligner, settings.seed, threads)
+        if isinstance(text, RawCorpus):
+            links = with_known_links(links, text)
         pairs = AlignedCorpus(NumberedText.of(text.source), NumberedText.of(text.target), links)
 
         def index_and_language_model() -> None:
@@ -92,12 +98,12 @@ def train(
             else:
                 _keep_given_lm(draft, given_lm)
 
-        def context_and_recaser() -> None:
+        def context_and_writing() -> None:
             add_context(draft, text.source, pairs.key, settings)
-            if not settings.tokenized:
-                draft.add_part("recaser", Recaser.train(text.cased_target).save)
+            if isinstance(text, RawCorpus):
+                add_writing(draft, text, pairs)
 
-        _side_by_side(context_and_recaser, index_and_language_model, threads)
+        _side_by_side(context_and_writing, index_and_language_model, threads)
         add_neural_models(draft, pairs, settings, threads)
         if text.test_pairs:
             draft.add_part(INTERNAL_TEST, partial(_write_internal_test, text.test_pairs))
@@ -127,11 +133,17 @@ def _side_by_side(here: Callable[[], None], beside: Callable[[], None], threads:
         other.result()
 
 
-def _read_dev(path: Path, language: str, tokeniser: Tokeniser) -> Sentences:
-    sentences = [line.tokens for line in map(tokeniser.tokenise, read_references([path], language)[0]) if line.tokens]
-    if not sentences:
-        raise InputError(f"{path} has no text.")
-    return sentences
+def _prepare(
+    files: CorpusFiles, languages: tuple[str, str], settings: TrainingSettings, threads: int | None
+) -> tuple[PreparedCorpus, Callable[[Sequence[str]], Sentences]]:
+    """The corpus, and a function that tokenises further lines of the target language alike."""
+    test_size, seed = settings.internal_test, settings.seed
+    if not settings.tokenized:
+        raw = prepare_raw(files, languages, threads=threads, test_size=test_size, seed=seed)
+        return raw, partial(map_lines, raw.rules.monolingual_tokens, description="Tokenising", threads=threads)
+    source, target = Tokeniser(languages[0], tokenized=True), Tokeniser(languages[1], tokenized=True)
+    text = prepare_fixed(files, languages, (source, target), threads=threads, test_size=test_size, seed=seed)
+    return text, lambda lines: [target.tokenise(line).tokens for line in lines]
 
 
 def _read_given_lm(path: Path, settings: TrainingSettings) -> LanguageModel | Path:

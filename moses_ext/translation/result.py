@@ -4,9 +4,9 @@ import math
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import NamedTuple
 
-from moses_ext.model.opening import Model
-from moses_ext.text.fixed.tokenising import Tokenised
+from moses_ext.text.codec import Source, Translation
 from moses_ext.translation.choice import Selection
 
 Links = list[tuple[int, int]]
@@ -25,22 +25,43 @@ class Result:
     score: float
 
 
-def result_of(model: Model, source: Tokenised, pieces: Sequence[Selection]) -> Result:
-    """A line's result from the chosen entries of the pieces that it was translated in. Their scores add up."""
-    tokens: list[str] = []
-    links: Links | None = []
+def result_of(source: Source, sentences: Sequence[Sequence[Selection]]) -> Result:
+    """A line's result from the chosen entries of each sentence's pieces. Their scores add up."""
+    pieces = [piece for sentence in sentences for piece in sentence]
     features: dict[str, float] = defaultdict(float)
-    score, source_start = 0.0, 0
     for piece in pieces:
-        nbest, piece_links = piece.candidates.nbest, piece.candidates.links(piece.best)
-        if links is None or piece_links is None:
-            links = None
-        else:
-            links += [(source_start + given, len(tokens) + written) for given, written in piece_links]
+        nbest = piece.candidates.nbest
         for name, value in zip(nbest.names, nbest.features[piece.best].tolist(), strict=True):
             if not math.isnan(value):
                 features[name] += value
-        tokens += [word for word in nbest.hypotheses[piece.best].split(" ") if word]
-        score += float(piece.scores[piece.best])
-        source_start += len(piece.candidates.table.tokens)
-    return Result(model.detokeniser.restore(tokens, source), source.tokens, tokens, links, dict(features), score)
+    score = sum(float(piece.scores[piece.best]) for piece in pieces)
+    chosen = [[_Chosen.of(piece) for piece in sentence] for sentence in sentences]
+    whole = _joined([piece for sentence in chosen for piece in sentence])
+    text = source.write([_joined(sentence) for sentence in chosen])
+    return Result(text, source.tokens, whole.tokens, whole.links, dict(features), score)
+
+
+class _Chosen(NamedTuple):
+    source_length: int
+    tokens: list[str]
+    links: Links | None
+
+    @classmethod
+    def of(cls, piece: Selection) -> "_Chosen":
+        candidates = piece.candidates
+        tokens = [word for word in candidates.nbest.hypotheses[piece.best].split(" ") if word]
+        return cls(len(candidates.table.tokens), tokens, candidates.links(piece.best))
+
+
+def _joined(pieces: Sequence[_Chosen]) -> Translation:
+    tokens: list[str] = []
+    links: Links | None = []
+    source_start = 0
+    for piece in pieces:
+        if links is None or piece.links is None:
+            links = None
+        else:
+            links += [(source_start + given, len(tokens) + written) for given, written in piece.links]
+        tokens += piece.tokens
+        source_start += piece.source_length
+    return Translation(tokens, links)

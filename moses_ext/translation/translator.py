@@ -102,11 +102,9 @@ def _numbered(lines: Iterable[Any], name: str) -> Iterator[NumberedLine]:
 
 
 def _translate_block(engine: Engine, block: list[NumberedLine], choice: Choice, name: str) -> list[Result]:
-    sources = [engine.model.tokenise(line, name, number) for number, line in block]
-    pieces_by_line = [[tuple(piece) for piece in split_long(source.tokens) if piece] for source in sources]
-    tables = engine.tables(list(chain.from_iterable(pieces_by_line)))
+    sources = [engine.model.read(line, name, number) for number, line in block]
+    sentences = [split_long(sentence) for source in sources for sentence in source.sentences]
+    tables = engine.tables([tuple(piece) for pieces in sentences for piece in pieces])
     selections = iter(select_best(engine, tables, choice))
-    return [
-        result_of(engine.model, source, list(islice(selections, len(pieces))))
-        for source, pieces in zip(sources, pieces_by_line, strict=True)
-    ]
+    by_sentence = (list(islice(selections, len(pieces))) for pieces in sentences)
+    return [result_of(source, list(islice(by_sentence, len(source.sentences)))) for source in sources]

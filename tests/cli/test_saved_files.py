@@ -27,7 +27,8 @@ def resave(request):
 
 def contents(folder):
     model = moses_ext.Model(folder)
-    files = [(role, path) for role in model.manifest.parts for path in model.part(role).rglob("*") if path.is_file()]
+    roles = model.manifest.parts.keys() - {"segments"}  # those are kept as they were written
+    files = [(role, path) for role in roles for path in model.part(role).rglob("*") if path.is_file()]
     return {
         (role, path.relative_to(model.part(role))): hashlib.sha1(path.read_bytes()).digest() for role, path in files
     }

@@ -13,6 +13,7 @@ import tarfile
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
+from teaching import teach
 from toy import toy_rows, write_rows
 
 import moses_ext
@@ -25,6 +26,14 @@ STORED = Path(__file__).parents[1] / "project" / "stored"
 # Short, so that a better search will find the same translations.
 SENTENCES = ["The duck crosses the deep river.", "The clerk pays Ana's 3 coins."]
 MODELS = ("phrases", "rules", "autoencoder", "rescored", "attached", "tuned-ini")
+# A stored model must go on cutting text as its corpus was cut.
+WRITTEN_PAIRS = [
+    ("Dr. Ana's well-known café, i.e. number 7", "Le café très connu du Dr Ana, soit le n° 7"),
+    ("Open “%(name)s” at 12:30 for $1,200.50?", "Ouvrir «\xa0%(name)s\xa0» à 12:30 pour 1\xa0200,50\xa0$\u202f?"),
+    ("See <b>/etc/hosts</b> and {count} files in 1999", "Voir <b>/etc/hosts</b> et {count} fichiers en 1999"),
+    ("_Save the user_name", "_Enregistrer l’user_name"),
+]
+WRITTEN_LINES = [source.replace("1", "3").replace("name)", "file)") for source, _ in WRITTEN_PAIRS]
 EXPERIMENT = """
 [corpora.toy]
 src_lang = "en"
@@ -65,6 +74,10 @@ def observe(folder):
             texts[name] = moses_ext.translate(folder / name, SENTENCES)
             (chosen,) = [entry for entry in moses_ext.explain(folder / name, SENTENCES[0]).entries if entry.chosen]
             numbers |= {f"{name} {key}": value for key, value in {**chosen.features, "score": chosen.score}.items()}
+    if (folder / "written").exists():
+        model = moses_ext.Model(folder / "written" / "model")
+        texts["written"] = moses_ext.translate(model, WRITTEN_LINES)
+        texts["written tokens"] = [" ".join(model.codec.read(line).tokens) for line in WRITTEN_LINES]
     if (folder / "scorer.safetensors").exists():
         scorer, first = tuning.Scorer.load(folder / "scorer.safetensors"), next(tuning.read_nbest(folder / "nbest"))
         texts["scorer"] = first.hypotheses[scorer.choose(first)]
@@ -77,7 +90,7 @@ def observe(folder):
 class Examples:
     """Each method named in NAMES stores one thing in the folder."""
 
-    NAMES = (*MODELS, "scorer", "neural", "experiment", "trained-experiment")
+    NAMES = (*MODELS, "written", "scorer", "neural", "experiment", "trained-experiment")
 
     def __init__(self, folder):
         self.folder = folder
@@ -135,6 +148,9 @@ class Examples:
         settings = tuning.TuningSettings(iterations=2, nbest=10)
         moses_ext.tune_ini(self._moses_system(), dev["src"], dev["tgt"], settings, out=out)
         self._make_movable(out)
+
+    def written(self):
+        teach(self.folder / "written", "en fr", WRITTEN_PAIRS)
 
     def scorer(self):
         entries = (

@@ -106,7 +106,7 @@ def test_the_users_truecasing_is_applied_to_input_and_references(odd_data, odd, 
     (folder / "truecase").write_text("the (9/10) The (1)\nDonald (5/5)\nboat (3/3)\ncrosses (2/2)\n")
     model = attach(moses_ext.export(own, odd()), files, folder / "truecase", tokenized=False)
     assert moses_ext.translate(model, ["The DONALD crosses the boat."]) == ["El Donaldo cruza el barco."]
-    assert model.target_tokeniser.tokenise("El Donaldo").tokens == ["el", "Donaldo"]
+    assert model.codec.reference_tokens("El Donaldo", "") == ["el", "Donaldo"]
 
 
 def test_attach_with_a_neural_model_tunes_and_translates(systems, attach, odd_data):

@@ -112,10 +112,13 @@ Candidates Candidates::select(std::span<const int64_t> rows) const {
 }
 
 std::vector<int64_t> Candidates::source_sums(std::span<const int64_t> weights) const {
-  if (weights.size() != sentence.words.size()) throw std::invalid_argument("expected one weight for each token");
-  std::vector<int64_t> word_weights(sentence.vocabulary->size());
-  for (size_t position = 0; position < weights.size(); ++position)
-    word_weights[sentence.words[position]] = weights[position];
+  bool is_whole_table = sentence.words.empty() && !groups.empty();
+  if (weights.size() != (is_whole_table ? sentence.vocabulary->size() : sentence.words.size()))
+    throw std::invalid_argument("expected one weight for each token");
+  std::vector<int64_t> by_word(is_whole_table ? 0 : sentence.vocabulary->size());
+  for (size_t position = 0; position < sentence.words.size(); ++position)
+    by_word[sentence.words[position]] = weights[position];
+  std::span<const int64_t> word_weights = is_whole_table ? weights : by_word;
   std::vector<int64_t> sums;
   sums.reserve(size());
   for (const Group& group : groups) sums.insert(sums.end(), group.count, wrapping_sum(group.pattern, word_weights));

@@ -6,20 +6,15 @@ import unicodedata
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import lru_cache
-from itertools import chain
 from pathlib import Path
 
+from moses_ext.text.batches import map_lines
 from moses_ext.text.escaping import escape, guard, unescape
 from moses_ext.text.fixed.literals import is_literal
 from moses_ext.text.fixed.truecasing import Truecaser
 from moses_ext.text.languages import normalise_language
-from moses_ext.util.parallel import ordered_map, thread_count
-from moses_ext.util.progress import log, track
-from moses_ext.util.workers import worker_processes
+from moses_ext.util.progress import log
 
-_BATCH_LINES = 5_000
-# Starting a worker costs about as much as tokenising this many lines.
-_LINES_PER_WORKER = 15_000
 _MOST_FOREIGN_SHARE = 0.02
 _GIVEN_TOKEN = re.compile(r"[^ \t\r\n\v\f]+")
 _CONTROL = re.compile(r"[\x00-\x08\x0e-\x1f\x7f]")
@@ -73,14 +68,7 @@ class Tokeniser:
 
     def tokenise_all(self, lines: Sequence[str], threads: int | None = None) -> list[Tokenised]:
         """`tokenise` for each line, in several processes when there are enough lines to pay for them."""
-        batches = [lines[start : start + _BATCH_LINES] for start in range(0, len(lines), _BATCH_LINES)]
-        description = f"Tokenising {self.language}"
-        workers = min(thread_count(threads), len(lines) // _LINES_PER_WORKER)
-        if workers < 2 or self.tokenized:
-            return list(chain.from_iterable(map(self._tokenise_batch, track(batches, description))))
-        with worker_processes(workers) as pool:
-            done = ordered_map(pool, self._tokenise_batch, batches, ahead=2 * workers)
-            return list(chain.from_iterable(track(done, description, len(batches))))
+        return map_lines(self.tokenise, lines, f"Tokenising {self.language}", 1 if self.tokenized else threads)
 
     def _cut(self, line: str) -> tuple[str, list[str]]:
         """The cleaned line, and its words."""
@@ -93,9 +81,6 @@ class Tokeniser:
         # Moses normalises nothing, so its tables hold words in whatever form the corpus had.
         text = squeeze(_CONTROL.sub("", line) if self._moses_tokeniser == SACREMOSES else line)
         return text, moses_cutter(self.language, self._moses_tokeniser)(text)
-
-    def _tokenise_batch(self, lines: Sequence[str]) -> list[Tokenised]:
-        return [self.tokenise(line) for line in lines]
 
 
 def warn_of_foreign_spelling(words: Sequence[str], name: object) -> None:

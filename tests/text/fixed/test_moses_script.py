@@ -37,7 +37,7 @@ def test_attach_records_the_tokeniser(systems, attach, odd, odd_data):
     def tokens_after(row):
         files = write_rows(odd() / "corpus", [*odd_data.rows[:20], row])
         model = attach(systems["phrase"], files, tokenized=False, context=())
-        return model.tokenise("well-off 5 p.m.", "a line", 1).tokens
+        return model.read("well-off 5 p.m.", "a line", 1).tokens
 
     assert tokens_after(("the p.m.", "el", "0-0")) == ["well-off", "5", "p.m."]
     assert tokens_after(("the @-@ boat", "el", "0-0")) == ["well", "@-@", "off", "5", "p.m", "."]

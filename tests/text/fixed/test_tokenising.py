@@ -112,10 +112,11 @@ def test_a_script_without_a_main_guard_tokenises_in_several_processes(tmp_path):
     script = tmp_path / "script.py"
     script.write_text(
         "import sys\n"
+        "from moses_ext.text import batches\n"
         "from moses_ext.text.fixed import output, tokenising\n"
         "source = tokenising.Tokeniser('en', tokenized=True).tokenise('a b')\n"
         "output.Detokeniser('de', tokenized=True).restore(source.tokens, source)\n"
-        "tokenising._BATCH_LINES = tokenising._LINES_PER_WORKER = 3\n"
+        "batches._BATCH_LINES = batches._LINES_PER_WORKER = 3\n"
         "done = tokenising.Tokeniser('en').tokenise_all([f'Line {n}!' for n in range(20)], threads=2)\n"
         "print([line.tokens for line in done] == [['line', str(n), '!'] for n in range(20)])\n"
         "print('sacremoses' in sys.modules)\n"

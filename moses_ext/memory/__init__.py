@@ -1,0 +1,1 @@
+"""What a model keeps of its corpus as it was written."""

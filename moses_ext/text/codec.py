@@ -1,0 +1,46 @@
+"""How a model turns a line into tokens, and tokens back into a line."""
+
+from collections.abc import Sequence
+from typing import NamedTuple, Protocol
+
+
+class Translation(NamedTuple):
+    tokens: Sequence[str]
+    links: list[tuple[int, int]] | None
+    """(position in the source sentence, position in `tokens`); None if they are not known."""
+
+
+class Source(Protocol):
+    """A line of input, with all that is needed to write its translation."""
+
+    @property
+    def sentences(self) -> Sequence[Sequence[str]]:
+        """The tokens of each part that is translated on its own. None is empty."""
+        ...
+
+    @property
+    def tokens(self) -> Sequence[str]:
+        """Those of `sentences`, one after the other."""
+        ...
+
+    def write(self, translations: Sequence[Translation]) -> str:
+        """The finished line, from a translation of each of `sentences`."""
+        ...
+
+
+class Codec(Protocol):
+    def read(self, line: str, *, whole: bool = False) -> Source:
+        """With `whole`, the line is one sentence, whatever it holds."""
+        ...
+
+    def reference_tokens(self, reference: str, source: str) -> Sequence[str]:
+        """As the decoder would give that translation of `source`."""
+        ...
+
+    def standalone_tokens(self, line: str) -> Sequence[str]:
+        """For a stock Moses, whose output nothing fills in afterwards."""
+        ...
+
+    def readable(self, tokens: Sequence[str], is_source: bool) -> list[str]:
+        """Each token as text with any space before it, but without its capitals."""
+        ...

@@ -1,0 +1,38 @@
+"""Word breaks in the scripts that are written without spaces."""
+
+import regex
+
+UNSPACED_SCRIPTS = r"\p{Han}\p{Hiragana}\p{Katakana}ーｰ\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}"
+"""The inside of a character class."""
+UNSPACED_LETTER = rf"[[{UNSPACED_SCRIPTS}]&&[\p{{L}}\p{{M}}\p{{Nl}}]]"
+_STARTS_UNSPACED = regex.compile(UNSPACED_LETTER, regex.V1).match
+_HAS_UNSPACED_RUN = regex.compile(f"{UNSPACED_LETTER}{{2}}", regex.V1).search
+_CHINESE = ("zh", "yue")
+
+
+def is_unspaced(character: str) -> bool:
+    return character >= "\u0e00" and _STARTS_UNSPACED(character) is not None
+
+
+def break_into_words(run: str, language: str) -> list[str]:
+    """`run` holds letters of those scripts only. The words join up to it."""
+    if len(run) == 1:
+        return [run]
+    if language in _CHINESE:
+        import rjieba
+
+        return rjieba.cut(run)
+    from icu4py.breakers import WordBreaker
+
+    return list(WordBreaker(run, language))
+
+
+def needs_icu(text: str, language: str) -> bool:
+    return language not in _CHINESE and _HAS_UNSPACED_RUN(text) is not None
+
+
+def breaker_version() -> str:
+    """ICU's dictionaries change between its releases, so a model records which one cut its corpus."""
+    import icu4py
+
+    return str(icu4py.icu_version)

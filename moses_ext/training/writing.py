@@ -1,0 +1,52 @@
+"""Builds the parts by which a model reads and writes raw text."""
+
+from collections import Counter
+from collections.abc import Iterator
+from functools import partial
+from pathlib import Path
+
+import numpy as np
+
+from moses_ext.memory.segments import save_segments
+from moses_ext.model.draft import Draft
+from moses_ext.model.opening import Model
+from moses_ext.text.learned.conservation import NumberWords
+from moses_ext.text.learned.writer import Writer
+from moses_ext.training.parts import AlignedCorpus
+from moses_ext.training.preparation import RawCorpus
+from moses_ext.util.progress import step
+
+
+def add_writing(draft: Draft, text: RawCorpus, corpus: AlignedCorpus, earlier: Model | None = None) -> None:
+    """`corpus` is all of the model's pairs: those of the `earlier` model, if any, and then `text`."""
+
+    def build(folder: Path) -> None:
+        if earlier:
+            writer = Writer.load(earlier.part("writing"))
+        else:
+            writer = Writer.untaught(*draft.manifest.languages, text.rules.target.clitics)
+        text.rules.save(folder)
+        writer.updated(text.scanned, text.written[1]).save(folder)
+        _number_words(corpus).save(folder)
+
+    with step("Learning how the target is written"):
+        draft.add_part("writing", build)
+    draft.add_part("segments", partial(save_segments, text.written, earlier.segments if earlier else None))
+
+
+def _number_words(corpus: AlignedCorpus) -> NumberWords:
+    counts = np.bincount(corpus.source.tokens).tolist()
+    return NumberWords.learn(_links_of_numbers(corpus), Counter(dict(zip(corpus.source.words, counts, strict=True))))
+
+
+def _links_of_numbers(corpus: AlignedCorpus) -> Iterator[tuple[str, str, int]]:
+    """Each two words that are linked, one of them in digits, with how often they are."""
+    sides, links_per_pair = (corpus.source, corpus.target), np.diff(corpus.alignment.starts)
+    linked, has_number = [], np.zeros(len(corpus.alignment.links), bool)
+    for column, side in enumerate(sides):
+        words = side.tokens[np.repeat(side.starts[:-1], links_per_pair) + corpus.alignment.links[:, column]]
+        linked.append(words)
+        has_number |= np.array([word.isdecimal() for word in side.words])[words]
+    distinct, counts = np.unique(np.column_stack(linked)[has_number], axis=0, return_counts=True)
+    for (source, target), count in zip(distinct.tolist(), counts.tolist(), strict=True):
+        yield corpus.source.words[source], corpus.target.words[target], count

@@ -1,0 +1,30 @@
+"""Models that are taught a few pairs, for tests of how text is read and written."""
+
+import moses_ext
+
+SETTINGS = moses_ext.TrainingSettings(context="none", lm_order=3)
+
+
+def teach(folder, languages, pairs, settings=SETTINGS, links=None):
+    """`links`, if given, has a line for each pair."""
+    source_language, target_language = languages.split()
+    folder.mkdir(parents=True, exist_ok=True)
+    for name, lines in zip(("source", "target"), zip(*pairs, strict=True), strict=True):
+        (folder / name).write_bytes("".join(f"{line}\n" for line in lines).encode())
+    if links:
+        (folder / "links").write_text("\n".join(links) + "\n")
+    return moses_ext.train(
+        folder / "model",
+        src_lang=source_language,
+        tgt_lang=target_language,
+        src=folder / "source",
+        tgt=folder / "target",
+        alignment=folder / "links" if links else None,
+        settings=settings,
+        threads=1,
+    )
+
+
+def translated(model, *lines, options=None):
+    results = moses_ext.translate(model, lines, options or moses_ext.DecoderOptions(threads=1))
+    return results[0] if len(lines) == 1 else results
