@@ -79,7 +79,7 @@ def similar(
         lines = [typed_text(sentence, name)]
     elif input:
         name = str(input)
-        lines = read_sources(input, opened.src_lang, opened.tgt_lang)
+        lines = read_sources(input, *opened.manifest.languages)
     else:
         name = "standard input"
         lines = stream_lines(standard_input(), name)

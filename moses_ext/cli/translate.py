@@ -41,7 +41,7 @@ def translate(
     if input:
         from moses_ext.text.testsets import read_sources
 
-        lines = read_sources(input, engine.model.src_lang, engine.model.tgt_lang)
+        lines = read_sources(input, *engine.model.manifest.languages)
         results = track(translate_lines(engine, choice, lines, str(input)), "Translating", len(lines))
     else:
         source, name = standard_input(), "standard input"

@@ -52,7 +52,7 @@ def write_tables(
     opened, out = Model(model), Path(out)
     system = opened.system(tuple(flags))
     check_files(system.ini, system.folder)
-    lines = read_sources(Path(input), opened.src_lang, opened.tgt_lang)
+    lines = read_sources(Path(input), *opened.manifest.languages)
     sentences = [opened.codec.standalone_tokens(line) for line in lines]
     for number, tokens in enumerate(sentences, 1):
         check_token_lengths(tokens, input, number)

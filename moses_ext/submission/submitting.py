@@ -46,7 +46,7 @@ def submit(
         Path(out),
         team=team,
         src_lang=opened.src_lang,
-        tgt_lang=target_code(opened.tgt_lang, tgt_lang),
+        tgt_lang=target_code(opened.manifest.languages[1], tgt_lang),
         translate=translate,
         description=lambda: describe(*system()),
     )

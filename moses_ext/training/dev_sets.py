@@ -46,7 +46,8 @@ def _read_set(model: Model, src: StrPath, refs: StrPath | Sequence[StrPath], tgt
     paths = [Path(refs)] if isinstance(refs, str | PathLike) else [Path(ref) for ref in refs]
     if not paths:
         raise InputError("Tuning needs at least one reference.")
-    parallel = read_source_and_references(Path(src), paths, model.src_lang, target_code(model.tgt_lang, tgt_lang))
+    target = target_code(model.manifest.languages[1], tgt_lang)
+    parallel = read_source_and_references(Path(src), paths, model.src_lang, target)
     (lines,), streams = parallel.texts, parallel.references
     sentences, references = [], []
     for number, (line, *translations) in enumerate(zip(lines, *streams, strict=True), 1):

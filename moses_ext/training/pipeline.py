@@ -72,7 +72,7 @@ def train(
 
     # All input is read and checked before the slow steps start.
     given_lm = _read_given_lm(Path(lm), settings) if lm else None
-    dev_lines = read_references([Path(dev)], tgt_lang)[0] if dev else []
+    dev_lines = read_references([Path(dev)], tgt_lang, src_lang)[0] if dev else []
     text, tokenise = _prepare(CorpusFiles.of(src, tgt, corpus, alignment), (src_lang, tgt_lang), settings, threads)
     dev_text = list(filter(None, tokenise(dev_lines))) if dev else []
     if dev and not dev_text:

@@ -142,3 +142,12 @@ def test_submit_and_tune_choose_a_script(model):
     assert DevFiles("scripts", "scripts", tgt_lang="hi-Latn").read(Model(model)).references == [["latn"]]
     copy = Model(model).copy_to("copy")
     assert "not in hi-Arab" in refusal("tune", copy, "--src", "scripts", "--ref", "scripts", "--tgt-lang", "hi-Arab")
+
+
+def test_the_script_that_train_was_given_is_the_default(save, texts):
+    for code, text in texts.items():
+        save(code, text)
+    output(*"train --src en --tgt hi --src-lang en --tgt-lang hi-Deva --out model --threads 1".split())
+    write("scripts", [with_reference(f"en-hi_{script}_IN_#_news_#_1", "a", "b") for script in ("Latn", "Deva")])
+    output("submit", "model", "--testset", "scripts", "--team", "T", "--out", "out")
+    assert json.loads(Path("out").read_text())["tgt_lang"] == "hi_Deva_IN"
