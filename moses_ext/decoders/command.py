@@ -2,8 +2,9 @@
 
 import os
 from collections.abc import Iterable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from typing import IO
 
@@ -14,6 +15,7 @@ from moses_ext.errors import InputError
 from moses_ext.ini.flags import check_flags, parse_flags
 from moses_ext.ini.parsing import MosesIni
 from moses_ext.ini.values import whole_number
+from moses_ext.ini.xml_input import XmlInput
 from moses_ext.tables.sentence import SentenceTable
 from moses_ext.text.reading import iter_lines, stream_lines
 from moses_ext.util.files import check_output, replacing
@@ -22,6 +24,7 @@ from moses_ext.util.progress import track
 from tuning import Search, format_nbest, mbr_choice
 
 _STANDARD_OUTPUT = "-"
+_TREE_INPUT = 3
 
 
 @dataclass(frozen=True)
@@ -75,8 +78,9 @@ def decode(flags: Sequence[str], stdin: IO[bytes], stdout: IO[bytes]) -> None:
 
     name = input_file[0] if input_file else "standard input"
     lines = iter_lines(name) if input_file else stream_lines(stdin, name)
+    sentences = _sentences(ini, lines, name)
     with _opened(request.file, stdout) as nbest_file:
-        for best, entries in track(stream_map(translate, _sentences(lines, name), threads, block_size=4), "Decoding"):
+        for best, entries in track(stream_map(translate, sentences, threads, block_size=4), "Decoding"):
             nbest_file.write(entries.encode())
             if request.path != _STANDARD_OUTPUT:
                 stdout.write(best.encode())
@@ -103,13 +107,28 @@ def _opened(path: Path | None, stdout: IO[bytes]) -> Iterator[IO[bytes]]:
             yield file
 
 
-def _sentences(lines: Iterable[str], name: str) -> Iterator[tuple[int, SentenceTable]]:
+def _sentences(ini: MosesIni, lines: Iterable[str], name: str) -> Iterator[tuple[int, SentenceTable]]:
+    xml = XmlInput.of(ini)
     for number, line in enumerate(lines):
-        # Moses reads what follows a bar as further factors.
-        tokens = [token.partition("|")[0] for token in line.replace("\t", " ").split(" ") if token]
-        if "" in tokens:
-            raise InputError(f"{name}, line {number + 1}: a word starts with |. Escape it as &#124;.")
-        yield number, SentenceTable(tokens)
+        where = f"{name}, line {number + 1}"
+        split = partial(_tokens, where=where)
+        if xml.is_read:
+            tokens, constraints = xml.read_tokenised(line, split, where)
+            yield number, SentenceTable(tokens, constraints=constraints)
+            continue
+        if ini.integer("inputtype", 0) == _TREE_INPUT:
+            # Tags would label a tree's nodes, so Moses takes them out if they are well formed.
+            with suppress(InputError):
+                line = " ".join(xml.parse(line, where).texts)
+        yield number, SentenceTable(split(line))
+
+
+def _tokens(text: str, where: str) -> list[str]:
+    # Moses reads what follows a bar as further factors.
+    tokens = [token.partition("|")[0] for token in text.replace("\t", " ").split(" ") if token]
+    if "" in tokens:
+        raise InputError(f"{where}: a word starts with |. Escape it as &#124;.")
+    return tokens
 
 
 def _weights_text(ini: MosesIni) -> str:

@@ -1,6 +1,7 @@
 """How a translation was put together from pairs or rules, and which of its words translate which."""
 
 from collections.abc import Sequence
+from itertools import product
 from typing import NamedTuple
 
 from moses_ext.native import _core
@@ -17,14 +18,15 @@ class Step(NamedTuple):
     target_start: int
     target_end: int
     pairs: _core.Candidates | None
-    """None for an unknown word or a glue rule."""
+    """None for an unknown word, a given translation or a glue rule."""
     row: int
 
 
 def word_links(steps: Sequence[Step]) -> Links:
     """The links of a derivation's pairs, step by step.
 
-    An unknown word is linked to its copy, and a dropped one to nothing. A table without links gives none.
+    An unknown word is linked to its copy, and a dropped one to nothing. A given translation is linked to all of its
+    span. A table without links gives none.
     """
     links: Links = []
     finished: list[Step] = []  # steps that do not yet fill another's gap
@@ -38,8 +40,8 @@ def word_links(steps: Sequence[Step]) -> Links:
 
         if step.pairs is not None:
             links += _pair_links(step, step.pairs.pair(step.row)[4], fillers)
-        elif not fillers and step.target_start < step.target_end:
-            links.append((step.source_start, step.target_start))
+        elif not fillers:
+            links += product(range(step.source_start, step.source_end), range(step.target_start, step.target_end))
     return links
 
 

@@ -11,6 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from moses_ext.decoders.base import System
+from moses_ext.decoders.constraints import NativeConstraints
 from moses_ext.decoders.derivations import Links, Step, word_links
 from moses_ext.decoders.layout import FeatureLayout
 from moses_ext.errors import InputError
@@ -64,6 +65,7 @@ class EmbeddedDecoder:
         self._system, self._ini, self._threads = system, system.ini, threads
         self._paths = decoding_paths(self._ini)
         self._layout = FeatureLayout(self._ini, [table for path in self._paths for table in path])
+        self._constraints = NativeConstraints(self._ini, self._layout)
         self._glue = self._take_glue() if self._ini.hierarchical else None
         self._settings(nbest=1, distinct=True)  # refuses bad limits before the files are read
         from_files = [f for f in self._ini.features if "path" in f.args and self._is_read_whole(f)]
@@ -99,7 +101,7 @@ class EmbeddedDecoder:
                 "Split it, or use `translate`, which splits long lines."
             )
         pairs, uses = zip(*(self._path_pairs(path, scoring, number, table) for path in self._paths), strict=True)
-        texts, values, totals, steps = scoring.search(settings, uses, self._glue)
+        texts, values, totals, steps = scoring.search(settings, uses, self._constraints.of(table), self._glue)
         features = values.reshape(len(texts), -1)[:, self._layout.positions(names)]
         return Decoded(NbestList(texts, features, totals, names), steps.reshape(-1, _STEP_FIELDS), pairs)
 

@@ -18,6 +18,7 @@ from moses_ext.text.limits import MAX_SENTENCE_TOKENS
 from moses_ext.translation.choice import Choice, Selection, make_choice, select_best
 from moses_ext.translation.engine import Engine
 from moses_ext.translation.features import NbestFeature
+from moses_ext.translation.marked import read_line, whole_sentence
 from moses_ext.translation.result import result_of
 from moses_ext.translation.sources import CandidateList
 from moses_ext.translation.translator import is_training_sentence, translate_lines
@@ -69,17 +70,17 @@ def explain(
     if top < 1 or examples < 0:
         raise InputError(f"Cannot show the top {top} with {examples} examples each. Ask for at least 1 and 0.")
     opened = Model(model)
-    source = opened.read(sentence.strip(), "the sentence", 1, whole=True)
+    engine = Engine(opened, replace(options or DecoderOptions(), scheduler=None), features)
+    source = read_line(opened, engine.xml_input, sentence.strip(), "the sentence", 1, whole=True)
     if not 1 <= len(source.tokens) <= MAX_SENTENCE_TOKENS:
         raise InputError(f"The sentence has {len(source.tokens)} words. Give one of 1 to {MAX_SENTENCE_TOKENS}.")
-    engine = Engine(opened, replace(options or DecoderOptions(), scheduler=None), features)
     choice = _listing_at_least(make_choice(engine), top)
 
     with one_blas_thread(engine.blas_libraries):
         evidence = Evidence(opened, source.tokens, top, examples)
-        tables = engine.tables([tuple(source.tokens)])
+        tables = engine.tables([whole_sentence(source)])
         if opened.spaces:
-            tables.append(_table_without_context(opened, source.tokens, evidence))
+            tables.append(_table_without_context(opened, tables[0], evidence))
         selections = select_best(engine, tables, choice)
         entries = _entries(engine, selections[0], source, top)
     with_context = selections[0]
@@ -87,7 +88,7 @@ def explain(
     derived = all(selection.candidates.derivation(selection.best) for selection in selections)
     find_phrases = phrases_used if derived else single_words
     translation, notes = entries[0].text, _notes(engine, choice, source, evidence, derived)
-    if (count := len(opened.codec.read(sentence).sentences)) > 1:
+    if (count := len(read_line(opened, engine.xml_input, sentence, "the sentence", 1).sentences)) > 1:
         (result,) = translate_lines(engine, make_choice(engine), [sentence.strip()], "the sentence")
         translation = result.text
         notes.append(f"The translation was made in {count} parts. All else here takes the line as one sentence.")
@@ -114,14 +115,14 @@ def _listing_at_least(choice: Choice, entries: int) -> Choice:
     return replace(choice, nbest=max(choice.nbest, entries))
 
 
-def _table_without_context(model: Model, tokens: Sequence[str], evidence: Evidence) -> SentenceTable:
+def _table_without_context(model: Model, table: SentenceTable, evidence: Evidence) -> SentenceTable:
     """With equal cosines the weighted p(e|f) is the plain relative frequency, and the largest cosine ranks nothing.
 
     Weights of 0 would be no fair baseline: tuning moves the weight of p(e|f) to its weighted twin. The largest
     cosine also acts as a phrase penalty, which it keeps by taking its usual level in this sentence's table.
     """
     equal_cosines = [np.full(len(model.index), level, np.float32) for level in evidence.usual_cosines()]
-    return replace(model.table_maker.table(tokens, equal_cosines), neighbours=())
+    return replace(model.table_maker.table(table.tokens, equal_cosines), neighbours=(), constraints=table.constraints)
 
 
 def _entries(engine: Engine, selection: Selection, source: Source, top: int) -> list[Entry]:

@@ -45,7 +45,9 @@ def single_words(evidence: Evidence, with_context: Selection, without_context: S
 
 
 def _uses(selection: Selection) -> Iterator[_Use]:
-    tokens, covered = selection.candidates.table.tokens, set()
+    table = selection.candidates.table
+    # A given translation is no unknown word.
+    tokens, covered = table.tokens, {(given.start, given.end) for given in table.constraints.given}
     for step in selection.candidates.derivation(selection.best) or []:
         span = step.source_start, step.source_end
         if step.pairs is not None:

@@ -13,6 +13,7 @@ from moses_ext.errors import InputError
 from moses_ext.ini.parsing import MosesIni
 from moses_ext.model.opening import Model
 from moses_ext.tables.filtering import FilteredTables
+from moses_ext.text.constraints import Sentence, tokens_of
 from moses_ext.translation.remote import SharedModel
 from moses_ext.util.cluster import cluster_map
 from moses_ext.util.parallel import blocks
@@ -23,7 +24,7 @@ _SENTENCES_PER_SHARE = 100
 _SENTENCES_PER_LOOKUP = 16
 
 
-def write_on_cluster(address: str, model: Model, ini: MosesIni, sentences: Sequence[Sequence[str]], out: Path) -> None:
+def write_on_cluster(address: str, model: Model, ini: MosesIni, sentences: Sequence[Sentence], out: Path) -> None:
     """The files that `Stager.write_sentences` would write into `out`, byte for byte."""
     shares = list(blocks(sentences, _SENTENCES_PER_SHARE))
     reordering_lines: set[int] = set()
@@ -34,14 +35,14 @@ def write_on_cluster(address: str, model: Model, ini: MosesIni, sentences: Seque
             _join(share, number * _SENTENCES_PER_SHARE, out, reordering_lines)
 
 
-def _stage(shared: SharedModel, ini: MosesIni, scratch: Path, share: list[Sequence[str]]) -> Path:
+def _stage(shared: SharedModel, ini: MosesIni, scratch: Path, share: list[Sentence]) -> Path:
     model = shared.open()
     if not scratch.is_dir():
         raise InputError(f"A worker does not see {scratch}. Name a shared folder with --out.")
     # A folder for each attempt, since a worker that was given up for lost may still be writing.
     out, stager = Path(mkdtemp(dir=scratch)), Stager(replace(model.system(), ini=ini), threads=1)
     tables = (table for block in blocks(share, _SENTENCES_PER_LOOKUP) for table in model.table_maker.tables(block))
-    stager.write_sentences(out, tables, {}, stager.read_base(FilteredTables(share)))
+    stager.write_sentences(out, tables, {}, stager.read_base(FilteredTables(list(map(tokens_of, share)))))
     return out
 
 

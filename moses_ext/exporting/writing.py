@@ -9,6 +9,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from moses_ext.decoders.base import System
+from moses_ext.decoders.constraints import obeying_constraints
 from moses_ext.decoders.moses.staging import GLUE, INI, INPUT, LANGUAGE_MODEL, REORDERING, Stager
 from moses_ext.errors import InputError
 from moses_ext.exporting.remote import write_on_cluster
@@ -17,14 +18,16 @@ from moses_ext.ini.initial import CONTEXT_TABLE, REORDERING_MODEL, TABLE
 from moses_ext.ini.parsing import MosesIni
 from moses_ext.ini.paths import Links, check_files, moses_can_read
 from moses_ext.ini.support import TEXT_TABLE
+from moses_ext.ini.xml_input import XmlInput
 from moses_ext.lm.storage import write_arpa
 from moses_ext.model.opening import Model
 from moses_ext.tables.filtering import FilteredTables
 from moses_ext.tables.reading import GLUE_GRAMMAR
 from moses_ext.tables.sentence import SentenceTable
 from moses_ext.tables.static import write_phrase_tables, write_rule_table
-from moses_ext.text.limits import check_token_lengths
+from moses_ext.text.constraints import tokens_of
 from moses_ext.text.testsets import read_sources
+from moses_ext.translation.marked import standalone_sentence
 from moses_ext.util.files import StrPath, naming_full_disk, write_text
 from moses_ext.util.ownership import MANIFEST, belongs_to_model
 from moses_ext.util.parallel import blocks, thread_map
@@ -53,16 +56,17 @@ def write_tables(
     system = opened.system(tuple(flags))
     check_files(system.ini, system.folder)
     lines = read_sources(Path(input), *opened.manifest.languages)
-    sentences = [opened.codec.standalone_tokens(line) for line in lines]
-    for number, tokens in enumerate(sentences, 1):
-        check_token_lengths(tokens, input, number)
+    xml = XmlInput.of(system.ini)
+    sentences = [standalone_sentence(opened, xml, line, input, number) for number, line in enumerate(lines, 1)]
     if (out / INPUT).exists() and (out / INPUT).samefile(input):
         raise InputError(f"{input} would be replaced by its tokens. Name another folder to write.")
 
     if system.ini.hierarchical:  # Moses reads per-sentence grammars on one thread only
         system = replace(system, ini=system.ini.with_flags(["-threads", "1"]))
+    if xml.is_read:
+        system = replace(system, ini=obeying_constraints(system.ini))
     stager = Stager(system, threads)
-    tables: Iterator[SentenceTable] = map(SentenceTable, sentences)
+    tables: Iterator[SentenceTable] = map(SentenceTable.without_pairs, sentences)
     if stager.sentence_table:
         parts = blocks(sentences, _SENTENCES_PER_BLOCK)
         tables = chain.from_iterable(thread_map(opened.table_maker.tables, parts, threads))
@@ -70,7 +74,7 @@ def write_tables(
         if scheduler and stager.sentence_table and sentences:
             write_on_cluster(scheduler, opened, system.ini, sentences, folder)
         else:
-            base = stager.read_base(FilteredTables(sentences))
+            base = stager.read_base(FilteredTables(list(map(tokens_of, sentences))))
             stager.write_sentences(folder, track(tables, "Writing tables", len(sentences)), {}, base)
         _write_system(system, folder, out)
     log.info("Wrote %d table(s). To translate, run in %s: moses -f %s < %s", len(sentences), out, INI, INPUT)

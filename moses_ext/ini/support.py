@@ -42,6 +42,7 @@ _SECTIONS = {
     "mbr-scale",
     "mbr-size",
     "minimum-bayes-risk",
+    "monotone-at-punctuation",
     "n-best-factor",
     "n-best-list",
     "print-alignment-info-in-n-best",
@@ -50,6 +51,8 @@ _SECTIONS = {
     "stack",
     "threads",
     "verbose",
+    "xml-brackets",
+    "xml-input",
 }
 _SECTION_VALUES = {
     "input-factors": ("0",),

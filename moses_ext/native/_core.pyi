@@ -1,4 +1,5 @@
 from collections.abc import Sequence
+from enum import Enum
 from typing import Any
 
 import numpy as np
@@ -167,6 +168,28 @@ class TableUse:
 class Glue:
     def __init__(self, column: int, start: Sequence[float], end: Sequence[float], join: Sequence[float]) -> None: ...
 
+class GivenTranslation:
+    def __init__(self, start: int, end: int, words: Sequence[str], score: float, /) -> None: ...
+
+class Rivals(Enum):
+    """Which of the tables' pairs may still touch a span that has a given translation."""
+
+    ALL = 0
+    NONE = 1
+    AGREEING = 2
+
+class Constraints:
+    def __init__(
+        self,
+        given: Sequence[GivenTranslation],
+        columns: Sequence[int],
+        rivals: Rivals,
+        walls: Sequence[int],
+        zones: Sequence[tuple[int, int]],
+        /,
+    ) -> None:
+        """A given translation has its score in each of `columns`."""
+
 class Scoring:
     def __init__(
         self,
@@ -178,7 +201,7 @@ class Scoring:
     ) -> None: ...
     def prune(self, table: TableUse) -> Candidates: ...
     def search(
-        self, settings: SearchSettings, tables: Sequence[TableUse], glue: Glue | None
+        self, settings: SearchSettings, tables: Sequence[TableUse], constraints: Constraints, glue: Glue | None
     ) -> tuple[list[str], NDArray[np.float32], NDArray[np.float64], NDArray[np.int32]]:
         """Texts, feature values (flat), totals, and seven numbers for each step of each derivation."""
 

@@ -1,7 +1,7 @@
 """One table per input sentence: its pairs from the corpus index, with the source-context scores."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 from moses_ext.index.lookup import CorpusIndex
 from moses_ext.native._core import Candidates
 from moses_ext.tables.columns import COSINE, RULE_TYPES, ContextColumn, TableColumns
+from moses_ext.text.constraints import Constrained, Constraints, Sentence
 from sentctx import Origins, SentenceSpace, largest_cosine, nearest, weighted_log_probability
 
 if TYPE_CHECKING:
@@ -30,6 +31,13 @@ class SentenceTable:
     """None for a plain Moses system, whose tables are all in files."""
     neighbours: Sequence[tuple[NDArray[np.int64], NDArray[np.float32]]] = ()
     """Per encoder, the training sentences most like this one, and their cosines."""
+    constraints: Constraints = field(default_factory=Constraints)
+
+    @classmethod
+    def without_pairs(cls, sentence: Sentence) -> "SentenceTable":
+        if isinstance(sentence, Constrained):
+            return cls(sentence.tokens, constraints=sentence.constraints)
+        return cls(sentence)
 
 
 @dataclass(frozen=True)
@@ -39,10 +47,14 @@ class TableMaker:
     columns: TableColumns
     pair_filter: "ConservingFilter | None" = None
 
-    def tables(self, sentences: Sequence[Sequence[str]]) -> list[SentenceTable]:
+    def tables(self, sentences: Sequence[Sentence]) -> list[SentenceTable]:
         """A table for each tokenised sentence. A block of a few dozen costs less than each alone, for equal tables."""
-        matrices = [space.similarities(sentences) for space in self.spaces]
-        return [self.table(tokens, [matrix[row] for matrix in matrices]) for row, tokens in enumerate(sentences)]
+        bare = list(map(SentenceTable.without_pairs, sentences))
+        matrices = [space.similarities([table.tokens for table in bare]) for space in self.spaces]
+        return [
+            replace(self.table(table.tokens, [matrix[row] for matrix in matrices]), constraints=table.constraints)
+            for row, table in enumerate(bare)
+        ]
 
     def table(self, tokens: Sequence[str], cosines: Sequence[Cosines]) -> SentenceTable:
         """The table for these cosines under each encoder, with the scores that `columns` lists."""

@@ -6,9 +6,12 @@ from os import PathLike
 from pathlib import Path
 
 from moses_ext.errors import InputError
+from moses_ext.ini.xml_input import XmlInput
 from moses_ext.model.opening import Model
 from moses_ext.native._core import MAX_INPUT_LENGTH
+from moses_ext.text.constraints import Sentence, tokens_of
 from moses_ext.text.testsets import read_source_and_references, target_code
+from moses_ext.translation.marked import read_line, text_of, whole_sentence
 from moses_ext.translation.translator import is_training_sentence, warn_of_training_sentences
 from moses_ext.util.files import StrPath
 from moses_ext.util.progress import log
@@ -16,7 +19,7 @@ from moses_ext.util.progress import log
 
 @dataclass(frozen=True)
 class DevSet:
-    sentences: list[tuple[str, ...]]
+    sentences: list[Sentence]
     references: list[list[str]]
     """For each sentence, its references as tokens joined by spaces."""
     held_out: int = 0
@@ -31,18 +34,20 @@ class DevFiles:
     held_out_refs: StrPath | Sequence[StrPath] = ()
     tgt_lang: str | None = None
 
-    def read(self, model: Model) -> DevSet:
+    def read(self, model: Model, xml: XmlInput) -> DevSet:
         """Lines without a word are left out."""
         if bool(self.held_out_src) != bool(self.held_out_refs):
             raise InputError("A held-out set needs both its source and its references.")
-        dev = _read_set(model, self.src, self.refs, self.tgt_lang)
+        dev = _read_set(model, xml, self.src, self.refs, self.tgt_lang)
         if not self.held_out_src:
             return dev
-        second = _read_set(model, self.held_out_src, self.held_out_refs, self.tgt_lang)
+        second = _read_set(model, xml, self.held_out_src, self.held_out_refs, self.tgt_lang)
         return DevSet(dev.sentences + second.sentences, dev.references + second.references, len(second.sentences))
 
 
-def _read_set(model: Model, src: StrPath, refs: StrPath | Sequence[StrPath], tgt_lang: str | None) -> DevSet:
+def _read_set(
+    model: Model, xml: XmlInput, src: StrPath, refs: StrPath | Sequence[StrPath], tgt_lang: str | None
+) -> DevSet:
     paths = [Path(refs)] if isinstance(refs, str | PathLike) else [Path(ref) for ref in refs]
     if not paths:
         raise InputError("Tuning needs at least one reference.")
@@ -51,7 +56,8 @@ def _read_set(model: Model, src: StrPath, refs: StrPath | Sequence[StrPath], tgt
     (lines,), streams = parallel.texts, parallel.references
     sentences, references = [], []
     for number, (line, *translations) in enumerate(zip(lines, *streams, strict=True), 1):
-        tokens = model.read(line, src, number, whole=True).tokens
+        source = read_line(model, xml, line, src, number, whole=True)
+        tokens, plain = source.tokens, text_of(model, xml, line, src, number)
         if len(tokens) > MAX_INPUT_LENGTH:
             if parallel.by_document:
                 log.warning("Segment %d of %s has over %d words, and is left out.", number, src, MAX_INPUT_LENGTH)
@@ -60,9 +66,9 @@ def _read_set(model: Model, src: StrPath, refs: StrPath | Sequence[StrPath], tgt
                 f"{src}, line {number}: {len(tokens)} words, and the limit is {MAX_INPUT_LENGTH}. Split it."
             )
         if tokens:
-            sentences.append(tuple(tokens))
-            references.append([" ".join(model.codec.reference_tokens(text, line)) for text in translations])
+            sentences.append(whole_sentence(source))
+            references.append([" ".join(model.codec.reference_tokens(text, plain)) for text in translations])
     if not sentences:
         raise InputError(f"{src} has no text.")
-    warn_of_training_sentences(sum(is_training_sentence(model, tokens) for tokens in sentences), src)
+    warn_of_training_sentences(sum(is_training_sentence(model, tokens_of(one)) for one in sentences), src)
     return DevSet(sentences, references)

@@ -13,6 +13,7 @@ import tuning
 from moses_ext.decoders.base import DecoderOptions
 from moses_ext.ini.flags import parse_flags
 from moses_ext.ini.initial import PHRASE_PENALTY, feature_groups
+from moses_ext.ini.xml_input import XmlInput
 from moses_ext.model.draft import Draft
 from moses_ext.model.editing import editing
 from moses_ext.model.manifest import Tuned
@@ -73,10 +74,10 @@ def tune_draft(
     draft.update(tuned=None)
     model = Model.at(draft.folder, draft.manifest)
     recipe = PRESETS[preset_name(preset or model.manifest.preset)]
-    dev = files.read(model)
-
     options = options or DecoderOptions()
     options = replace(options, flags=(*recipe.flags, *options.flags))
+    dev = files.read(model, XmlInput.of(model.system(options.flags, tuned=False).ini))
+
     engine = Engine(model, options, features, sources, tuning=True)
     settings = _fitted_to(engine, settings or recipe.tuning)
     added_columns = [] if settings.in_search else engine.feature_names()

@@ -14,15 +14,17 @@ from moses_ext.decoders.base import Decoder, DecoderOptions
 from moses_ext.decoders.embedded import EmbeddedDecoder
 from moses_ext.decoders.moses.installations import find_installation
 from moses_ext.errors import InputError
+from moses_ext.ini.xml_input import XmlInput
 from moses_ext.model.opening import Model
 from moses_ext.tables.sentence import SentenceTable
+from moses_ext.text.constraints import Sentence
 from moses_ext.translation.features import NbestFeature, NeighbourOverlap, SentenceFeature, TokenFeature
 from moses_ext.translation.sources import CandidateList, CandidateSource, decode, with_entries_of
 from moses_ext.util.ownership import WORK
 from moses_ext.util.parallel import blocks, thread_map
 from tuning import NbestList, Search
 
-Sentences = Sequence[tuple[str, ...]]
+Sentences = Sequence[Sentence]
 
 _TABLE_BLOCK = 16
 # Moses loads its models anew for each block, so its blocks are as large as is safe for the disk.
@@ -44,8 +46,9 @@ class Engine:
         self.model, self.options, self.tuning = model, options, tuning
         self.user_features, self.sources = features, sources
         self.system = model.system(options.flags, tuned=not tuning)
+        self.xml_input = XmlInput.of(self.system.ini)
         self.embedded = options.decoder == "embedded"
-        self._kept_tables: dict[tuple[tuple[str, ...], ...], list[SentenceTable]] = {}
+        self._kept_tables: dict[tuple[Sentence, ...], list[SentenceTable]] = {}
         self._table_maker = model.table_maker if model.has("index") else None
         self.decoder = self._open_decoder()
         self.blas_libraries = ThreadpoolController()
@@ -96,7 +99,7 @@ class Engine:
     def tables(self, sentences: Sentences) -> list[SentenceTable]:
         """Stage 1: each sentence's phrase pairs or rules, with their context scores."""
         if not self._table_maker:
-            return [SentenceTable(tokens) for tokens in sentences]
+            return list(map(SentenceTable.without_pairs, sentences))
         key = tuple(sentences)
         if key in self._kept_tables:
             return self._kept_tables[key]
@@ -133,7 +136,7 @@ def decode_block(engine: Engine, sentences: Sentences, search: Search, nbest: in
     return [candidates.nbest for candidates in engine.decode(engine.tables(sentences), search, nbest)]
 
 
-def extend_block(engine: Engine, block: Sequence[tuple[tuple[str, ...], NbestList]]) -> list[NbestList]:
+def extend_block(engine: Engine, block: Sequence[tuple[Sentence, NbestList]]) -> list[NbestList]:
     """Stage 3 with every source and feature, for sentences with their lists from `decode_block`."""
     sentences, lists = zip(*block, strict=True)
     candidates = list(map(CandidateList, engine.tables(sentences), lists))

@@ -8,10 +8,10 @@ from typing import Any
 from moses_ext.decoders.base import DecoderOptions
 from moses_ext.errors import InputError
 from moses_ext.model.opening import Model
-from moses_ext.text.splitting import split_long
 from moses_ext.translation.choice import Choice, make_choice, select_best
 from moses_ext.translation.engine import Engine
 from moses_ext.translation.features import NbestFeature
+from moses_ext.translation.marked import pieces_of, read_line
 from moses_ext.translation.remote import map_blocks
 from moses_ext.translation.result import Result, result_of
 from moses_ext.util.files import StrPath
@@ -102,9 +102,9 @@ def _numbered(lines: Iterable[Any], name: str) -> Iterator[NumberedLine]:
 
 
 def _translate_block(engine: Engine, block: list[NumberedLine], choice: Choice, name: str) -> list[Result]:
-    sources = [engine.model.read(line, name, number) for number, line in block]
-    sentences = [split_long(sentence) for source in sources for sentence in source.sentences]
-    tables = engine.tables([tuple(piece) for pieces in sentences for piece in pieces])
+    sources = [read_line(engine.model, engine.xml_input, line, name, number) for number, line in block]
+    sentences = [pieces for source in sources for pieces in pieces_of(source)]
+    tables = engine.tables([piece for pieces in sentences for piece in pieces])
     selections = iter(select_best(engine, tables, choice))
     by_sentence = (list(islice(selections, len(pieces))) for pieces in sentences)
     return [result_of(source, list(islice(by_sentence, len(source.sentences)))) for source in sources]

@@ -14,6 +14,7 @@ from pathlib import Path
 from threading import Lock
 
 from moses_ext.decoders.base import DecoderOptions, DerivedList, System
+from moses_ext.decoders.constraints import obeying_constraints
 from moses_ext.decoders.moses.derivations import ChartList, DerivationSearcher, PhraseList
 from moses_ext.decoders.moses.installations import find_installation
 from moses_ext.decoders.moses.lists import list_flags, read_lists
@@ -76,7 +77,7 @@ class MosesDecoder:
             for number, share in enumerate(shares):
                 folder = Path(name) / str(number)
                 self._stager.write_sentences(folder, share, search.weights, base)
-                jobs.append(self._job(folder, search, nbest, threads, filtered, language_model))
+                jobs.append(self._job(folder, share, search, nbest, threads, filtered, language_model))
             self._run(jobs, len(sentences))
             lists = [self._lists(job, share, search) for job, share in zip(jobs, shares, strict=True)]
         return (lists[number % count][number // count] for number in range(len(sentences)))
@@ -92,12 +93,21 @@ class MosesDecoder:
         return min(self._threads, sentences) if self._one_thread else 1
 
     def _job(
-        self, folder: Path, search: Search, nbest: int, threads: int, filtered: FilteredTables, lm: Path | None
+        self,
+        folder: Path,
+        tables: Sequence[SentenceTable],
+        search: Search,
+        nbest: int,
+        threads: int,
+        filtered: FilteredTables,
+        lm: Path | None,
     ) -> Job:
         links = Links(folder)
         ini = self._stager.ini(
             search.weights, lambda path: links.to(filtered.copies.get(path, path)), links.to(lm) if lm else ""
         )
+        if any(table.constraints for table in tables):
+            ini = obeying_constraints(ini)
         (folder / INI).write_bytes(ini.text().encode())
         words = ["moses", "-f", INI, "-input-file", INPUT, "-threads", str(threads), *list_flags(ini, nbest)]
         return Job("Moses", self._moses.command(words, folder, links.targets, writes=ini.uses_chart), folder)

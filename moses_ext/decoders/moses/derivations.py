@@ -64,8 +64,7 @@ class ChartList:
         return self.searcher.derivation(self.table, self.nbest.hypotheses[entry], entry)
 
     def links(self, entry: int) -> Links:
-        # Moses counts a gap that is filled with nothing as a word, which shifts the links after it.
-        if self.searcher and self.searcher.may_delete_words(self.table) and (steps := self.derivation(entry)):
+        if self.searcher and self.searcher.is_needed(self.table) and (steps := self.derivation(entry)):
             return word_links(steps)
         links = _parse_links(self.fields[entry])
         last = len(self.table.tokens) + 1
@@ -84,8 +83,9 @@ class DerivationSearcher:
     def __init__(self, system: System, stager: Stager, search: Search) -> None:
         self._system, self._stager, self._weights = system, stager, search.weights
 
-    def may_delete_words(self, table: SentenceTable) -> bool:
-        if self._system.ini.switch("drop-unknown"):
+    def is_needed(self, table: SentenceTable) -> bool:
+        """Moses links no given translation, and counts a gap that is filled with nothing as a word."""
+        if table.constraints.given or self._system.ini.switch("drop-unknown"):
             return True
         return table.pairs is not None and _EMPTY_TARGET in table.pairs.rule_types()
 

@@ -10,6 +10,7 @@ from pathlib import Path
 import numpy as np
 
 from moses_ext.decoders.base import System
+from moses_ext.decoders.constraints import for_merged_table
 from moses_ext.decoders.layout import FeatureLayout
 from moses_ext.errors import InputError
 from moses_ext.ini.features import Feature
@@ -17,6 +18,7 @@ from moses_ext.ini.flags import check_section_lines
 from moses_ext.ini.parsing import MosesIni
 from moses_ext.ini.paths import located, with_paths
 from moses_ext.ini.support import PER_SENTENCE_PHRASES, PER_SENTENCE_RULES, TEXT_TABLE, is_known
+from moses_ext.ini.xml_input import XmlInput
 from moses_ext.lm.storage import is_kenlm_binary, read_arpa
 from moses_ext.native import _core
 from moses_ext.tables.filtering import FilteredTables
@@ -76,27 +78,30 @@ class Stager:
     ) -> None:
         """The input, a table for each of its lines, and one reordering table for all."""
         pairs_of, hierarchical = self.pair_finder(weights, base), self._ini.hierarchical
+        xml = XmlInput.of(self._ini)
 
-        def write(numbered: tuple[int, SentenceTable]) -> tuple[Sequence[str], _core.Candidates | None]:
+        def write(numbered: tuple[int, SentenceTable]) -> tuple[str, list[_core.Candidates]]:
+            """Returns the line of input, and the pairs that need reordering scores."""
             number, table = numbered
+            line = xml.line(table.tokens, for_merged_table(self._ini, table.constraints))
             if not self.sentence_table or table.pairs is None:
-                return table.tokens, None
+                return line, []
             pairs = pairs_of(table.tokens, table.pairs)
             if hierarchical:
                 (folder / TABLES / f"grammar.{number}.gz").write_bytes(gzip.compress(pairs.format(True), 1, mtime=0))
             else:
                 (folder / TABLES / f"{number}.txt").write_bytes(self._phrase_lines(pairs))
-            return table.tokens, pairs
+            return line, [pairs, _equal_to_given(table, table.pairs)]
 
         (folder / TABLES if self.sentence_table else folder).mkdir(parents=True, exist_ok=True)
         has_reordering = self._supplies("LexicalReordering")
         with ExitStack() as stack:
             text, writer = stack.enter_context((folder / INPUT).open("wb")), _core.ReorderingWriter()
             reordering = stack.enter_context((folder / REORDERING).open("wb")) if has_reordering else None
-            for tokens, pairs in thread_map(write, enumerate(tables), self._threads):
-                text.write(f"{' '.join(tokens)}\n".encode())
-                if reordering and pairs is not None:
-                    reordering.write(writer.format(pairs))
+            for line, reordered in thread_map(write, enumerate(tables), self._threads):
+                text.write(f"{line}\n".encode())
+                if reordering:
+                    reordering.writelines(map(writer.format, reordered))
         if self._supplies(TEXT_TABLE):
             (folder / GLUE).write_text(GLUE_GRAMMAR)
 
@@ -205,6 +210,12 @@ class Stager:
             return None
         models = [read_arpa(existing_file(path)) if path else self._system.language_model for path in paths]
         return _core.LanguageModels([model for model in models if model])
+
+
+def _equal_to_given(table: SentenceTable, pairs: _core.Candidates) -> _core.Candidates:
+    """A given translation takes such a pair's reordering scores, even if the pair itself is pruned."""
+    rows = {pairs.find(table.tokens[start:end], words) for start, end, words, _ in table.constraints.given}
+    return pairs.select(np.array(sorted(rows - {-1}), np.int64))
 
 
 def _merge(ini: MosesIni, base: Feature, context: Feature) -> MosesIni:

@@ -12,11 +12,15 @@ void check_table(const Scoring& scoring, const TableUse& use) {
 }
 
 nb::tuple search(const Scoring& scoring, const SearchSettings& settings, const std::vector<TableUse>& tables,
-                 const Glue* glue) {
-  if (tables.at(0).candidates->sentence.size() > kMaxInputLength) throw std::length_error("the sentence is too long");
+                 const Constraints& constraints, const Glue* glue) {
+  int length = tables.at(0).candidates->sentence.size();
+  if (length > kMaxInputLength) throw std::length_error("the sentence is too long");
+  if (!constraints.fits(length, settings.max_span, scoring.width()))
+    throw std::invalid_argument("a constraint does not fit the sentence");
   for (const TableUse& use : tables) check_table(scoring, use);
   Nbest nbest = without_gil([&] {
-    return glue ? search_chart(scoring, settings, tables, *glue) : search_phrases(scoring, settings, tables);
+    if (glue) return search_chart(scoring, settings, tables, constraints, *glue);
+    return search_phrases(scoring, settings, tables, constraints);
   });
   return nb::make_tuple(nbest.texts, to_numpy(std::move(nbest.features)), to_numpy(std::move(nbest.totals)),
                         to_numpy<Step, int32_t>(std::move(nbest.steps)));
@@ -51,11 +55,19 @@ void bind_search(nb::module_& module) {
   nb::class_<Glue>(module, "Glue")
       .def(nb::init<int, std::vector<float>, std::vector<float>, std::vector<float>>(), "column"_a, "start"_a, "end"_a,
            "join"_a);
+  nb::class_<GivenTranslation>(module, "GivenTranslation").def(nb::init<int, int, std::vector<std::string>, float>());
+  nb::enum_<Rivals>(module, "Rivals")
+      .value("ALL", Rivals::kAll)
+      .value("NONE", Rivals::kNone)
+      .value("AGREEING", Rivals::kAgreeing);
+  nb::class_<Constraints>(module, "Constraints")
+      .def(nb::init<std::vector<GivenTranslation>, std::vector<int>, Rivals, std::vector<int>,
+                    std::vector<std::pair<int, int>>>());
 
   nb::class_<Scoring>(module, "Scoring")
       .def(nb::init<std::shared_ptr<LanguageModels>, std::shared_ptr<ReorderingTable>, std::shared_ptr<Network>,
                     Columns, std::vector<float>>(),
            "lms"_a, "reordering"_a.none(), "network"_a.none(), "columns"_a, "weights"_a)
       .def("prune", prune, ReleaseGil())
-      .def("search", search, "settings"_a, "tables"_a, "glue"_a.none());
+      .def("search", search, "settings"_a, "tables"_a, "constraints"_a, "glue"_a.none());
 }

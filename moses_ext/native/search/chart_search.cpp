@@ -30,12 +30,16 @@ class ChartSearch {
         matches_(cells_.size()),
         prefixes_(length_ + 1) {}
 
-  Nbest run(const std::vector<TableUse>& tables, const Glue& glue) {
+  Nbest run(const std::vector<TableUse>& tables, const Constraints& constraints, const Glue& glue) {
     for (size_t table = 0; table < tables.size(); ++table)
       for (const Group& group : tables[table].candidates->groups) add_group(tables[table], table, group);
     for (int word = 0; word < length_; ++word) {
       std::vector<Cube>& cubes = matches_[at(word, word + 1)];
       if (cubes.empty()) cubes.push_back({only(options_.unknown(sentence_.word(word), settings_.drop_unknown)), {}});
+    }
+    for (const GivenTranslation& span : constraints.given) {
+      const Option* option = options_.given(span.words, span.score, constraints.columns, nullptr);
+      matches_[at(span.start, span.end)].push_back({only(option), {}});
     }
 
     const Rules* join = only(options_.glue(2, 0, glue.column, glue.join));
@@ -195,6 +199,6 @@ class ChartSearch {
 }  // namespace
 
 Nbest search_chart(const Scoring& scoring, const SearchSettings& settings, const std::vector<TableUse>& tables,
-                   const Glue& glue) {
-  return ChartSearch(scoring, settings, tables[0].candidates->sentence).run(tables, glue);
+                   const Constraints& constraints, const Glue& glue) {
+  return ChartSearch(scoring, settings, tables[0].candidates->sentence).run(tables, constraints, glue);
 }

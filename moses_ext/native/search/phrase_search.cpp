@@ -1,6 +1,5 @@
 // Phrase-based search (Koehn et al. 2003) with one stack for each number of covered words.
 #include <bit>
-#include <bitset>
 
 #include "search/beam.h"
 #include "search/search.h"
@@ -15,7 +14,7 @@ using Item = Hypothesis<State>;
 
 // The hypotheses of a stack that cover the same words and end at the same one, best first.
 struct Front {
-  std::bitset<kMaxInputLength> covered;
+  Coverage covered;
   Hash coverage;
   int end;
   std::span<const Item> items;
@@ -38,10 +37,12 @@ struct Cube {
 
 class PhraseSearch {
  public:
-  PhraseSearch(const Scoring& scoring, const SearchSettings& settings, const Sentence& sentence)
+  PhraseSearch(const Scoring& scoring, const SearchSettings& settings, const Sentence& sentence,
+               const Constraints& constraints)
       : scoring_(scoring),
         settings_(settings),
         sentence_(sentence),
+        constraints_(constraints),
         length_(sentence.size()),
         spans_((length_ + 1) * (length_ + 1)),
         waiting_(length_ + 1),
@@ -147,15 +148,37 @@ class PhraseSearch {
         for (int start = 0; start + words <= length_; ++start) {
           if (!std::equal(group.pattern.begin(), group.pattern.end(), sentence_.words.begin() + start)) continue;
           auto& options = spans_[at(start, start + words)].options;
-          options.insert(options.end(), made.begin(), made.end());
+          std::ranges::copy_if(made, std::back_inserter(options),
+                               [&](const Option* pair) { return constraints_.admits(*pair, start, start + words); });
         }
       }
+    }
+    for (const GivenTranslation& span : constraints_.given) {
+      longest_ = std::max(longest_, span.end - span.start);
+      const float* reordering = reordering_of(span, *tables[0].candidates);
+      spans_[at(span.start, span.end)].options.push_back(
+          options_.given(span.words, span.score, constraints_.columns, reordering));
     }
     for (int word = 0; word < length_; ++word) {
       auto& options = spans_[at(word, word + 1)].options;
       if (options.empty()) options.push_back(options_.unknown(sentence_.word(word), settings_.drop_unknown));
     }
     for (SpanOptions& span : spans_) options_.rank(span.options, settings_.span_options);
+  }
+
+  // A given translation has the reordering scores of the equal pair, if there is one.
+  const float* reordering_of(const GivenTranslation& span, const Candidates& pairs) const {
+    if (scoring_.columns.reordering < 0) return nullptr;
+    std::vector<std::string> source;
+    for (int word = span.start; word < span.end; ++word) source.push_back(sentence_.word(word));
+    if (scoring_.reordering) {
+      auto* scores = scoring_.reordering->find(ordered_key(side_hash(source, false), side_hash(span.words, true)));
+      return scores ? scores->data() : nullptr;
+    }
+    int64_t row = pairs.find(source, span.words);
+    if (row < 0) return nullptr;
+    const Group& group = pairs.group_of(row);
+    return group.table->reordering_of(group.pair(row - group.row)).data();
   }
 
   // The best estimate for each span, by one option or by splitting it.
@@ -228,6 +251,7 @@ class PhraseSearch {
       future += spans_[at(start, end)].future;
     }
     int limit = settings_.distortion_limit < 0 ? length_ : settings_.distortion_limit;
+    bool constrained = constraints_.limits_reordering();
     for (auto [left, right] : runs_) {
       int first_gap = runs_[0].first;
       for (int start = std::max(left, front.end - limit); start < right && start <= front.end + limit; ++start) {
@@ -236,6 +260,8 @@ class PhraseSearch {
         for (int end = start + 1; end <= last_end; ++end) {
           const SpanOptions& span = spans_[at(start, end)];
           if (span.options.empty()) continue;
+          if (constrained && !constraints_.may_follow(front.covered, first_gap, start, end, settings_.distortion_limit))
+            continue;
           float rest =
               future - spans_[at(left, right)].future + spans_[at(left, start)].future + spans_[at(end, right)].future;
           const Item& best = front.items[0];
@@ -265,6 +291,7 @@ class PhraseSearch {
   const Scoring& scoring_;
   const SearchSettings& settings_;
   const Sentence& sentence_;
+  const Constraints& constraints_;
   int length_, longest_ = 1, covered_ = 0;
   float optimism_ = scoring_.optimism(scoring_.weights);
   Options options_{scoring_};
@@ -281,6 +308,13 @@ class PhraseSearch {
 
 }  // namespace
 
-Nbest search_phrases(const Scoring& scoring, const SearchSettings& settings, const std::vector<TableUse>& tables) {
-  return PhraseSearch(scoring, settings, tables[0].candidates->sentence).run(tables);
+Nbest search_phrases(const Scoring& scoring, const SearchSettings& settings, const std::vector<TableUse>& tables,
+                     const Constraints& constraints) {
+  const Sentence& sentence = tables[0].candidates->sentence;
+  Nbest nbest = PhraseSearch(scoring, settings, sentence, constraints).run(tables);
+  if (!nbest.texts.empty()) return nbest;
+  // Zones can lead every surviving hypothesis into a dead end. The source's own order never does.
+  SearchSettings monotone = settings;
+  monotone.distortion_limit = 0;
+  return PhraseSearch(scoring, monotone, sentence, constraints).run(tables);
 }

@@ -128,6 +128,20 @@ const Option* Options::unknown(const std::string& text, bool drop) {
   return finish(option);
 }
 
+const Option* Options::given(const std::vector<std::string>& texts, float score, std::span<const int> columns,
+                             const float* reordering) {
+  auto words = words_.take(texts.size());
+  std::ranges::transform(texts, words.begin(), [&](const std::string& text) { return word(text, hash_word(text)); });
+  Option& option = begin(words);
+  for (int column : columns) option.features[column] = score;
+  option.reordering = reordering;
+  for (size_t i = 0; i < scoring_.lm_count(); ++i) {
+    LanguageModel::State state = LanguageModel::kNoHistory;
+    for (const Word& word : words) state = scoring_.lm(i).advance(state, word.lm_ids[i], option.lm_estimates[i]);
+  }
+  return finish(option);
+}
+
 const Option* Options::glue(int gaps, int boundaries, int column, std::span<const float> scores) {
   auto words = words_.take(gaps);
   for (int gap = 0; gap < gaps; ++gap) words[gap].gap = gap;

@@ -81,7 +81,7 @@ struct Option {
   float estimate;   // with the language models' scores for the words alone
   LmScores lm_estimates;
   const float* reordering;  // six scores, or null
-  int table, row;           // -1 for unknown words and glue
+  int table, row;           // -1 for unknown words, given translations and glue
 };
 
 // Makes and owns one sentence's options.
@@ -91,6 +91,9 @@ class Options {
 
   void append_group(const TableUse& use, int table, const Group& group, std::vector<const Option*>& out);
   const Option* unknown(const std::string& word, bool drop);
+  // A translation from outside the tables, with `score` in each of `columns`. `reordering` may be null.
+  const Option* given(const std::vector<std::string>& texts, float score, std::span<const int> columns,
+                      const float* reordering);
   // An option of gaps alone that also counts `boundaries` sentence marks as words.
   const Option* glue(int gaps, int boundaries, int column, std::span<const float> scores);
   // Best first, by the network if there is one; at most `limit`, unless that is 0.

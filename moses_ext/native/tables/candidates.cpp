@@ -4,17 +4,6 @@
 
 namespace {
 
-// Only a target tells its gaps apart.
-Hash side_hash(const std::vector<std::string>& symbols, bool is_target) {
-  Hash hash = kEmptyPhrase;
-  for (const std::string& symbol : symbols) {
-    if (symbol == "[X1]") hash = extend(hash, kGap);
-    else if (symbol == "[X2]") hash = extend(hash, is_target ? kGap + 1 : kGap);
-    else hash = extend(hash, hash_word(symbol));
-  }
-  return hash;
-}
-
 int64_t wrapping_sum(std::span<const int32_t> symbols, std::span<const int64_t> weights) {
   uint64_t sum = 0;
   for (int32_t symbol : symbols)
@@ -55,6 +44,16 @@ void append_sample(const PairTable& table, size_t pair, size_t most, std::span<c
 }
 
 }  // namespace
+
+Hash side_hash(const std::vector<std::string>& symbols, bool is_target) {
+  Hash hash = kEmptyPhrase;
+  for (const std::string& symbol : symbols) {
+    if (symbol == "[X1]") hash = extend(hash, kGap);
+    else if (symbol == "[X2]") hash = extend(hash, is_target ? kGap + 1 : kGap);
+    else hash = extend(hash, hash_word(symbol));
+  }
+  return hash;
+}
 
 Candidates Candidates::whole(std::shared_ptr<const PairTable> table, std::shared_ptr<Vocabulary> source_words,
                              size_t first_source, size_t last_source) {

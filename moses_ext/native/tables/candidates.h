@@ -3,6 +3,9 @@
 
 #include "tables/pair_table.h"
 
+// Of a side that is spelled out, with [X1] and [X2] for gaps. Only a target tells its gaps apart.
+Hash side_hash(const std::vector<std::string>& symbols, bool is_target);
+
 // The pairs of one source side. `pattern` holds gaps and ids of the sentence's own vocabulary.
 struct Group {
   std::shared_ptr<const PairTable> table;

@@ -1,0 +1,41 @@
+"""What a sentence's translation must respect. Moses's XML input is one source of these; both decoders obey them."""
+
+from dataclasses import dataclass
+from typing import NamedTuple
+
+
+class Given(NamedTuple):
+    """A translation for the source tokens from `start` up to `end`. A span may have several."""
+
+    start: int
+    end: int
+    tokens: tuple[str, ...]
+    """As the decoder's tables would spell them."""
+    probability: float = 1.0
+
+
+@dataclass(frozen=True)
+class Constraints:
+    """The system's -xml-input mode says whether tables may still translate a given span. By default they may not."""
+
+    given: tuple[Given, ...] = ()
+    walls: tuple[int, ...] = ()
+    """No word is moved across the place before each of these tokens. Inside a zone, that holds for the zone's words."""
+    zones: tuple[tuple[int, int], ...] = ()
+    """Half-open spans whose translations stay together."""
+
+    def __bool__(self) -> bool:
+        return bool(self.given or self.walls or self.zones)
+
+
+class Constrained(NamedTuple):
+    tokens: tuple[str, ...]
+    constraints: Constraints
+
+
+Sentence = tuple[str, ...] | Constrained
+"""What is handed to an engine: tokens, perhaps with constraints."""
+
+
+def tokens_of(sentence: Sentence) -> tuple[str, ...]:
+    return sentence.tokens if isinstance(sentence, Constrained) else sentence
