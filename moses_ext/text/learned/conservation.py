@@ -17,6 +17,7 @@ from moses_ext.util.files import write_text
 _FILE = "number-words.json"
 _MAY_BE_FIXED = re.compile(r"[\d{}]").search
 _NUMBERS = re.compile(NUMBER)
+_FEWEST_LINKS = 2  # one is as often the aligner's error
 # Of the links of a number, or of a word, that must go to the other.
 _SHARE_OF_NUMBER, _SHARE_OF_WORD, _SHARE_AMONG_NUMBERS = 0.05, 0.3, 0.6
 
@@ -53,12 +54,12 @@ class NumberWords:
         source_words = {
             word: value
             for word, value, count in _of_one_value(by_source)
-            if count >= max(2, _SHARE_OF_WORD * source_counts[word]) and (is_small(value) or has_numerals(word))
+            if count >= max(_FEWEST_LINKS, _SHARE_OF_WORD * source_counts[word]) and (is_small(value) or has_numerals(word))
         }
         target_words = {
             word: value
             for word, value, count in _of_one_value(by_target)
-            if is_small(value) and count >= _SHARE_OF_NUMBER * source_counts[value]
+            if is_small(value) and count >= max(_FEWEST_LINKS, _SHARE_OF_NUMBER * source_counts[value])
         }
         return cls(source_words, target_words)
 

@@ -59,7 +59,8 @@ def _starts(line: Line, position: int, ordinal_periods: bool) -> bool:
     terminator, word = line.words[end], line.words[position]
     if end == 0 or len(terminator) > 1 or not ends_sentence(terminator):
         return False
-    if terminator.isascii() and not line.gaps[position]:
+    ends_a_quotation = end < position - 1  # which a Japanese sentence goes on from
+    if (terminator.isascii() or ends_a_quotation) and not line.gaps[position]:
         return False
     if terminator == "." and line.kinds.get(end - 1) is Kind.NUMBER and len(line.words[end - 1]) <= 2:
         numbers_an_item = end == 1

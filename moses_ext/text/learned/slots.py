@@ -78,7 +78,7 @@ class SlotRules:
         exceptions = {
             context: balance > 0
             for context, balance in balances.items()
-            if " " in context and (balance > 0) != by_value[context.split(" ")[0]]
+            if " " in context and occurrences[context] > 1 and (balance > 0) != by_value[context.split(" ")[0]]
         }
         return cls([name for name in (ONE, YEAR) if classes[name] >= _FEWEST_FOR_A_CLASS], by_value | exceptions)
 
