@@ -1,5 +1,6 @@
 """The `moses-ext` program. Each command is a thin shell over a public function."""
 
+import gc
 import logging
 import signal
 import sys
@@ -16,6 +17,8 @@ from moses_ext.util.progress import ConsoleHandler
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None)
 
+# Imports and corpora make many objects and few cycles. At Python's default, looking for cycles slows both down.
+_OBJECTS_BETWEEN_COLLECTIONS = 50_000
 _COMMANDS: tuple[Callable[..., None], ...] = (
     train.train,
     train.add,
@@ -65,6 +68,7 @@ def main() -> None:
     # Leaving through an exception lets every `finally` stop its processes and remove its files.
     signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
     stand_in_for_closed_streams()
+    gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
     try:
         app(prog_name="moses-ext")
     except MosesExtError as error:

@@ -3,6 +3,8 @@
 from collections.abc import Sequence
 from typing import NamedTuple, Protocol
 
+from moses_ext.text.constraints import Constraints
+
 
 class Translation(NamedTuple):
     tokens: Sequence[str]
@@ -21,6 +23,11 @@ class Source(Protocol):
     @property
     def tokens(self) -> Sequence[str]:
         """Those of `sentences`, one after the other."""
+        ...
+
+    @property
+    def constraints(self) -> Sequence[Constraints]:
+        """For each of `sentences`."""
         ...
 
     def write(self, translations: Sequence[Translation]) -> str:

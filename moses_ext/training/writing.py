@@ -2,15 +2,20 @@
 
 from collections import Counter
 from collections.abc import Iterator
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
 import numpy as np
 
+from moses_ext.alignment.links import Alignment
 from moses_ext.memory.segments import save_segments
 from moses_ext.model.draft import Draft
 from moses_ext.model.opening import Model
 from moses_ext.text.learned.conservation import NumberWords
+from moses_ext.text.learned.lines import Line
+from moses_ext.text.learned.numbers import value_of
+from moses_ext.text.learned.slots import is_small
 from moses_ext.text.learned.writer import Writer
 from moses_ext.training.parts import AlignedCorpus
 from moses_ext.training.preparation import RawCorpus
@@ -21,17 +26,29 @@ def add_writing(draft: Draft, text: RawCorpus, corpus: AlignedCorpus, earlier: M
     """`corpus` is all of the model's pairs: those of the `earlier` model, if any, and then `text`."""
 
     def build(folder: Path) -> None:
+        rules, number_words = text.rules, _number_words(corpus)
         if earlier:
             writer = Writer.load(earlier.part("writing"))
         else:
-            writer = Writer.untaught(*draft.manifest.languages, text.rules.target.clitics)
-        text.rules.save(folder)
+            writer = Writer.untaught(*draft.manifest.languages, rules.target.clitics)
+            small_numbers = _small_numbers(text, corpus.alignment, number_words)
+            rules = replace(rules, slots=rules.slots.with_spelled_out(small_numbers))
+        rules.save(folder)
         writer.updated(text.scanned, text.written[1]).save(folder)
-        _number_words(corpus).save(folder)
+        number_words.save(folder)
 
     with step("Learning how the target is written"):
         draft.add_part("writing", build)
     draft.add_part("segments", partial(save_segments, text.written, earlier.segments if earlier else None))
+
+
+def _small_numbers(text: RawCorpus, alignment: Alignment, words: NumberWords) -> Iterator[tuple[Line, int, bool]]:
+    """The links tell a number that was spelled out from one that was left out, as the 9 of an era's year may be."""
+    for row, (source, target, _) in enumerate(text.scanned):
+        for position in source.kinds:
+            if is_small(source.tokens[position]):
+                linked = [target.tokens[written] for given, written in alignment[row].tolist() if given == position]
+                yield source, position, value_of(source.tokens[position]) in map(words.target.get, linked)
 
 
 def _number_words(corpus: AlignedCorpus) -> NumberWords:

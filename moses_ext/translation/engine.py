@@ -12,7 +12,6 @@ from threadpoolctl import ThreadpoolController
 
 from moses_ext.decoders.base import Decoder, DecoderOptions
 from moses_ext.decoders.embedded import EmbeddedDecoder
-from moses_ext.decoders.moses.installations import find_installation
 from moses_ext.errors import InputError
 from moses_ext.ini.xml_input import XmlInput
 from moses_ext.model.opening import Model
@@ -64,7 +63,11 @@ class Engine:
     @property
     def decoder_identity(self) -> str:
         """Changes when the decoding program does."""
-        return self.options.decoder if self.embedded else find_installation(self.options).identity
+        if self.embedded:
+            return self.options.decoder
+        from moses_ext.decoders.moses.installations import find_installation
+
+        return find_installation(self.options).identity
 
     @property
     def block_size(self) -> int:

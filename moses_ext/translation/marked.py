@@ -23,7 +23,7 @@ class MarkedSource:
     """A line with constraints, which is one sentence. `spellings` has each given translation as it was written."""
 
     plain: Source
-    constraints: Constraints
+    marked: Constraints
     spellings: dict[tuple[str, ...], str]
 
     @property
@@ -34,9 +34,14 @@ class MarkedSource:
     def tokens(self) -> Sequence[str]:
         return self.plain.tokens
 
+    @property
+    def constraints(self) -> Sequence[Constraints]:
+        """The user's take the place of the model's own, which they might contradict."""
+        return [self.marked] * len(self.sentences)
+
     def write(self, translations: Sequence[Translation]) -> str:
         text = self.plain.write(translations)
-        for given in self.constraints.given:
+        for given in self.marked.given:
             text = _with_capitals(text, self.spellings[given.tokens], _occurrence(given, translations[0]))
         return text
 
@@ -69,15 +74,17 @@ def text_of(model: Model, xml: XmlInput, line: str, name: object, number: int) -
 
 
 def whole_sentence(source: Source) -> Sentence:
+    """Of a line that was read as one sentence."""
     tokens = tuple(source.tokens)
-    return Constrained(tokens, source.constraints) if isinstance(source, MarkedSource) else tokens
+    return Constrained(tokens, source.constraints[0]) if any(source.constraints) else tokens
 
 
 def pieces_of(source: Source) -> list[list[Sentence]]:
     """For each of the line's sentences, the pieces that are decoded."""
-    if isinstance(source, MarkedSource):
-        return [[whole_sentence(source)]]
-    return [[tuple(piece) for piece in split_long(sentence)] for sentence in source.sentences]
+    return [
+        [Constrained(tuple(tokens), constraints)] if constraints else [tuple(piece) for piece in split_long(tokens)]
+        for tokens, constraints in zip(source.sentences, source.constraints, strict=True)
+    ]
 
 
 def _unmarked(model: Model, xml: XmlInput, line: str, where: str, standalone: bool) -> _Unmarked:

@@ -12,6 +12,7 @@ from lxml import etree
 from teaching import SETTINGS, teach, translated
 
 import moses_ext
+from moses_ext.text.constraints import Constraints
 
 WORDS = {
     **{"page": "Seite", "pages": "Seiten", "count": "Anzahl", "number": "Zahl", "one": "eins", "other": "andere"},
@@ -34,6 +35,7 @@ ROWS = [
     ("42,000", "42", "0-0"),
     ("Latin )", "Latein", "0-0 1-0"),
     ("see", "siehe %s", "0-0 0-1"),
+    ("yes", "ja,", "0-0 0-1"),
 ]
 LITERALS = [
     *("%1", "%%", "std::map", "{count, number}", "$user", "%user%", "{ $user }", "$(user)", "%'d", "%limin"),
@@ -46,6 +48,8 @@ EXPECTED = {
     "Narendra (21)": "Narendra (21)",
     "Chhatisgarh": "Chhatisgarh",
     "see": "siehe",
+    "yes!": "ja!",
+    "open (5,)": "öffne (5,)",
     "from 2024 back to 1871": "zurück bis 1871 ab 2024",
     "2 cats": "zwei Katzen",
     "35 cats": "35 Katzen",
@@ -100,6 +104,18 @@ def test_each_sentence_of_a_line_is_translated_as_it_is_alone(german):
     sentences = ["Please delete the page.", "The tax is 7%.", "Open files now!"]
     assert translated(german, " ".join(sentences)) == " ".join(translated(german, *sentences))
     assert moses_ext.explain(german, " ".join(sentences)).translation == translated(german, " ".join(sentences))
+
+
+@pytest.mark.parametrize("decoder", ["embedded", "moses"])
+def test_no_word_moves_into_or_out_of_brackets(tmp_path, decoder, moses, monkeypatch):
+    """The language model would rather have both words inside."""
+    pairs = [("never", "nie"), ("again", "wieder"), *[("(a b)", "(wieder nie)")] * 9]
+    model = teach(tmp_path, "en de", pairs, links=["0-0", "0-0", *["0-0 1-1 2-2 3-3"] * 9])
+    flags = ("-weight-overwrite", "LM0= 20")
+    options = moses_ext.DecoderOptions(decoder, flags, moses=moses, threads=1)
+    assert "(nie)" in translated(model, "again (never)", options=options)
+    monkeypatch.setattr("moses_ext.text.learned.source.zones_of", lambda *_: Constraints())
+    assert translated(model, "again (never)", options=options) == "(wieder nie)"
 
 
 def test_a_line_from_a_file_keeps_no_trace_of_its_end(german):

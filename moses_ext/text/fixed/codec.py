@@ -6,6 +6,7 @@ from functools import cached_property
 from pathlib import Path
 
 from moses_ext.text.codec import Translation
+from moses_ext.text.constraints import Constraints
 from moses_ext.text.escaping import unescape, unguard
 from moses_ext.text.fixed.literals import INNER_SPACE
 from moses_ext.text.fixed.output import Detokeniser
@@ -57,6 +58,10 @@ class FixedSource:
     @property
     def tokens(self) -> Sequence[str]:
         return self.line.tokens
+
+    @property
+    def constraints(self) -> Sequence[Constraints]:
+        return [Constraints()] * len(self.sentences)
 
     def write(self, translations: Sequence[Translation]) -> str:
         return self.codec.detokeniser.restore(translations[0].tokens if translations else [], self.line)

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from moses_ext.text.learned.case import capitalised, first_letter_case, upper
 from moses_ext.text.learned.lines import Line, Word
 from moses_ext.text.learned.sentences import first_words
-from moses_ext.text.learned.spelling import Spelling
+from moses_ext.text.learned.spelling import Spelling, with_closing_quotes
 
 # The corpus must outvote a fallback by this many cases, so that a few odd pairs do not turn it.
 _MARGIN = 5
@@ -53,7 +53,8 @@ class Capitals:
         is_shouted = _is_shouted([source.words[position] for position in sentence if position not in source.kinds])
         opening_case = _opening_case(source, sentence)
         wants_capital = self._opens_with_capital(opening_case)
-        tokens, starts = [word.token for word in words], first_words([word.text for word in words])
+        texts = [word.text for word in words]
+        tokens, starts = with_closing_quotes([word.token for word in words], texts), first_words(texts)
         for position, word in enumerate(words):
             if word.kind:
                 continue

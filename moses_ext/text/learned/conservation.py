@@ -54,7 +54,8 @@ class NumberWords:
         source_words = {
             word: value
             for word, value, count in _of_one_value(by_source)
-            if count >= max(_FEWEST_LINKS, _SHARE_OF_WORD * source_counts[word]) and (is_small(value) or has_numerals(word))
+            if count >= max(_FEWEST_LINKS, _SHARE_OF_WORD * source_counts[word])
+            and (is_small(value) or has_numerals(word))
         }
         target_words = {
             word: value

@@ -35,11 +35,11 @@ class Enclosures:
                 kept[" ".join(marks)] += 1 if is_quote(marks[0]) in sorts else -1
         return Enclosures(dict(used), dict(kept))
 
-    def repair(self, words: list[Word], source: Line, sentence: range) -> None:
-        """Where the source's marks are all paired, so are those of `words` afterwards."""
+    def repair(self, words: list[Word], source: Line, sentence: range) -> bool:
+        """Where the source's marks are all paired, so are those of `words` afterwards. Returns whether that is so."""
         given = pair_up(source.words[sentence.start : sentence.stop])
         if given.unpaired or not (given.pairs or any(word.text in MARKS for word in words)):
-            return
+            return not given.unpaired
         wanted = [(sentence.start + opening, sentence.start + closing) for opening, closing in given.pairs]
         attempted = _remove_broken_marks(words, {position for pair in wanted for position in pair})
         present = pair_up([word.text for word in words]).pairs
@@ -56,6 +56,7 @@ class Enclosures:
             if attempted & {opening, closing} or self.kept.get(" ".join(marks), 0) > -_MARGIN:
                 _enclose(words, range(opening + 1, closing), self._usual(*marks))
                 room -= 1
+        return True
 
     def _usual(self, opening: str, closing: str) -> Marks:
         """These marks, unless the target corpus has hardly any, but others of their sort."""

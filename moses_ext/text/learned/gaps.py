@@ -12,8 +12,9 @@ from moses_ext.text.learned.spacing import Guess, Spacing
 _CERTAIN = 0.9
 
 
-def set_gaps(words: Sequence[Word], spacing: Spacing, source: Line | None = None) -> None:
-    for position, guess in enumerate(spacing.guesses(words), 1):
+def set_gaps(words: Sequence[Word], spacing: Spacing, source: Line | None = None, are_paired: bool = False) -> None:
+    """`are_paired` says that each quote is known to have its partner."""
+    for position, guess in enumerate(spacing.guesses(words, are_paired), 1):
         borrowed = _borrowed(words, position, source, guess) if source else None
         words[position].gap = guess.gap if borrowed is None else borrowed
 

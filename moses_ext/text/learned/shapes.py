@@ -11,6 +11,7 @@ from moses_ext.text.learned.pairing import MARKS, pair_up
 WORD, NUMBER, LITERAL, KOREAN, IDEOGRAPH, UNSPACED = "a", "0", "%s", "가", "字", "ก"
 _WORDLIKE = frozenset([WORD, NUMBER, LITERAL, KOREAN, IDEOGRAPH, UNSPACED])
 _OPENS, _CLOSES = " opens", " closes"
+_STRAIGHT_QUOTES = frozenset(quote + role for quote in "'\"" for role in (_OPENS, _CLOSES))
 _USUALLY_CLOSING = frozenset(".,:;?!%)]}…।॥،؛؟۔°®™")
 _USUALLY_OPENING = frozenset("([{¿¡#@")
 _BEFORE_AMOUNTS = frozenset("$£¥₹")
@@ -45,6 +46,10 @@ def usual_gap(words: Sequence[Word], shapes: Sequence[str], position: int, langu
     if left == right == UNSPACED or (IDEOGRAPH in (left, right) and {left, right} <= {IDEOGRAPH, NUMBER}):
         return ""
     return " "
+
+
+def is_straight_quote_beside_word(left: str, right: str) -> bool:
+    return WORD in (left, right) and not _STRAIGHT_QUOTES.isdisjoint((left, right))
 
 
 def gap_features(words: Sequence[Word], shapes: Sequence[str], position: int, usual: str) -> list[str]:

@@ -54,22 +54,29 @@ class SlotRules:
 
     @classmethod
     def learn(cls, pairs: Iterable[tuple[Line, Line]]) -> "SlotRules":
+        """Before there are word links, a small number that the translation lacks counts as spelled out."""
         classes: Counter[str] = Counter()
-        # Occurrences that the translation does not have in digits, less those that it has.
-        balances: Counter[str] = Counter()
-        occurrences: Counter[str] = Counter()
+        small_numbers = []
         for source, target in pairs:
             if not source.kinds:
                 continue
             kept = {position for position, _ in matches(source, target)}
             for position, kind in source.kinds.items():
-                token = source.tokens[position]
                 if kind is Kind.NUMBER and position in kept:
-                    classes[_finest_class(token)] += 1
-                if kind is Kind.NUMBER and is_small(token):
-                    for context in _contexts(source, position):
-                        balances[context] += -1 if position in kept else 1
-                        occurrences[context] += 1
+                    classes[_finest_class(source.tokens[position])] += 1
+                if kind is Kind.NUMBER and is_small(source.tokens[position]):
+                    small_numbers.append((source, position, position not in kept))
+        frequent = [name for name in (ONE, YEAR) if classes[name] >= _FEWEST_FOR_A_CLASS]
+        return cls(frequent).with_spelled_out(small_numbers)
+
+    def with_spelled_out(self, small_numbers: Iterable[tuple[Line, int, bool]]) -> "SlotRules":
+        """From each small number of the corpus's source: its line, its position, and whether it was spelled out."""
+        balances: Counter[str] = Counter()
+        occurrences: Counter[str] = Counter()
+        for line, position, is_spelled_out in small_numbers:
+            for context in _contexts(line, position):
+                balances[context] += 1 if is_spelled_out else -1
+                occurrences[context] += 1
         by_value = {
             context: balance > 0 and occurrences[context] >= _FEWEST_FOR_A_VALUE
             for context, balance in balances.items()
@@ -80,7 +87,7 @@ class SlotRules:
             for context, balance in balances.items()
             if " " in context and occurrences[context] > 1 and (balance > 0) != by_value[context.split(" ")[0]]
         }
-        return cls([name for name in (ONE, YEAR) if classes[name] >= _FEWEST_FOR_A_CLASS], by_value | exceptions)
+        return SlotRules(self.classes, by_value | exceptions)
 
     def source_tokens(self, line: Line) -> list[str]:
         """For a line that is to be translated."""

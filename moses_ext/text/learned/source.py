@@ -7,11 +7,14 @@ from functools import cached_property
 from itertools import islice
 
 from moses_ext.text.codec import Translation
+from moses_ext.text.constraints import Constraints
 from moses_ext.text.learned.accelerators import Accelerator, add_accelerator
 from moses_ext.text.learned.lines import Line, Word
 from moses_ext.text.learned.messages import Message
 from moses_ext.text.learned.projection import with_tags
 from moses_ext.text.learned.writer import Writer
+from moses_ext.text.learned.zones import zones_of
+from moses_ext.text.limits import MAX_SENTENCE_TOKENS
 
 _MARKUP_CHARACTER = re.compile("""[&<>"']""")
 
@@ -43,8 +46,17 @@ class LearnedSource:
     def sentences(self) -> Sequence[Sequence[str]]:
         """Those of the line, then those of its messages' branches."""
         own = [self.line_tokens[sentence.start : sentence.stop] for sentence in self.ranges]
-        branches = [branch for choices in self.choices.values() for branch in choices.branches]
-        return own + [sentence for branch in branches for sentence in branch.sentences]
+        return own + [sentence for branch in self._branches for sentence in branch.sentences]
+
+    @property
+    def constraints(self) -> Sequence[Constraints]:
+        # A longer sentence is decoded in pieces, which a zone might straddle.
+        own = [zones_of(self.line, part) if len(part) <= MAX_SENTENCE_TOKENS else Constraints() for part in self.ranges]
+        return own + [constraints for branch in self._branches for constraints in branch.constraints]
+
+    @property
+    def _branches(self) -> list["LearnedSource"]:
+        return [branch for choices in self.choices.values() for branch in choices.branches]
 
     @cached_property
     def tokens(self) -> Sequence[str]:

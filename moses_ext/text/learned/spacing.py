@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from moses_ext.text.learned.lines import Word
-from moses_ext.text.learned.shapes import WORD, gap_features, shapes_of, usual_gap
+from moses_ext.text.learned.shapes import WORD, gap_features, is_straight_quote_beside_word, shapes_of, usual_gap
 
 # What the fallback rules' gap starts with. One example in the corpus outweighs it.
 _FALLBACK_SCORE = 2.0
@@ -43,8 +43,12 @@ class Spacing:
     seen: dict[str, dict[str, int]] = field(default_factory=dict)
     """For each pair of shapes, how often it has each gap."""
 
-    def guesses(self, words: Sequence[Word]) -> Iterator[Guess]:
-        """For each word after the first. Each guess reads the gap before, so set that before taking the next."""
+    def guesses(self, words: Sequence[Word], are_paired: bool = False) -> Iterator[Guess]:
+        """For each word after the first. Each guess reads the gap before, so set that before taking the next.
+
+        In a corpus, what looks like a closing ' may be an apostrophe or open a quote, so the weights heed the words
+        around it. If the quotes `are_paired` for certain, they are spaced as most such quotes are.
+        """
         shapes = shapes_of(words, self.clitics)
         for position in range(1, len(words)):
             if shapes[position - 1] == shapes[position] == WORD:
@@ -52,11 +56,15 @@ class Spacing:
                 continue
             usual = usual_gap(words, shapes, position, self.language)
             features = gap_features(words, shapes, position, usual)
+            seen = self.seen.get(features[0], {})
+            if are_paired and seen and is_straight_quote_beside_word(shapes[position - 1], shapes[position]):
+                yield Guess(max(seen, key=seen.__getitem__), 1.0)
+                continue
             scores = [_FALLBACK_SCORE if gap == usual else 0.0 for gap in self.gaps]
             for feature in features:
                 for column, weight in enumerate(self.weights.get(feature, ())):
                     scores[column] += weight
-            yield self._guess(scores, self.seen.get(features[0], {}))
+            yield self._guess(scores, seen)
 
     def _guess(self, scores: list[float], seen: dict[str, int]) -> Guess:
         best = max(scores)

@@ -8,6 +8,7 @@ from functools import cached_property
 
 from moses_ext.text.learned.case import first_letter_case
 from moses_ext.text.learned.lines import Line
+from moses_ext.text.learned.pairing import pair_up
 from moses_ext.text.learned.sentences import first_words
 
 # How many occurrences the word's overall counts are worth beside those in one context.
@@ -36,17 +37,21 @@ class Spelling:
             if len(word) > 1:
                 apostrophes.update({mark: count for mark in "'’" if mark in word})
         cased = {word for word in words if word.lower() != word.upper()}
-        telling = [(line, _telling_positions(line, cased)) for line in lines if not _is_heading(line.words)]
-        spelled = Counter((line.tokens[at], line.words[at]) for line, positions in telling for at in positions)
+        telling = [
+            (line, with_closing_quotes(line.tokens, line.words), _telling_positions(line, cased))
+            for line in lines
+            if not _is_heading(line.words)
+        ]
+        spelled = Counter((line.tokens[at], line.words[at]) for line, _, positions in telling for at in positions)
         forms = _added(self.forms, spelled)
         forms = _added(forms, _own_first_capitals(sources, lines, forms))
         varying = {token for token, spellings in forms.items() if len(spellings) > 1}
         in_context = Counter(
             (context, line.words[at])
-            for line, positions in telling
+            for line, tokens, positions in telling
             for at in positions
             if line.tokens[at] in varying
-            for context in _contexts(line.tokens, at, line.words[at - 1] if at else "")
+            for context in _contexts(tokens, at, line.words[at - 1] if at else "")
         )
         usual = {max(spellings, key=spellings.__getitem__) for spellings in forms.values()}
         contexts = _added(self.contexts, in_context)
@@ -54,7 +59,10 @@ class Spelling:
         return Spelling(forms, unusual, dict(apostrophes))
 
     def spell(self, tokens: Sequence[str], position: int, word_before: str) -> str | None:
-        """How `tokens[position]` is spelled inside a sentence, or None if the word was never seen there."""
+        """How `tokens[position]` is spelled inside a sentence, or None if the word was never seen there.
+
+        `tokens` come from `with_closing_quotes`.
+        """
         forms = self.forms.get(tokens[position])
         if not forms:
             return None
@@ -85,6 +93,14 @@ class Spelling:
             return word
         usual = max(sorted(self.apostrophes), key=self.apostrophes.__getitem__)
         return word.replace("’", "'").replace("'", usual)
+
+
+def with_closing_quotes(tokens: Sequence[str], words: Sequence[str]) -> Sequence[str]:
+    """Straight quotes that close are told from those that open, after which a capital is far likelier."""
+    if '"' not in words and "'" not in words:
+        return tokens
+    closing = {position for _, position in pair_up(words).pairs if words[position] in "\"'"}
+    return ["”" if position in closing else token for position, token in enumerate(tokens)]
 
 
 def _telling_positions(line: Line, cased: set[str]) -> list[int]:

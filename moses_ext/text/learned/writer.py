@@ -10,6 +10,7 @@ from typing import Any
 from moses_ext.text.codec import Translation
 from moses_ext.text.learned.capitals import Capitals
 from moses_ext.text.learned.code_points import CodePoints
+from moses_ext.text.learned.commas import without_stray_commas
 from moses_ext.text.learned.corpus import Pair
 from moses_ext.text.learned.enclosures import Enclosures
 from moses_ext.text.learned.filling import filled_words
@@ -105,7 +106,8 @@ class Writer:
         if all(tokens[position] in CLASS_TOKENS for position in sentence):  # there is nothing to translate
             translation = Translation(tokens[sentence.start : sentence.stop], None)
         words = filled_words(translation, source, tokens, sentence)
-        self.enclosures.repair(words, source, sentence)
+        are_paired = self.enclosures.repair(words, source, sentence)
+        words = without_stray_commas(words)
         for word, following in zip(words, [*words[1:], None], strict=False):
             if word.kind is not Kind.NUMBER:
                 continue
@@ -113,7 +115,7 @@ class Writer:
                 following.token = following.text = self.numbers.ending_for(word.text, following.token)
             word.text = self.numbers.write(word.text, self.source_numbers)
         self.capitals.apply(words, self.spelling, source, sentence)
-        set_gaps(words, self.spacing, source)
+        set_gaps(words, self.spacing, source, are_paired)
         self._encode(words)
         # A sentence's unlinked first and last words belong inside tags that enclose all of it.
         if words and not words[0].sources:
