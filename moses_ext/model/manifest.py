@@ -27,6 +27,8 @@ class Tuned:
     """The columns that are added to the decoder's lists."""
     dev_bleu: float
     settings: dict[str, Any]
+    whole_lines: bool = False
+    """Whether a line of several sentences was better translated as one."""
 
 
 @dataclass(frozen=True)

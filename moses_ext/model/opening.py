@@ -134,7 +134,10 @@ class Model:
             from moses_ext.text.learned.writer import Writer
 
             writer = Writer.load(self.part("writing"))
-            return LearnedCodec(self.reading_rules, writer, self.index.source.words, self.index.has_sentence)
+            whole_lines = bool(self.manifest.tuned and self.manifest.tuned.whole_lines)
+            return LearnedCodec(
+                self.reading_rules, writer, self.index.source.words, self.index.has_sentence, whole_lines
+            )
         tokenisers = self._tokeniser(self.src_lang, "source"), self._tokeniser(self.tgt_lang, "target")
         return FixedCodec(*tokenisers, self.part("recaser") if self.has("recaser") else None)
 

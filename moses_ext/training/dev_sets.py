@@ -19,6 +19,7 @@ from moses_ext.util.progress import log
 
 @dataclass(frozen=True)
 class DevSet:
+    lines: list[str]
     sentences: list[Sentence]
     references: list[list[str]]
     """For each sentence, its references as tokens joined by spaces."""
@@ -42,7 +43,8 @@ class DevFiles:
         if not self.held_out_src:
             return dev
         second = _read_set(model, xml, self.held_out_src, self.held_out_refs, self.tgt_lang)
-        return DevSet(dev.sentences + second.sentences, dev.references + second.references, len(second.sentences))
+        lines, sentences = dev.lines + second.lines, dev.sentences + second.sentences
+        return DevSet(lines, sentences, dev.references + second.references, len(second.sentences))
 
 
 def _read_set(
@@ -54,7 +56,7 @@ def _read_set(
     target = target_code(model.manifest.languages[1], tgt_lang)
     parallel = read_source_and_references(Path(src), paths, model.src_lang, target)
     (lines,), streams = parallel.texts, parallel.references
-    sentences, references = [], []
+    kept_lines, sentences, references = [], [], []
     for number, (line, *translations) in enumerate(zip(lines, *streams, strict=True), 1):
         source = read_line(model, xml, line, src, number, whole=True)
         tokens, plain = source.tokens, text_of(model, xml, line, src, number)
@@ -66,9 +68,10 @@ def _read_set(
                 f"{src}, line {number}: {len(tokens)} words, and the limit is {MAX_INPUT_LENGTH}. Split it."
             )
         if tokens:
+            kept_lines.append(line)
             sentences.append(whole_sentence(source))
             references.append([" ".join(model.codec.reference_tokens(text, plain)) for text in translations])
     if not sentences:
         raise InputError(f"{src} has no text.")
     warn_of_training_sentences(sum(is_training_sentence(model, tokens_of(one)) for one in sentences), src)
-    return DevSet(sentences, references)
+    return DevSet(kept_lines, sentences, references)

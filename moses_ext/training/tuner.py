@@ -19,6 +19,7 @@ from moses_ext.model.editing import editing
 from moses_ext.model.manifest import Tuned
 from moses_ext.model.opening import SCORER_FILE, Model
 from moses_ext.training.dev_sets import DevFiles, DevSet
+from moses_ext.training.line_splitting import FEWEST_LINES, are_better_whole, lines_of_several_sentences
 from moses_ext.training.presets import PRESETS, preset_name
 from moses_ext.translation.engine import Engine, decode_block, extend_block
 from moses_ext.translation.features import NbestFeature
@@ -90,7 +91,11 @@ def tune_draft(
 
     draft.add_part("tuning", store)
     flags = _lasting_flags(options.flags)
-    draft.update(tuned=Tuned(result.weights, flags, settings.nbest, added_columns, result.dev_bleu, asdict(settings)))
+    tuned = Tuned(result.weights, flags, settings.nbest, added_columns, result.dev_bleu, asdict(settings))
+    draft.update(tuned=tuned)
+    if model.has("writing") and len(rows := lines_of_several_sentences(engine, dev)) >= FEWEST_LINES:
+        tuned_engine = Engine(Model.at(draft.folder, draft.manifest), replace(options, flags=()), features, sources)
+        draft.update(tuned=replace(tuned, whole_lines=are_better_whole(tuned_engine, dev, rows)))
     return result
 
 

@@ -13,6 +13,7 @@ from teaching import SETTINGS, teach, translated
 
 import moses_ext
 from moses_ext.text.constraints import Constraints
+from tuning import TuningSettings
 
 WORDS = {
     **{"page": "Seite", "pages": "Seiten", "count": "Anzahl", "number": "Zahl", "one": "eins", "other": "andere"},
@@ -116,6 +117,20 @@ def test_no_word_moves_into_or_out_of_brackets(tmp_path, decoder, moses, monkeyp
     assert "(nie)" in translated(model, "again (never)", options=options)
     monkeypatch.setattr("moses_ext.text.learned.source.zones_of", lambda *_: Constraints())
     assert translated(model, "again (never)", options=options) == "(wieder nie)"
+
+
+@pytest.mark.parametrize("reference, expected", [("Hallo, {}.", "Hallo, Bo."), ("Hallo. {}.", "Hallo. Bo.")])
+def test_tuning_keeps_lines_whole_where_that_is_better(tmp_path, reference, expected):
+    """The corpus joins two sentences by a comma, which only a whole line can get."""
+    pairs = [("Hi. Al.", "Hallo, Al."), ("Hi.", "Hallo.")]
+    model = teach(tmp_path, "en de", pairs, links=["0-0 1-1 2-2 3-3", "0-0 1-1"])
+    names = [f"N{first}{second} Ek" for first in "abcdef" for second in "abcdef"]
+    (tmp_path / "dev.en").write_text("".join(f"Hi. {name}.\n" for name in names))
+    (tmp_path / "dev.de").write_text("".join(f"{reference.format(name)}\n" for name in names))
+    moses_ext.tune(
+        model, tmp_path / "dev.en", tmp_path / "dev.de", TuningSettings(scorer="mert", iterations=2, nbest=9)
+    )
+    assert translated(model, "Hi. Bo.") == expected
 
 
 def test_a_line_from_a_file_keeps_no_trace_of_its_end(german):

@@ -16,17 +16,26 @@ from moses_ext.text.learned.source import Choices, LearnedSource
 from moses_ext.text.learned.spacing import Spacing
 from moses_ext.text.learned.stand_ins import StandIns
 from moses_ext.text.learned.writer import Writer
+from moses_ext.text.limits import MAX_TRAINING_TOKENS
 from moses_ext.util.progress import log
 
 
 class LearnedCodec:
-    """`is_stored` tells whether tokens are the source side of a training pair."""
+    """`vocabulary` is the source's. `is_stored` tells whether tokens are the source side of a training pair.
+
+    With `whole_lines`, only a line that is longer than any training sentence is cut into sentences.
+    """
 
     def __init__(
-        self, rules: ReadingRules, writer: Writer, vocabulary: Sequence[str], is_stored: Callable[[Sequence[str]], bool]
+        self,
+        rules: ReadingRules,
+        writer: Writer,
+        vocabulary: Sequence[str],
+        is_stored: Callable[[Sequence[str]], bool],
+        whole_lines: bool,
     ) -> None:
         self.rules, self.writer = rules, writer
-        self._scanner, self._is_stored = self.rules.scanners.source, is_stored
+        self._scanner, self._is_stored, self._whole_lines = rules.scanners.source, is_stored, whole_lines
         self._stand_ins = StandIns(vocabulary, self.rules.source.language)
         if self.rules.icu_version and self.rules.icu_version.split(".")[0] != breaker_version().split(".")[0]:
             log.warning(
@@ -67,9 +76,12 @@ class LearnedCodec:
         return tokens
 
     def _sentences(self, line: Line, tokens: Sequence[str], whole: bool) -> list[range]:
-        """A line that the corpus has stays whole, since its translation there need not part at the same places."""
         ranges = sentence_ranges(line, self.rules.source.ordinal_periods)
-        if len(ranges) > 1 and (whole or self._is_stored(tokens)):
+        if len(ranges) < 2:
+            return ranges
+        # The corpus's translation of a line need not part at the same places as its source.
+        is_better_whole = self._is_stored(tokens) or (self._whole_lines and len(tokens) <= MAX_TRAINING_TOKENS)
+        if whole or (is_better_whole and not any("\t" in gap for gap in line.gaps)):
             return [range(len(tokens))]
         return ranges
 
