@@ -1,5 +1,7 @@
 """Word breaks in the scripts that are written without spaces."""
 
+from collections.abc import Collection
+
 import regex
 
 UNSPACED_SCRIPTS = r"\p{Han}\p{Hiragana}\p{Katakana}ーｰ\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}"
@@ -7,6 +9,7 @@ UNSPACED_SCRIPTS = r"\p{Han}\p{Hiragana}\p{Katakana}ーｰ\p{Thai}\p{Lao}\p{Khme
 UNSPACED_LETTER = rf"[[{UNSPACED_SCRIPTS}]&&[\p{{L}}\p{{M}}\p{{Nl}}]]"
 _STARTS_UNSPACED = regex.compile(UNSPACED_LETTER, regex.V1).match
 _HAS_UNSPACED_RUN = regex.compile(f"{UNSPACED_LETTER}{{2}}", regex.V1).search
+_IS_HAN = regex.compile(r"\p{Han}{2,12}").fullmatch
 _CHINESE = ("zh", "yue")
 
 
@@ -25,6 +28,20 @@ def break_into_words(run: str, language: str) -> list[str]:
     from icu4py.breakers import WordBreaker
 
     return list(WordBreaker(run, language))
+
+
+def known_parts(word: str, vocabulary: Collection[str]) -> list[str]:
+    """A word of Han characters as the longest known words that it is made of, if it is. Other letters mean nothing."""
+    if word in vocabulary or not _IS_HAN(word):
+        return [word]
+    parts, rest = [], word
+    while rest:
+        part = next((rest[:end] for end in range(len(rest), 0, -1) if rest[:end] in vocabulary), None)
+        if part is None:
+            return [word]
+        parts.append(part)
+        rest = rest[len(part) :]
+    return parts
 
 
 def needs_icu(text: str, language: str) -> bool:

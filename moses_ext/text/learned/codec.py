@@ -9,7 +9,7 @@ from moses_ext.text.learned.breaks import breaker_version
 from moses_ext.text.learned.gaps import set_gaps
 from moses_ext.text.learned.lines import Kind, Line, Word
 from moses_ext.text.learned.reading_rules import ReadingRules
-from moses_ext.text.learned.scanning import INNER_SPACE, Extras, clean
+from moses_ext.text.learned.scanning import INNER_SPACE, Extras, Scanner, clean
 from moses_ext.text.learned.sentences import sentence_ranges
 from moses_ext.text.learned.slots import ANY_LITERAL, CLASS_TOKENS
 from moses_ext.text.learned.source import Choices, LearnedSource
@@ -35,8 +35,9 @@ class LearnedCodec:
         whole_lines: bool,
     ) -> None:
         self.rules, self.writer = rules, writer
-        self._scanner, self._is_stored, self._whole_lines = rules.scanners.source, is_stored, whole_lines
+        self._is_stored, self._whole_lines = is_stored, whole_lines
         self._stand_ins = StandIns(vocabulary, self.rules.source.language)
+        self._scanner = Scanner(rules.source, self._stand_ins.known)
         if self.rules.icu_version and self.rules.icu_version.split(".")[0] != breaker_version().split(".")[0]:
             log.warning(
                 "The model's corpus was cut into words by ICU %s, and icu4py now has ICU %s. A few words may be cut "

@@ -1,13 +1,14 @@
 """Cutting a stretch of text without spaces into words, numbers and symbols."""
 
 import sys
+from collections.abc import Collection
 from functools import lru_cache
 from typing import NamedTuple
 
 import regex
 
 from moses_ext.text.escaping import escape
-from moses_ext.text.learned.breaks import UNSPACED_LETTER, UNSPACED_SCRIPTS, break_into_words
+from moses_ext.text.learned.breaks import UNSPACED_LETTER, UNSPACED_SCRIPTS, break_into_words, known_parts
 from moses_ext.text.learned.case import lower
 from moses_ext.text.learned.numbers import NUMBER, ascii_digits
 from moses_ext.text.learned.word_rules import WordRules
@@ -15,6 +16,7 @@ from moses_ext.text.learned.word_rules import WordRules
 _CACHED_CHUNKS = 1 << 17
 # Korean is cut from Latin letters and digits, which it follows without a space.
 _LETTER = rf"[[\p{{L}}\p{{M}}\p{{Nl}}\p{{No}}_\u200c\u200d]--[{UNSPACED_SCRIPTS}\p{{Hangul}}]]"
+_DOT_OF_A_NAME = r"(?<![^*(（])\.(?=[a-z]|[A-Z]{2})"  # as in .txt and .NET
 _REPEATED_SYMBOL = r"\.{2,}|-{2,}|\|{2,}|\*{2,}|={2,}|\+{2,}|`{2,}|>{2,}|<{2,}|…{2,}|—{2,}|[<>=!]=|[-=]>"
 
 
@@ -27,7 +29,10 @@ class Cut(NamedTuple):
 
 
 class Cutter:
-    def __init__(self, rules: WordRules) -> None:
+    """Given the corpus's `vocabulary`, an unknown word of a script without spaces is cut into known ones."""
+
+    def __init__(self, rules: WordRules, vocabulary: Collection[str] = ()) -> None:
+        self._vocabulary = vocabulary
         self._rules, self._abbreviations = rules, frozenset(rules.abbreviations)
         self._pieces = regex.compile(_pattern(rules), regex.V1).finditer
         self.cut = lru_cache(_CACHED_CHUNKS)(self._cut)
@@ -43,7 +48,8 @@ class Cutter:
         for piece in self._pieces(chunk):
             text, kind = piece[0], piece.lastgroup
             if kind == "unspaced":
-                words += break_into_words(text, self._rules.language)
+                for word in break_into_words(text, self._rules.language):
+                    words += known_parts(word, self._vocabulary) if self._vocabulary else [word]
             elif kind == "word":
                 words += self._without_clitics(text)
             elif text == "." and words and self._keeps_its_period(words[-1], text_follows or piece.end() < len(chunk)):
@@ -82,7 +88,7 @@ def _pattern(rules: WordRules) -> str:
     def any_of(symbols: str) -> str:
         return f"[{regex.escape(symbols.replace(chr(39), chr(39) + '’'), special_only=False)}]"
 
-    initial = f"{any_of(rules.initial)}?" if rules.initial else ""
+    initial = f"(?:{_DOT_OF_A_NAME}|{any_of(rules.initial)})?" if rules.initial else f"(?:{_DOT_OF_A_NAME})?"
     final = f"{any_of(rules.final)}{{0,2}}" if rules.final else ""
     edge_letters = rules.initial + rules.final
     # Two symbols may meet inside a word only where one is a letter at an edge too, as in "h+'a".

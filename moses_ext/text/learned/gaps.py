@@ -16,7 +16,10 @@ def set_gaps(words: Sequence[Word], spacing: Spacing, source: Line | None = None
     """`are_paired` says that each quote is known to have its partner."""
     for position, guess in enumerate(spacing.guesses(words, are_paired), 1):
         borrowed = _borrowed(words, position, source, guess) if source else None
-        words[position].gap = guess.gap if borrowed is None else borrowed
+        if borrowed is None or bool(borrowed) == bool(guess.gap):  # the kind of space is the target's
+            words[position].gap = guess.gap
+        else:
+            words[position].gap = borrowed
 
 
 def _borrowed(words: Sequence[Word], position: int, source: Line, guess: Guess) -> str | None:

@@ -1,11 +1,13 @@
 """Finds the words of a translation that stand for a stretch of the source, through the word links."""
 
-from collections.abc import Collection, Sequence
+from collections import defaultdict
+from collections.abc import Collection, Mapping, Sequence
 
 from moses_ext.text.learned.lines import Span, Word
 
 # A word that is linked only to words outside counts against a stretch, but less than one inside counts for it.
 _INSIDE, _OUTSIDE = 1.0, -0.6
+_NEAR = 10  # words
 
 
 def project(stretch: range, words: Sequence[Word], within: range, taken: Collection[int] = ()) -> range:
@@ -28,7 +30,7 @@ def project(stretch: range, words: Sequence[Word], within: range, taken: Collect
             best, best_score = range(start, position + 1), score
     if best:
         return best
-    place = min(max(place_for(stretch.start, words), within.start), within.stop)
+    place = within.start + place_for(stretch.start, words[within.start : within.stop])
     free = [position for position in within if position not in taken]
     lettered = [position for position in free if any(map(str.isalnum, words[position].text))] or free
     if not lettered:
@@ -53,17 +55,32 @@ def _gain(word: Word, stretch: range) -> float:
     return _INSIDE if any(source in stretch for source in word.sources) else _OUTSIDE
 
 
+def _near(stretch: range, translated_at: Mapping[int, list[int]], within: range) -> range:
+    """The part of `within` that is worth searching, so that a long line with many tags takes linear time."""
+    around = range(stretch.start - _NEAR, stretch.stop + _NEAR)
+    linked = [position for source in around for position in translated_at.get(source, ()) if position in within]
+    if not linked:
+        return within
+    return range(max(min(linked) - _NEAR, within.start), min(max(linked) + _NEAR + 1, within.stop))
+
+
 def with_tags(words: Sequence[Word], spans: Sequence[Span], source_length: int) -> str:
     """The text of `words` with each pair of tags around the translation of what it enclosed, nested as it was."""
     before, after = [""] * (len(words) + 1), [""] * (len(words) + 1)
     # For each span that is open in the source: its end there, its words here, and those that its children have.
     parents: list[tuple[range, range, set[int]]] = [(range(source_length), range(len(words)), set())]
+    translated_at = defaultdict(list)
+    for position, word in enumerate(words):
+        for source in word.sources:
+            translated_at[source].append(position)
     for span in spans:
         stretch = range(span.start, span.end)
         while stretch.start >= parents[-1][0].stop:
             parents.pop()
         outer_stretch, outer, taken = parents[-1]
-        place = outer if stretch == outer_stretch else project(stretch, words, outer, taken)
+        place = outer
+        if stretch != outer_stretch:
+            place = project(stretch, words, _near(stretch, translated_at, outer), taken)
         taken.update(place)
         parents.append((stretch, place, set()))
         if place:

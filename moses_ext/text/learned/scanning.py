@@ -2,7 +2,7 @@
 
 import re
 import unicodedata
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from dataclasses import dataclass, field
 from functools import lru_cache
 from typing import Any
@@ -51,8 +51,8 @@ class Extras:
 
 
 class Scanner:
-    def __init__(self, rules: WordRules) -> None:
-        self.rules, self.cutter = rules, Cutter(rules)
+    def __init__(self, rules: WordRules, vocabulary: Collection[str] = ()) -> None:
+        self.rules, self.cutter = rules, Cutter(rules, vocabulary)
         spaces = NARROW_SPACES + " " if rules.spaced_numbers else NARROW_SPACES
         self._spaced_number = re.compile(rf"((?<![\w.,])[1-9]\d{{0,2}}(?:[{spaces}]\d{{3}}){{1,6}}(?:[.,]\d+)?(?!\d))")
 

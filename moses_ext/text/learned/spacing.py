@@ -2,7 +2,7 @@
 
 import math
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
@@ -24,7 +24,7 @@ _ITERATIONS = 60
 class Guess(NamedTuple):
     gap: str
     certainty: float
-    """0 where the corpus never has these two shapes side by side."""
+    """Of there being a space or none. 0 where the corpus never has these two shapes side by side."""
 
 
 class _Example(NamedTuple):
@@ -71,9 +71,9 @@ class Spacing:
         gap = self.gaps[scores.index(best)]
         if not seen:
             return Guess(gap, 0.0)
-        chance = 1 / sum(math.exp(score - best) for score in scores)
+        odds = {other: math.exp(score - best) for other, score in zip(self.gaps, scores, strict=True)}
         # A corpus with few examples, all alike, has a habit too.
-        return Guess(gap, max(chance, seen.get(gap, 0) / sum(seen.values())))
+        return Guess(gap, max(_share_like(gap, odds), _share_like(gap, seen)))
 
     def updated(self, lines: Iterable[Sequence[Word]]) -> "Spacing":
         """Fitted to `lines`, and as near to the present weights as they allow."""
@@ -116,6 +116,11 @@ class Spacing:
                 features = gap_features(words, shapes, position, usual)
                 examples[_Example(tuple(features), usual, words[position].gap)] += 1
         return examples
+
+
+def _share_like(gap: str, amounts: Mapping[str, float]) -> float:
+    """All kinds of space count as alike."""
+    return sum(amount for other, amount in amounts.items() if bool(other) == bool(gap)) / sum(amounts.values())
 
 
 def _fit(

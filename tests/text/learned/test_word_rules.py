@@ -35,6 +35,18 @@ def test_an_abbreviation_keeps_its_full_stop_inside_a_line():
     assert words("usf. gut. usf.", corpus, "xx") == ["usf.", "gut", ".", "usf", "."]
 
 
+def test_a_leading_dot_belongs_to_its_name():
+    assert words("a .txt (*.py) .NET end .Next") == ["a", ".txt", "(", "*", ".py", ")", ".NET", "end", ".", "Next"]
+
+
+def test_an_unknown_han_word_is_cut_into_known_ones_if_it_can_be():
+    def cut(vocabulary):
+        return list(Scanner(WordRules("zh"), vocabulary).scan("图书馆").words)
+
+    assert cut({"图", "图书", "馆"}) == ["图书", "馆"]
+    assert cut({"图书"}) == cut({"图书", "馆", "图书馆"}) == ["图书馆"]
+
+
 @pytest.mark.parametrize(
     "language, corpus, is_one_number",
     [("en", [], False), ("fr", [], True), ("en", ["10 000"] * 9, True), ("fr", ["10.000"] * 9, False)],
