@@ -30,7 +30,7 @@ _FILE = "writing.json"
 
 @dataclass
 class Writer:
-    """All that the corpus shows of how translations are written. It is counts, so more pairs can be added."""
+    """All that the corpus shows of how translations are written. More pairs can be added to it."""
 
     spelling: Spelling
     capitals: Capitals
