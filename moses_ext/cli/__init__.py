@@ -18,7 +18,7 @@ from moses_ext.util.progress import ConsoleHandler
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None)
 
 # Imports and corpora make many objects and few cycles. At Python's default, looking for cycles slows both down.
-_OBJECTS_BETWEEN_COLLECTIONS = 50_000
+_OBJECTS_BETWEEN_COLLECTIONS = 200_000
 _COMMANDS: tuple[Callable[..., None], ...] = (
     train.train,
     train.add,
