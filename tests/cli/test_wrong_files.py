@@ -53,9 +53,9 @@ def test_every_command_notices_a_repeated_option():
             assert "is given 2 times" in run(name, *once, *once, "--help").err, name
 
 
-def test_a_second_file_is_refused_and_a_second_setting_wins(save, model):
+def test_a_second_value_wins_with_a_warning(save, model):
     text = save("text", "door\n")
-    assert "--input is given 2 times" in refusal("translate", model, "--input", text, "--input", text)
+    assert "--input is given 2 times" in run("translate", model, "--input", "absent", "--input", text).err
     done = run("translate", model, "--input", text, "--decoder", "moses", "--decoder", "embedded")
     assert (done.status, "only the last is used" in done.err) == (0, True)
 

@@ -8,6 +8,7 @@ from program import output, refusal
 
 from moses_ext import Model
 from moses_ext.errors import InputError
+from moses_ext.ini.xml_input import XmlInput
 from moses_ext.text.testsets import read_outputs_and_references, read_source_and_references, read_sources
 from moses_ext.training.dev_sets import DevFiles
 
@@ -139,7 +140,9 @@ def test_submit_and_tune_choose_a_script(model):
     output(*submit, "--tgt-lang", "hi_Deva_IN")
     assert json.loads(Path("out").read_text())["doc_id"] == "en-hi_Deva_IN_#_news_#_1"
 
-    assert DevFiles("scripts", "scripts", tgt_lang="hi-Latn").read(Model(model)).references == [["latn"]]
+    opened = Model(model)
+    dev = DevFiles("scripts", "scripts", tgt_lang="hi-Latn").read(opened, XmlInput.of(opened.system().ini))
+    assert dev.references == [["latn"]]
     copy = Model(model).copy_to("copy")
     assert "not in hi-Arab" in refusal("tune", copy, "--src", "scripts", "--ref", "scripts", "--tgt-lang", "hi-Arab")
 
