@@ -101,7 +101,7 @@ class Bench:
         bare.mkdir()
         shutil.copy(self.moses.program, bare)
         for name, programs in (("ARPA", bare), ("KenLM binary", self.moses.program.parent)):
-            command = "translate", "ours", "--decoder", "moses", "--moses", programs
+            command = "translate", "ours", "--decoder", "moses", "--moses", programs, "--pop-limit", 400
             # The first run writes the language model for Moses, which both modes then reuse.
             self.ours(*command, stdin=head(self.test, 1, self.work / "line"))
             start = self.ours(*command, stdin=self.work / "line")

@@ -23,6 +23,8 @@ _PHRASE_SEARCH = {
     "cube-pruning-pop-limit": ["400"],
     "stack": ["400"],
 }
+# Moses needs these to make as few search errors as the embedded decoder does under the limits above.
+MOSES_PHRASE_LIMITS = {"-cube-pruning-pop-limit": "1000", "-stack": "1000"}
 _CHART_SEARCH = {
     "mapping": ["0 T 0", "1 T 1"],
     "search-algorithm": [str(CHART_SEARCH)],

@@ -13,6 +13,7 @@ from threadpoolctl import ThreadpoolController
 from moses_ext.decoders.base import Decoder, DecoderOptions
 from moses_ext.decoders.embedded import EmbeddedDecoder
 from moses_ext.errors import InputError
+from moses_ext.ini.initial import MOSES_PHRASE_LIMITS
 from moses_ext.ini.xml_input import XmlInput
 from moses_ext.model.opening import Model
 from moses_ext.tables.sentence import SentenceTable
@@ -44,13 +45,22 @@ class Engine:
     ) -> None:
         self.model, self.options, self.tuning = model, options, tuning
         self.user_features, self.sources = features, sources
-        self.system = model.system(options.flags, tuned=not tuning)
-        self.xml_input = XmlInput.of(self.system.ini)
         self.embedded = options.decoder == "embedded"
+        self.system = model.system((*self._decoders_flags(), *options.flags), tuned=not tuning)
+        self.xml_input = XmlInput.of(self.system.ini)
         self._kept_tables: dict[tuple[Sentence, ...], list[SentenceTable]] = {}
         self._table_maker = model.table_maker if model.has("index") else None
         self.decoder = self._open_decoder()
         self.blas_libraries = ThreadpoolController()
+
+    def _decoders_flags(self) -> tuple[str, ...]:
+        """Moses searches our phrase-based models more widely, unless the model was tuned under limits of the user's."""
+        manifest = self.model.manifest
+        if self.embedded or manifest.attached or self.model.columns.hierarchical:
+            return ()
+        tuned_flags = manifest.tuned.flags if manifest.tuned and not self.tuning else []
+        unset = [flag for flag in MOSES_PHRASE_LIMITS if flag not in tuned_flags]
+        return tuple(word for flag in unset for word in (flag, MOSES_PHRASE_LIMITS[flag]))
 
     def _open_decoder(self) -> Decoder:
         if self.embedded:

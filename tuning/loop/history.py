@@ -20,6 +20,8 @@ from tuning.storage import write_bytes
 
 log = logging.getLogger("tuning")
 _LOG_FORMAT_VERSION = 1
+# The share by which the dev scores of equally good weights differ.
+_LUCK = 0.02
 
 
 @dataclass(frozen=True, eq=False)
@@ -97,8 +99,8 @@ class History:
 
     @property
     def since_best(self) -> int:
-        """How many iterations have followed the best one."""
-        return len(self.iterations) - 1 - self.best_iteration
+        """How many iterations have followed the one with the highest score."""
+        return len(self.iterations) - 1 - max(self.iterations, key=lambda iteration: iteration.dev_bleu).iteration
 
     def decode(self, weights: np.ndarray, network: DenseNetwork | None = None) -> Decoded:
         """Open an iteration: decode, or take the lists from a checkpoint."""
@@ -130,8 +132,12 @@ class History:
         entries: int,
         l1: float | None = None,
         reranker: DenseNetwork | None = None,
+        converging: bool = False,
     ) -> None:
-        """Close the iteration whose output was the rows `chosen`. `pairs` is their count and accuracy."""
+        """Close the iteration whose output was the rows `chosen`. `pairs` is their count and accuracy.
+
+        While weights are `converging`, a later iteration counts as better unless its score is clearly lower.
+        """
         statistics = decoded.lists.total(chosen[self.split.validation])
         pair_count, pair_accuracy = pairs
         iteration = Iteration(
@@ -147,7 +153,7 @@ class History:
             l1=l1,
             weights=decoded.search.weights,
         )
-        if not self.iterations or iteration.dev_bleu > self.iterations[self.best_iteration].dev_bleu:
+        if not self.iterations or iteration.dev_bleu > self._score_to_beat(converging):
             self.best, self.best_iteration, self.best_reranker = decoded, iteration.iteration, reranker
         self.iterations.append(iteration)
         accuracy = "no" if iteration.pair_accuracy is None else f"{iteration.pair_accuracy:.1%}"
@@ -157,6 +163,12 @@ class History:
             f"{iteration.decode_seconds:.1f} s decoding, {iteration.train_seconds:.1f} s training"
         )
         self.write_log()
+
+    def _score_to_beat(self, converging: bool) -> float:
+        if not converging:
+            return self.iterations[self.best_iteration].dev_bleu
+        scores = [iteration.dev_bleu for iteration in self.iterations]
+        return max(scores[0], (1 - _LUCK) * max(scores))
 
     def write_log(self, final_score: float | None = None) -> None:
         """`final_score` is the finished system's."""

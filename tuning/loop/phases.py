@@ -74,7 +74,7 @@ def linear_phase(history: History, weights: np.ndarray, iterations: int, track: 
             learner.learn()
         lists = decoded.lists
         pairs = _best_worst(history, lists, np.einsum("nf,f->n", lists.inputs, learner.weights))
-        history.record(decoded, lists.starts, pairs, len(learner.pool.inputs))
+        history.record(decoded, lists.starts, pairs, len(learner.pool.inputs), converging=settings.scorer != "mert")
         # MERT's dev score swings widely before it settles, so only convergence stops it.
         if last or (settings.scorer != "mert" and _has_stalled(history, iteration)):
             break

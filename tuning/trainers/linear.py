@@ -1,7 +1,10 @@
 """Linear search weights by the expected corpus score of pooled lists (Smith and Eisner 2006; Rosti et al. 2010).
 
-The objective is smooth and nothing is left to chance, so the weights do not depend on the seed.
+The objective has many near-equal optima, and a few changed entries lead to another one. So the weights are the mean
+of fits on several halves of the sentences. The halves are fixed, and the weights do not depend on the seed.
 """
+
+from collections.abc import Iterator
 
 import numpy as np
 
@@ -14,6 +17,8 @@ from tuning.trainers.mert import normalised, with_part
 _PENALTIES = (1.0, 0.1)
 _LENGTH_SOFTNESS = 0.01
 _STEPS = 25
+_HALVINGS = 3
+_NO_PREFERENCE = 1e-3  # the length of weights that the penalty has taken to 0
 
 
 class ExpectedScore:
@@ -40,31 +45,50 @@ def learn_weights(lists: Lists, start: np.ndarray, scales: np.ndarray) -> np.nda
 
     A feature with scale 0 keeps its share of the weight, since the lists say nothing of it.
     """
-    from scipy.optimize import minimize
-
     varying = scales > 0
     if not varying.any():
         return normalised(start)
-    inputs = lists.centred(lists.inputs[:, varying]) / scales[varying].astype(np.float32)
-    objective = ExpectedScore(lists, inputs)
-
-    def loss(weights: np.ndarray, penalty: float) -> tuple[float, np.ndarray]:
-        value, gradient = objective(weights)
-        return penalty / 2 * weights @ weights - len(lists) * value, penalty * weights - len(lists) * gradient
-
     standard = start[varying] * scales[varying]
     standard *= 3 / (np.linalg.norm(standard) or 1.0)
-    for penalty in _PENALTIES:
-        options = {"maxfun": _STEPS, "maxiter": _STEPS, "ftol": 2e-6, "maxcor": 20}
-        standard = minimize(loss, standard, (penalty,), "L-BFGS-B", jac=True, options=options).x
-    if np.linalg.norm(standard) < 1e-3:
+    directions = []
+    for half in _halves(lists):
+        inputs = half.centred(half.inputs[:, varying]) / scales[varying].astype(np.float32)
+        fitted = _fit(ExpectedScore(half, inputs), standard, len(lists))
+        if (norm := np.linalg.norm(fitted)) >= _NO_PREFERENCE:
+            directions.append(fitted / norm)
+    if not directions or np.linalg.norm(mean := np.mean(directions, axis=0)) < _NO_PREFERENCE:
         return normalised(start)
 
-    weights = with_part(start, varying, standard / scales[varying])
+    weights = with_part(start, varying, mean / scales[varying])
     direction = lists.length_direction(varying)
     scores = lists.inputs @ weights.astype(np.float32)
     lengths = lists.inputs @ direction.astype(np.float32)
     return normalised(weights + direction * length_bonus(lists, scores, lengths))
+
+
+def _halves(lists: Lists) -> Iterator[Lists]:
+    """Each sentence is in equally many."""
+    if len(lists) < 2:
+        yield lists
+        return
+    rng = np.random.default_rng(0)
+    for _ in range(_HALVINGS):
+        in_first = rng.permutation(len(lists)) % 2 == 0
+        yield lists.where(in_first)
+        yield lists.where(~in_first)
+
+
+def _fit(objective: ExpectedScore, weights: np.ndarray, sentences: int) -> np.ndarray:
+    from scipy.optimize import minimize
+
+    def loss(weights: np.ndarray, penalty: float) -> tuple[float, np.ndarray]:
+        value, gradient = objective(weights)
+        return penalty / 2 * weights @ weights - sentences * value, penalty * weights - sentences * gradient
+
+    for penalty in _PENALTIES:
+        options = {"maxfun": _STEPS, "maxiter": _STEPS, "ftol": 2e-6, "maxcor": 20}
+        weights = minimize(loss, weights, (penalty,), "L-BFGS-B", jac=True, options=options).x
+    return weights
 
 
 def angle(first: np.ndarray, second: np.ndarray, scales: np.ndarray) -> float:

@@ -8,6 +8,7 @@ import pytest
 import moses_ext
 from moses_ext import DecoderError, DecoderOptions
 from moses_ext.decoders.moses.doctor import examine
+from moses_ext.translation.engine import Engine
 
 
 def test_text_comes_through_intact_with_a_process_per_sentence(models, fake_moses):
@@ -35,6 +36,14 @@ def test_tables_are_pruned_under_the_weights_in_use(odd, settings):
 
     assert kept("0 0 0 1") == {f"w{number}" for number in range(10, 30)}
     assert kept("0 0 0 -1") == {f"w{number}" for number in range(20)}
+
+
+def test_moses_searches_phrases_more_widely_unless_told(models, fake_moses):
+    def pop_limit(kind, *flags):
+        options = DecoderOptions("moses", flags, moses=fake_moses())
+        return Engine(models[kind], options).system.ini.integer("cube-pruning-pop-limit", 0)
+
+    assert [pop_limit("phrase"), pop_limit("phrase", "-cbp", "400"), pop_limit("hierarchical")] == [1000, 400, 200]
 
 
 def test_a_read_only_model_still_decodes(models, odd, moses, monkeypatch):

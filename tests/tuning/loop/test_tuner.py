@@ -61,9 +61,30 @@ def test_tunes_from_poor_weights(made_up, settings, tmp_path):
     assert len(result.iterations) < 12
 
     log = json.loads((tmp_path / "log.json").read_text())
-    best = max(log["iterations"], key=lambda iteration: iteration["dev_bleu"])
-    assert (best["weights"], best["iteration"]) == (result.weights, log["best_iteration"])
+    kept, highest = log["iterations"][log["best_iteration"]], max(one["dev_bleu"] for one in log["iterations"])
+    assert kept["weights"] == result.weights
+    if settings == TuningSettings():
+        assert kept == log["iterations"][-1]
+    else:
+        assert kept["dev_bleu"] == highest
     assert [path.name for path in tmp_path.iterdir()] == ["log.json"]
+
+
+@pytest.mark.parametrize(
+    ("right", "kept"), [([50, 100, 99], 2), ([50, 100, 90], 1), ([100, 99, 99], 0)], ids=["luck", "worse", "no gain"]
+)
+def test_a_later_iteration_is_kept_unless_it_is_clearly_worse(right, kept):
+    """In each iteration, the decoder gets so many of 100 sentences right."""
+    references, counts = [["a b c d"]] * 100, iter(right)
+
+    def decode(search):
+        count = next(counts)
+        texts = ["a b c d"] * count + ["w x y z"] * (100 - count)
+        return [NbestList([text, "a b y z"], np.eye(2, 3), np.array([1.0, 0.0]), NAMES) for text in texts]
+
+    settings = TuningSettings(scorer="linear", iterations=2, early_stop=False)
+    result = tune(decode, references, UNTUNED, settings)
+    assert [iteration.weights == result.weights for iteration in result.iterations].index(True) == kept
 
 
 @pytest.mark.parametrize(
