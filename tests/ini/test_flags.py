@@ -45,7 +45,8 @@ def test_short_flags_reach_moses_under_their_long_names(write):
 def test_a_real_moses_is_set_up_as_by_the_flags_themselves(write, moses_bin):
     flags = [*PASSING, "-max-chart-span", "10"]
     direct = settings_logged(moses_bin, write("out", []), *flags)
-    assert settings_logged(moses_bin, write("out", flags)) == direct
+    # Moses's reader of trees crashes on XML input, so that alone is changed.
+    assert settings_logged(moses_bin, write("out", flags)) == {**direct, "inputtype": "0"}
     assert direct["cube-pruning-lazy-scoring"] == "1"
 
 

@@ -68,6 +68,14 @@ def test_a_script_without_spaces_is_cut_into_words(tmp_path, language, words, li
     assert translated(model, line) == "cats eat fish"
 
 
+def test_the_capitals_of_a_sentences_start_are_not_learned_for_its_words(tmp_path):
+    pairs = [("xa xb", "ON air"), ("xc xa", "come on"), ("xd xa", "go on"), ("xe xf xg", "cats etc. The end")]
+    pairs += [("xf xh", "etc. too"), ("xi xg", "see the end"), ("xj xg", "at the end")]
+    links = ["0-0 1-1"] * 3 + ["0-0 1-1 1-2 2-3 2-4", "0-0 1-1"] + ["0-0 1-1 1-2"] * 2
+    model = teach(tmp_path, "de en", pairs * 3, links=links * 3)
+    assert translated(model, "Xa xb", "xe xf xg", "xe xf.") == ["On air", "cats etc. the end", "cats etc."]
+
+
 def test_added_pairs_teach_too_and_the_old_lessons_stay(tmp_path):
     model = teach(tmp_path, "de en", [("5 €", "€5"), ("das Haus", "the house")])
     (tmp_path / "more.tsv").write_text("der Preis: 7 $\tthe price : 7$\ndas Telefon\tthe iPhone\n", encoding="utf-8")

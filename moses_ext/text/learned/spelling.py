@@ -49,9 +49,9 @@ class Spelling:
         in_context = Counter(
             (context, line.words[at])
             for line, tokens, positions in telling
-            for at in positions
+            for at in _inside_sentences(line, positions)
             if line.tokens[at] in varying
-            for context in _contexts(tokens, at, line.words[at - 1] if at else "")
+            for context in _contexts(tokens, at, line.words[at - 1])
         )
         usual = {max(spellings, key=spellings.__getitem__) for spellings in forms.values()}
         contexts = _added(self.contexts, in_context)
@@ -111,6 +111,12 @@ def _telling_positions(line: Line, cased: set[str]) -> list[int]:
         for position, word in enumerate(line.words)
         if word in cased and position not in line.kinds and not (position in starts and _is_simply_capitalised(word))
     ]
+
+
+def _inside_sentences(line: Line, positions: Sequence[int]) -> list[int]:
+    """Where a sentence starts, or may after an abbreviation such as "etc.", a capital says nothing of its context."""
+    starts = first_words(line.words)
+    return [position for position in positions if position not in starts and line.words[position - 1][-1] != "."]
 
 
 def _own_first_capitals(sources: Sequence[Line], lines: Sequence[Line], known: Counts) -> Counter[tuple[str, str]]:

@@ -10,7 +10,6 @@ from typing import Any
 from moses_ext.text.codec import Translation
 from moses_ext.text.learned.capitals import Capitals
 from moses_ext.text.learned.code_points import CodePoints
-from moses_ext.text.learned.commas import without_stray_commas
 from moses_ext.text.learned.corpus import Pair
 from moses_ext.text.learned.enclosures import Enclosures
 from moses_ext.text.learned.filling import filled_words
@@ -21,6 +20,7 @@ from moses_ext.text.learned.numbers import NumberStyle
 from moses_ext.text.learned.slots import CLASS_TOKENS
 from moses_ext.text.learned.spacing import Spacing
 from moses_ext.text.learned.spelling import Spelling
+from moses_ext.text.learned.stray_marks import without_stray_marks
 from moses_ext.util.files import write_text
 
 # Habits show in far fewer pairs than spellings do.
@@ -107,7 +107,7 @@ class Writer:
             translation = Translation(tokens[sentence.start : sentence.stop], None)
         words = filled_words(translation, source, tokens, sentence)
         are_paired = self.enclosures.repair(words, source, sentence)
-        words = without_stray_commas(words)
+        words = without_stray_marks(words)
         for word, following in zip(words, [*words[1:], None], strict=False):
             if word.kind is not Kind.NUMBER:
                 continue

@@ -1,4 +1,4 @@
-"""Commas that end one phrase pair, where the next leaves nothing for them to separate."""
+"""Commas and full stops that are left with nothing to do where two phrase pairs meet."""
 
 from collections.abc import Sequence
 
@@ -9,14 +9,22 @@ from moses_ext.text.learned.sentences import ends_sentence
 _COMMAS = frozenset(",，、،")
 
 
-def without_stray_commas(words: Sequence[Word]) -> list[Word]:
+def without_stray_marks(words: Sequence[Word]) -> list[Word]:
     """One that the source has in the same place stays, as in `(1,)`."""
     kept: list[Word] = []
     for word, following in zip(words, [*words[1:], None], strict=False):
         before = kept[-1] if kept else None
-        if word.text not in _COMMAS or not (_opens_nothing(before, word) or _closes_nothing(word, following)):
+        is_stray_comma = word.text in _COMMAS and (_opens_nothing(before, word) or _closes_nothing(word, following))
+        if not (is_stray_comma or _doubles_a_period(before, word)):
             kept.append(word)
     return kept or list(words)
+
+
+def _doubles_a_period(before: Word | None, word: Word) -> bool:
+    """An abbreviation's own full stop also ends its sentence."""
+    if word.text != "." or before is None or before.kind or _are_copied_together(before, word):
+        return False
+    return before.text.endswith(".") and before.text[0].isalpha()
 
 
 def _opens_nothing(before: Word | None, comma: Word) -> bool:
