@@ -1,5 +1,6 @@
 """The untuned moses.ini of a model: the one that `train` builds, or a user's with the context scores joined."""
 
+from moses_ext.alignment.jumps import USUAL_LIMIT
 from moses_ext.errors import InputError
 from moses_ext.index.lookup import MAX_CHART_SPAN
 from moses_ext.ini.features import Feature
@@ -18,7 +19,7 @@ ORIENTATIONS = [f"{kind} {side}" for side in ("before", "after") for kind in ("m
 _FACTORS = {"input-factor": "0", "output-factor": "0"}
 _PHRASE_SEARCH = {
     "mapping": ["0 T 0"],
-    "distortion-limit": ["6"],
+    "distortion-limit": [str(USUAL_LIMIT)],
     "search-algorithm": ["1"],
     "cube-pruning-pop-limit": ["400"],
     "stack": ["400"],
@@ -35,7 +36,7 @@ _CHART_SEARCH = {
 }
 
 
-def initial_ini(columns: TableColumns, lm_path: str | None = None) -> MosesIni:
+def initial_ini(columns: TableColumns, lm_path: str | None = None, distortion_limit: int = USUAL_LIMIT) -> MosesIni:
     """With Moses's usual starting weights. Only a KenLM binary has an `lm_path`; the rest comes from memory."""
     weighted = [
         (Feature("WordPenalty", "WordPenalty0"), [-1.0]),
@@ -60,7 +61,8 @@ def initial_ini(columns: TableColumns, lm_path: str | None = None) -> MosesIni:
         language_model = language_model.with_args({"path": lm_path})
     weighted.append((language_model, [0.5]))
 
-    sections = {"input-factors": ["0"], **(_CHART_SEARCH if columns.hierarchical else _PHRASE_SEARCH)}
+    search = _CHART_SEARCH if columns.hierarchical else _PHRASE_SEARCH | {"distortion-limit": [str(distortion_limit)]}
+    sections = {"input-factors": ["0"], **search}
     features = [feature for feature, _ in weighted]
     return MosesIni(sections, features, {feature.name: weights for feature, weights in weighted})
 

@@ -6,7 +6,9 @@ from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 from pathlib import Path
 
+from moses_ext.alignment.jumps import USUAL_LIMIT, distortion_limit_for
 from moses_ext.errors import InputError
+from moses_ext.index.lookup import CorpusIndex
 from moses_ext.ini.initial import initial_ini
 from moses_ext.lm.estimation import read_monolingual
 from moses_ext.lm.storage import is_kenlm_binary, read_arpa, save_language_model
@@ -118,7 +120,9 @@ def set_initial_ini(draft: Draft, hierarchical: bool) -> None:
     if "kenlm" in manifest.parts:
         lm_path = (draft.path("kenlm") / _KENLM_FILE).relative_to(draft.folder).as_posix()
     columns = TableColumns(manifest.context, manifest.context_features, hierarchical)
-    draft.update(ini=initial_ini(columns, lm_path).text())
+    # A system on the user's own tokens starts as Moses's would, so that the two can be compared.
+    limit = USUAL_LIMIT if manifest.tokenized else distortion_limit_for(CorpusIndex(draft.path("index")).alignment)
+    draft.update(ini=initial_ini(columns, lm_path, limit).text())
 
 
 def _side_by_side(here: Callable[[], None], beside: Callable[[], None], threads: int | None) -> None:
