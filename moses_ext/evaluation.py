@@ -20,7 +20,8 @@ from tuning import Estimate, estimate_scores
 
 __all__ = ["Estimate", "Report", "SystemResult", "compare", "compare_files"]
 
-METRICS = {"bleu": "BLEU", "chrf": "chrF", "ter": "TER"}
+METRICS = {"bleu": "BLEU", "chrf": "chrF", "chrf++": "chrF++", "ter": "TER"}
+DEFAULT_METRICS = ("bleu", "chrf", "ter")
 # sacrebleu's other tokenisers download a model.
 TOKENISERS = ("13a", "none", "intl", "char", "zh", "ja-mecab", "ko-mecab")
 MAX_SAMPLES = 1_000_000
@@ -84,7 +85,7 @@ def compare(
     systems: Mapping[str, Sequence[Sequence[str]]],
     references: Sequence[Sequence[str]],
     *,
-    metrics: Sequence[str] = tuple(METRICS),
+    metrics: Sequence[str] = DEFAULT_METRICS,
     tokenize: str | None = None,
     lowercase: bool = False,
     language: str | None = None,
@@ -218,8 +219,8 @@ def make_metric(
     """sacrebleu's metric of that name, holding `references`: a stream of sentences for each."""
     from sacrebleu.metrics import BLEU, CHRF, TER
 
-    if name == "chrf":
-        return CHRF(lowercase=lowercase, references=references)
+    if name in ("chrf", "chrf++"):
+        return CHRF(word_order=name.count("+"), lowercase=lowercase, references=references)
     if name == "ter":
         unspaced = language in _TER_BY_CHARACTERS
         return TER(normalized=unspaced, asian_support=unspaced, references=references)

@@ -87,16 +87,16 @@ def _gain(metric: Metric, before: np.ndarray, after: np.ndarray) -> tuple[float,
 
 def _mbr_scale(
     nbest_lists: Sequence[NbestList], lists: Lists, scores: np.ndarray, gains: Mapping[NbestList, np.ndarray]
-) -> tuple[float, float]:
-    """The best scale for `scores`, and the corpus score to expect of it."""
+) -> tuple[float, np.ndarray]:
+    """The best scale for `scores`, and the statistics to expect of it."""
     scales = _MBR_SCALES / lists.scale_of(scores)
     choices = [
         mbr_choices(nbest.hypotheses, list_scores, scales, lists.metric, gains=gains.get(nbest))
         for nbest, list_scores in zip(nbest_lists, lists.split(scores), strict=True)
     ]
     statistics = lists.total(lists.starts[:, None] + np.array(choices))
-    reached = _smoothed(lists.metric.corpus_score(statistics), 1.0)
-    return float(scales[reached.argmax()]), float(reached.max())
+    best = _smoothed(lists.metric.merit(statistics), 1.0).argmax()
+    return float(scales[best]), _smoothed(statistics, 1.0)[best]
 
 
 def with_mbr_set(
@@ -116,13 +116,13 @@ def with_mbr_set(
     scores = scores[lists.spread(split.validation)]
     lists = lists.where(split.validation)
     scale, with_mbr = _mbr_scale(nbest_lists, lists, scores, gains)
-    without_mbr = lists.corpus_score(scores)
+    without_mbr = lists.total(lists.best(scores))
     if settings.mbr is not None:
         mbr = settings.mbr
     elif settings.scorer == "mert":
         # MERT is the baseline, and Moses leaves MBR off.
         mbr = False
     else:
-        mbr = with_mbr > without_mbr
-    reached = with_mbr if mbr else without_mbr
+        mbr = bool(lists.metric.merit(with_mbr) > lists.metric.merit(without_mbr))
+    reached = float(lists.metric.corpus_score(with_mbr if mbr else without_mbr))
     return replace(scorer, mbr=mbr, mbr_scale=scale), reached

@@ -10,13 +10,13 @@ from tuning.dev_set import ReferenceSet, Split
 from tuning.errors import TuningError
 from tuning.inputs import TOTAL, Inputs, with_neutral_values
 from tuning.mbr import head_gains
-from tuning.metrics import DEFAULT_METRIC, resolve_metric
+from tuning.metrics import DEFAULT_METRIC
 from tuning.metrics.base import Metric
 from tuning.nbest import NbestList, feature_labels, rows_with_totals
 from tuning.pool import HIDDEN_PENALTY, Lists, merge
 from tuning.runtime import Track, one_blas_thread, untracked
 from tuning.scorer import DenseNetwork, Scorer
-from tuning.settings import TuningSettings
+from tuning.settings import TuningSettings, metric_to_tune_for
 from tuning.trainers.masks import visible
 from tuning.trainers.mert import mert
 
@@ -33,16 +33,17 @@ def fit(
     metric: Metric | str = DEFAULT_METRIC,
     track: Track = untracked,
 ) -> Scorer:
-    """A scorer for lists like those of the last run, trained for `metric`.
+    """A scorer for lists like those of the last run, trained for the settings' metric or for `metric`.
 
     Each of `runs`, oldest first, has a list for every sentence; `references[i]` are the tokenised references
     of sentence i. The last `held_out` sentences only choose settings.
     """
     if not runs:
         raise TuningError("There are no n-best lists to train on.")
-    reference_set = ReferenceSet(references, resolve_metric(metric))
+    settings = settings or TuningSettings()
+    reference_set = ReferenceSet(references, metric_to_tune_for(settings, metric))
     split = Split.of(len(references), held_out)
-    scorer, _ = fit_and_validate(runs, reference_set, split, settings or TuningSettings(), track)
+    scorer, _ = fit_and_validate(runs, reference_set, split, settings, track)
     return scorer
 
 

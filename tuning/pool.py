@@ -85,9 +85,9 @@ class Lists:
         """The corpus statistics of `rows`."""
         return self.statistics[rows].sum(axis=0, dtype=np.float64)
 
-    def corpus_score(self, scores: np.ndarray) -> float:
-        """The metric's score of the entries that `scores` ranks first."""
-        return float(self.metric.corpus_score(self.total(self.best(scores))))
+    def merit(self, scores: np.ndarray) -> float:
+        """The metric's merit of the entries that `scores` ranks first."""
+        return float(self.metric.merit(self.total(self.best(scores))))
 
     def posterior(self, scores: np.ndarray) -> np.ndarray:
         """The softmax of `scores` within each list."""

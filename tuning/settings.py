@@ -7,6 +7,8 @@ from dataclasses import dataclass
 from typing import Any
 
 from tuning.errors import TuningError
+from tuning.metrics import DEFAULT_METRIC, resolve_metric
+from tuning.metrics.base import Metric
 
 MAX_WIDTH = 4096
 
@@ -47,9 +49,11 @@ class TuningSettings:
     l1: float | None = None  # the hinge loss's lambda; None: chosen on held-out lists
     groups: Sequence[Sequence[str]] | None = None  # for gn; other features get default groups
     ignored: Sequence[str] = ()  # features that the scorer does not see
+    metric: str = DEFAULT_METRIC  # or chrf or chrf++
+    max_length_ratio: float = 1.05  # chrF may not buy its score with more characters than this, per reference's
 
     def __post_init__(self) -> None:
-        for name in ("scorer", "criterion", "objective", "optimiser"):
+        for name in ("scorer", "criterion", "objective", "optimiser", "metric"):
             if (value := getattr(self, name)) is not None:
                 object.__setattr__(self, name, value.strip().lower())
         object.__setattr__(self, "ignored", tuple(self.ignored))
@@ -72,6 +76,9 @@ class TuningSettings:
         ):
             if value not in choices:
                 raise TuningError(f"There is no {name} {value!r}. Choose {' or '.join(choices)}.")
+        resolve_metric(self.metric)
+        if not 0.5 <= self.max_length_ratio <= 10:
+            raise TuningError(f"max_length_ratio is {self.max_length_ratio}; it must be from 0.5 to 10.")
         if self.iterations < 1 or self.nbest < 1 or self.seed < 0:
             raise TuningError("iterations and nbest must be at least 1, and the seed at least 0.")
         if not 0 <= self.earlier_weight < 1:
@@ -104,3 +111,9 @@ class TuningSettings:
         if name.strip().lower() != _PAPER_NAME:
             raise TuningError(f"There is no tuning preset {name!r}. Choose {_PAPER_NAME}.")
         return cls(**{**_PAPER_SETTINGS, **changes})
+
+
+def metric_to_tune_for(settings: TuningSettings, metric: Metric | str) -> Metric:
+    """The settings' metric, unless `metric` is another than the default; bounded in length as they say."""
+    chosen = settings.metric if metric == DEFAULT_METRIC else metric
+    return resolve_metric(chosen).within_length(settings.max_length_ratio)

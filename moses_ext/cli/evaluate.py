@@ -25,7 +25,8 @@ def evaluate(
     ],
     ref: Annotated[list[Path], typer.Option(help="A reference, as text or a WMT file. Repeats.")],
     metric: Annotated[
-        list[str] | None, typer.Option(help="bleu, chrf or ter; repeat it for several.", show_default="all")
+        list[str] | None,
+        typer.Option(help="bleu, chrf, chrf++ or ter; repeat it for several.", show_default="bleu, chrf and ter"),
     ] = None,
     tokenize: Annotated[
         str | None,
@@ -49,13 +50,13 @@ def evaluate(
     """Score translations by BLEU, chrF and TER, and test each system against the baseline."""
     from threadpoolctl import threadpool_limits
 
-    from moses_ext.evaluation import METRICS, compare_files
+    from moses_ext.evaluation import DEFAULT_METRICS, compare_files
 
     named: dict[str, list[Path]] = {}
     for number, system in enumerate(systems, 1):
         name = f"{system} ({number})" if system in named else system
         named[name] = _run_files(system)
-    metrics = ",".join(metric or METRICS).split(",")
+    metrics = ",".join(metric or DEFAULT_METRICS).split(",")
     with threadpool_limits(threads):
         report = compare_files(
             named,

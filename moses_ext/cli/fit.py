@@ -12,6 +12,8 @@ from moses_ext.cli.scorer_options import (
     EarlierWeight,
     Groups,
     Ignored,
+    MaxLengthRatio,
+    MetricName,
     Optimiser,
     ScorerKind,
     feature_choices,
@@ -52,6 +54,8 @@ def fit(
     ref: Annotated[list[Path], typer.Option(help="A reference, tokenised like the lists; repeat it for several.")],
     out: Annotated[Path, typer.Option(help="The scorer file to write.")],
     extra: ExtraFiles = None,
+    metric: MetricName = None,
+    max_length_ratio: MaxLengthRatio = None,
     scorer: ScorerKind = None,
     criterion: Criterion = None,
     preset: Annotated[
@@ -83,6 +87,8 @@ def fit(
     from moses_ext.util.progress import track
 
     changes = given(
+        metric=metric,
+        max_length_ratio=max_length_ratio,
         scorer=scorer,
         criterion=criterion,
         optimiser=optimiser,

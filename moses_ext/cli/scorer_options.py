@@ -4,6 +4,16 @@ from typing import Annotated, Any
 
 import typer
 
+MetricName = Annotated[
+    str | None, typer.Option(help="What to tune for: bleu, chrf or chrf++.", show_default="the preset's, else bleu")
+]
+MaxLengthRatio = Annotated[
+    float | None,
+    typer.Option(
+        help="For chrF, which padding raises: the most characters to write for each one of the references.",
+        show_default="1.05",
+    ),
+]
 ScorerKind = Annotated[
     str | None,
     typer.Option(
@@ -16,7 +26,7 @@ Criterion = Annotated[
     str | None,
     typer.Option(
         help="Train with the hinge loss on pairs: bw (best against worst), br (best against the rest) or pw (any).",
-        show_default="expected BLEU",
+        show_default="the expected score",
     ),
 ]
 Optimiser = Annotated[str | None, typer.Option(help="For the hinge loss: adam or conjugate.")]

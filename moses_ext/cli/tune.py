@@ -15,6 +15,8 @@ from moses_ext.cli.scorer_options import (
     EarlierWeight,
     Groups,
     Ignored,
+    MaxLengthRatio,
+    MetricName,
     Optimiser,
     ScorerKind,
     feature_choices,
@@ -39,6 +41,8 @@ def tune(
     held_out_ref: Annotated[list[Path] | None, typer.Option(help="The second set's reference. Repeats.")] = None,
     tgt_lang: TargetVariety = None,
     preset: Preset = None,
+    metric: MetricName = None,
+    max_length_ratio: MaxLengthRatio = None,
     scorer: ScorerKind = None,
     criterion: Criterion = None,
     in_search: Annotated[bool | None, typer.Option(help="Let the network rank hypotheses inside the search.")] = None,
@@ -65,6 +69,8 @@ def tune(
         preset = Manifest.read(model).preset
     name = preset_name(preset)
     changes = given(
+        metric=metric,
+        max_length_ratio=max_length_ratio,
         scorer=scorer,
         criterion=criterion,
         in_search=in_search,
@@ -88,4 +94,4 @@ def tune(
         held_out_src=held_out_src,
         held_out_refs=held_out_ref or (),
     )
-    print_lines([f"Development BLEU {result.dev_bleu:.2f}"])
+    print_lines([f"Development {result.scorer.metric.label} {result.dev_bleu:.2f}"])

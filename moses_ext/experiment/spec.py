@@ -22,7 +22,7 @@ from pydantic_core import PydanticCustomError
 from moses_ext.decoders.base import DECODERS, DecoderOptions
 from moses_ext.decoders.embedded import MAX_NBEST
 from moses_ext.errors import InputError
-from moses_ext.evaluation import MAX_SAMPLES, METRICS, TOKENISERS
+from moses_ext.evaluation import DEFAULT_METRICS, MAX_SAMPLES, METRICS, TOKENISERS
 from moses_ext.experiment.source import Source, Typed, hint
 from moses_ext.text.languages import normalise_language
 from moses_ext.training.presets import preset_name
@@ -215,7 +215,7 @@ class ReportSpec(_Table):
         BeforeValidator(_commas),
         AfterValidator(_distinct),
         Field(min_length=1),
-    ] = list(METRICS)
+    ] = list(DEFAULT_METRICS)
     tokenize: Annotated[str, _one_of(TOKENISERS)] | None = None
     lowercase: bool = False
     samples: int = Field(default=2000, ge=1, le=MAX_SAMPLES)

@@ -92,6 +92,7 @@ class History:
         self.names, self.references, self.split, self.settings = names, references, split, settings
         self.metric = references.metric
         self.iterations: list[Iteration] = []
+        self._merits: list[float] = []
         self.best_iteration = 0
         self.best_reranker: DenseNetwork | None = None
         self._decode, self._checkpoint, self._folder = decode, checkpoint, folder
@@ -99,8 +100,8 @@ class History:
 
     @property
     def since_best(self) -> int:
-        """How many iterations have followed the one with the highest score."""
-        return len(self.iterations) - 1 - max(self.iterations, key=lambda iteration: iteration.dev_bleu).iteration
+        """How many iterations have followed the one with the highest merit."""
+        return len(self.iterations) - 1 - int(np.argmax(self._merits))
 
     def decode(self, weights: np.ndarray, network: DenseNetwork | None = None) -> Decoded:
         """Open an iteration: decode, or take the lists from a checkpoint."""
@@ -153,9 +154,11 @@ class History:
             l1=l1,
             weights=decoded.search.weights,
         )
-        if not self.iterations or iteration.dev_bleu > self._score_to_beat(converging):
+        merit = float(self.metric.merit(statistics))
+        if not self.iterations or merit > self._merit_to_beat(converging):
             self.best, self.best_iteration, self.best_reranker = decoded, iteration.iteration, reranker
         self.iterations.append(iteration)
+        self._merits.append(merit)
         accuracy = "no" if iteration.pair_accuracy is None else f"{iteration.pair_accuracy:.1%}"
         log.info(
             f"Iteration {iteration.iteration}: dev {self.metric.label} {iteration.dev_bleu:.2f}, "
@@ -164,11 +167,10 @@ class History:
         )
         self.write_log()
 
-    def _score_to_beat(self, converging: bool) -> float:
+    def _merit_to_beat(self, converging: bool) -> float:
         if not converging:
-            return self.iterations[self.best_iteration].dev_bleu
-        scores = [iteration.dev_bleu for iteration in self.iterations]
-        return max(scores[0], (1 - _LUCK) * max(scores))
+            return self._merits[self.best_iteration]
+        return max(self._merits[0], (1 - _LUCK) * max(self._merits))
 
     def write_log(self, final_score: float | None = None) -> None:
         """`final_score` is the finished system's."""

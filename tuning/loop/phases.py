@@ -43,7 +43,7 @@ class LinearLearner:
         with one_blas_thread():
             if self._history.settings.scorer == "mert":
                 self.weights = mert(pool, old, self._rng)
-                gain = pool.corpus_score(pool.inputs @ self.weights) - pool.corpus_score(pool.inputs @ old)
+                gain = pool.merit(pool.inputs @ self.weights) - pool.merit(pool.inputs @ old)
                 self.converged = gain < _SMALLEST_MERT_GAIN
                 return
             scales = self._latest.deviations(self._latest.inputs)

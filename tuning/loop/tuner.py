@@ -15,12 +15,12 @@ from tuning.inputs import Inputs
 from tuning.loop.checkpoint import Checkpoint, fingerprint
 from tuning.loop.history import History, Iteration, Search
 from tuning.loop.phases import hinge_phase, linear_phase, network_phase
-from tuning.metrics import DEFAULT_METRIC, resolve_metric
+from tuning.metrics import DEFAULT_METRIC
 from tuning.metrics.base import Metric
 from tuning.nbest import NbestList
 from tuning.runtime import Track, untracked
 from tuning.scorer import Scorer
-from tuning.settings import TuningSettings
+from tuning.settings import TuningSettings, metric_to_tune_for
 from tuning.trainers.mert import normalised
 
 log = logging.getLogger("tuning")
@@ -55,7 +55,7 @@ def tune(
     metric: Metric | str = DEFAULT_METRIC,
     track: Track = untracked,
 ) -> TuningResult:
-    """Tune a decoder's weights for `metric`, and a scorer to go with them.
+    """Tune a decoder's weights for the settings' metric or for `metric`, and a scorer to go with them.
 
     `decode` gives a list of up to `settings.nbest` entries for every sentence, with the features that
     `initial_weights` names. The last `held_out` sentences only choose settings and the best iteration.
@@ -66,7 +66,8 @@ def tune(
     references, initial weights, settings, metric and `key`, which should identify the source text and the
     decoder. What `extra_features` gives is kept only under an `extra_key`, which must identify all that it computes.
     """
-    settings, metric = settings or TuningSettings(), resolve_metric(metric)
+    settings = settings or TuningSettings()
+    metric = metric_to_tune_for(settings, metric)
     names = tuple(initial_weights)
     weights = np.array(list(initial_weights.values()), float)
     if not np.isfinite(weights).all() or not weights.any():

@@ -35,13 +35,21 @@ class Metric(ABC):
     def corpus_score(self, statistics: np.ndarray) -> np.ndarray:
         """From 0 to 100."""
 
+    def within_length(self, ratio: float) -> "Metric":
+        """This metric, with a `merit` that falls past that `length_ratio`. One that padding cannot raise stays."""
+        return self
+
+    def merit(self, statistics: np.ndarray) -> np.ndarray:
+        """What tuning maximises: the corpus score, less any penalty that `within_length` has added."""
+        return self.corpus_score(statistics)
+
     @abstractmethod
     def sentence_score(self, statistics: np.ndarray) -> np.ndarray:
         """From 0 to 100, smoothed enough to order the entries of one list."""
 
     @abstractmethod
     def smooth_log_score(self, statistics: np.ndarray, softness: float) -> tuple[np.ndarray, np.ndarray]:
-        """The log of the corpus score but for a constant, [...], and its gradient, [..., k]; both always finite.
+        """The log of the merit but for a constant, [...], and its gradient, [..., k]; both always finite.
 
         If the score has a corner at some length ratio, it is rounded over about ± `softness`: another text's
         ratio will differ by that much, so a solution should not balance on the corner.

@@ -11,3 +11,9 @@ def count_tokens(texts: Sequence[str]) -> list[int]:
 
 def pairwise_bleu(hypotheses: Sequence[str], references: Sequence[str]) -> NDArray[np.float32]:
     """[hypotheses, references]: BLEU+1, from 0 to 1, against each reference by itself."""
+
+def pairwise_chrf(hypotheses: Sequence[str], references: Sequence[str], word_orders: int) -> NDArray[np.float32]:
+    """[hypotheses, references]: sentence chrF, from 0 to 1. Two `word_orders` make it chrF++."""
+
+def chrf_counts(hypotheses: Sequence[str], references: Sequence[str], word_orders: int) -> NDArray[np.float32]:
+    """[hypotheses, references, 3, 6 + word_orders]: the hypothesis's n-grams, the reference's, and their matches."""

@@ -7,12 +7,14 @@
 
 #include <memory>
 
+#include "chrf.h"
 #include "pairwise_bleu.h"
 #include "tokens.h"
 
 namespace nb = nanobind;
 using namespace nb::literals;
 using Texts = std::vector<std::string>;
+using Array = nb::ndarray<nb::numpy, float>;
 
 namespace {
 
@@ -22,14 +24,30 @@ std::vector<size_t> count_tokens(const Texts& texts) {
   return counts;
 }
 
-nb::ndarray<nb::numpy, float> pairwise_bleu_array(const Texts& hypotheses, const Texts& references) {
+// Runs `compute` without the GIL, and hands its values to numpy.
+template <class Compute>
+Array computed(std::initializer_list<size_t> shape, Compute compute) {
   auto table = std::make_unique<std::vector<float>>();
   {
     nb::gil_scoped_release released;
-    *table = pairwise_bleu(hypotheses, references);
+    *table = compute();
   }
   nb::capsule owner(table.get(), [](void* held) noexcept { delete static_cast<std::vector<float>*>(held); });
-  return {table.release()->data(), {hypotheses.size(), references.size()}, owner};
+  return {table.release()->data(), shape, owner};
+}
+
+Array pairwise_bleu_array(const Texts& hypotheses, const Texts& references) {
+  return computed({hypotheses.size(), references.size()}, [&] { return pairwise_bleu(hypotheses, references); });
+}
+
+Array pairwise_chrf_array(const Texts& hypotheses, const Texts& references, size_t word_orders) {
+  return computed({hypotheses.size(), references.size()},
+                  [&] { return pairwise_chrf(hypotheses, references, word_orders); });
+}
+
+Array chrf_counts_array(const Texts& hypotheses, const Texts& references, size_t word_orders) {
+  return computed({hypotheses.size(), references.size(), kChrfCounts, kCharacterOrders + word_orders},
+                  [&] { return chrf_counts(hypotheses, references, word_orders); });
 }
 
 }  // namespace
@@ -38,4 +56,6 @@ NB_MODULE(_ngrams, module) {
   module.def("split_tokens", split_tokens, "text"_a);
   module.def("count_tokens", count_tokens, "texts"_a);
   module.def("pairwise_bleu", pairwise_bleu_array, "hypotheses"_a, "references"_a);
+  module.def("pairwise_chrf", pairwise_chrf_array, "hypotheses"_a, "references"_a, "word_orders"_a);
+  module.def("chrf_counts", chrf_counts_array, "hypotheses"_a, "references"_a, "word_orders"_a);
 }

@@ -96,7 +96,7 @@ class HingeTrainer:
     def _best_lambda(self, scaling: Scaling, validation: Lists) -> float:
         def reached(l1: float) -> float:
             network = self._optimise(scaling, ~self._held_out, l1)
-            return validation.corpus_score(network.score(validation.inputs))
+            return validation.merit(network.score(validation.inputs))
 
         return max(_LAMBDAS, key=reached)
 

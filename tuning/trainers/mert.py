@@ -62,7 +62,7 @@ class Line:
     def search(self, intercepts: np.ndarray) -> tuple[float, float]:
         """The middle of the interval with the highest corpus score, and that score."""
         steps, totals = self.intervals(intercepts)
-        scores = self._lists.metric.corpus_score(totals)
+        scores = self._lists.metric.merit(totals)
         middles = np.zeros(1)
         if len(steps):
             middles = np.concatenate([[steps[0] - 0.1], (steps[1:] + steps[:-1]) / 2, [steps[-1] + 0.1]])
@@ -96,7 +96,7 @@ class _Climber:
         for _ in range(sweeps):
             weights = normalised(weights)
             scores = weights @ self._inputs
-            before = reached = self._lists.corpus_score(scores)
+            before = reached = self._lists.merit(scores)
             for axis in self._rng.permutation(self._axes):
                 step, on_line = self._lines[axis].search(scores)
                 if on_line > reached + 1e-9:

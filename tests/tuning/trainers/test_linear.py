@@ -37,8 +37,8 @@ def test_line_search_equals_trying_every_crossing(seed, whole_numbers):
     }
     trials = [(low + high) / 2 for low, high in pairwise([-1e6, *sorted(crossings), 1e6])]
     step, reached = Line(lists, slopes).search(intercepts)
-    assert reached == pytest.approx(max(lists.corpus_score(intercepts + trial * slopes) for trial in trials))
-    assert reached == pytest.approx(lists.corpus_score(intercepts + step * slopes))
+    assert reached == pytest.approx(max(lists.merit(intercepts + trial * slopes) for trial in trials))
+    assert reached == pytest.approx(lists.merit(intercepts + step * slopes))
 
 
 def test_expected_bleu_and_its_gradient():
