@@ -53,11 +53,13 @@ decoder = --decoder $(call value_of,DECODER) $(if $(filter docker,$(DECODER)),--
 threads = $(call option,--threads,THREADS)
 # A model is trained and tuned on the way only if there is data to do it with.
 trained := environment $(if $(SRC)$(CORPUS),train)
-tuned := $(trained) $(if $(DEV_SRC),tune)
+holds_out = $(findstring --hold-out,$(TRAIN_FLAGS))
+tuned := $(trained) $(if $(DEV_SRC)$(holds_out),tune)
 
 # What is missing is reported before any step starts.
 train.needs = SRC_LANG TGT_LANG $(if $(CORPUS),,SRC TGT)
-tune.needs = DEV_SRC DEV_REF $(if $(SRC)$(CORPUS),$(train.needs))
+tune.needs = $(if $(DEV_SRC)$(DEV_REF),DEV_SRC DEV_REF,$(if $(holds_out),,DEV_SRC DEV_REF)) \
+	$(if $(SRC)$(CORPUS),$(train.needs))
 tuned.needs = $(foreach target,$(tuned),$($(target).needs))
 tables.needs = INPUT $(tuned.needs)
 translate.needs = INPUT $(tuned.needs)
@@ -108,7 +110,7 @@ train: environment ## Build MODEL from SRC and TGT (or CORPUS), in SRC_LANG and 
 		$(call option,--alignment,ALIGNMENT) $(call option,--src-lang,SRC_LANG) $(call option,--tgt-lang,TGT_LANG) \
 		$(call option,--out,MODEL) $(threads)
 
-tune: $(trained) ## Tune MODEL on DEV_SRC and DEV_REF
+tune: $(trained) ## Tune MODEL on DEV_SRC and DEV_REF, or on the pairs of --hold-out in TRAIN_FLAGS
 	@$(call model_step,TUNE_FLAGS) -- tune $(call value_of,MODEL) \
 		$(call option,--src,DEV_SRC) $(call option,--ref,DEV_REF) $(decoder)
 

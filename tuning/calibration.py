@@ -6,6 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 from tuning.dev_set import Split
+from tuning.length_warnings import warn_of_length
 from tuning.mbr import mbr_choices
 from tuning.metrics.base import Metric
 from tuning.nbest import NbestList
@@ -107,8 +108,8 @@ def with_mbr_set(
     split: Split,
     settings: TuningSettings,
     gains: Mapping[NbestList, np.ndarray],
-) -> tuple[Scorer, float]:
-    """The scorer with MBR's scale and whether to use it, and the corpus score that it then reaches.
+) -> tuple[Scorer, np.ndarray]:
+    """The scorer with MBR's scale and whether to use it, and the corpus statistics that it then reaches.
 
     `scores` are the scorer's of `lists`, which hold `nbest_lists`. `gains` has any `head_gains` that are at hand.
     """
@@ -124,5 +125,6 @@ def with_mbr_set(
         mbr = False
     else:
         mbr = bool(lists.metric.merit(with_mbr) > lists.metric.merit(without_mbr))
-    reached = float(lists.metric.corpus_score(with_mbr if mbr else without_mbr))
+    reached = with_mbr if mbr else without_mbr
+    warn_of_length(lists, scores, reached)
     return replace(scorer, mbr=mbr, mbr_scale=scale), reached

@@ -77,8 +77,15 @@ def fit_and_validate(
             latest, scores = latest.keep(has_total), scores[has_total]
         scorer = Scorer(inputs, network, metric=metric)
         scorer, reached = with_mbr_set(scorer, scores, nbest_lists, latest, split, settings, gains)
-    log.info("Dev %s is %.2f with the scorer, and %.2f for the first entries.", metric.label, reached, first_entries)
-    return scorer, reached
+    score = float(metric.corpus_score(reached))
+    log.info(
+        "Dev %s is %.2f with the scorer, at a length ratio of %.3f, and %.2f for the first entries.",
+        metric.label,
+        score,
+        metric.length_ratio(reached),
+        first_entries,
+    )
+    return scorer, score
 
 
 def _train(

@@ -1,7 +1,10 @@
 """`moses-ext translate` and `moses-ext submit`."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager, nullcontext
+from dataclasses import replace
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import IO, TYPE_CHECKING, Annotated
 
 import typer
 
@@ -9,10 +12,14 @@ import moses_ext
 from moses_ext.cli.decoding import with_decoder_options
 from moses_ext.cli.options import Mbr, ModelFolder, TargetVariety
 from moses_ext.cli.streams import print_lines, standard_input
+from moses_ext.util.files import check_output, replacing
 from moses_ext.util.progress import track
 
 if TYPE_CHECKING:
     from moses_ext import DecoderOptions
+
+_LISTED_ENTRIES = 100
+_REDIRECTED_FILES = (Path("/dev/stdin"), Path("/dev/stdout"))
 
 
 @with_decoder_options
@@ -27,17 +34,33 @@ def translate(
     ] = None,
     mbr: Mbr = None,
     rerank: Annotated[bool, typer.Option(help="Choose with the tuned scorer, or by the search weights alone.")] = True,
+    json: Annotated[
+        bool, typer.Option("--json", help="Print a JSON object per line: text, tokens, word links, unknown words.")
+    ] = False,
+    nbest_out: Annotated[
+        Path | None,
+        typer.Option(metavar="FILE", help="Also write the reranked lists as finished text, in Moses's layout."),
+    ] = None,
 ) -> None:
     """Translate standard input to standard output, line for line."""
     from moses_ext.text.bilingual import plain_lines
     from moses_ext.text.reading import stream_lines
     from moses_ext.translation.choice import make_choice
     from moses_ext.translation.engine import Engine
+    from moses_ext.translation.reports import as_json, as_nbest
     from moses_ext.translation.translator import translate_lines
+    from moses_ext.translation.words import reporting_unknown_words
     from moses_ext.util.parallel import as_they_come
 
-    engine = Engine(moses_ext.Model(model), options)
+    opened = moses_ext.Model(model)
+    if nbest_out:
+        check_output(nbest_out, *([input] if input else []), *_REDIRECTED_FILES, *opened.system_files())
+    engine = Engine(opened, options)
     choice = make_choice(engine, nbest, mbr, rerank)
+    if nbest_out:
+        # Without a scorer or MBR the first entry is taken, so the list's size changes nothing.
+        size = choice.nbest if nbest or choice.scorer or choice.mbr else _LISTED_ENTRIES
+        choice = replace(choice, nbest=size, keeps_runners_up=True)
     if input:
         from moses_ext.text.testsets import read_sources
 
@@ -48,7 +71,20 @@ def translate(
         results = translate_lines(engine, choice, as_they_come(plain_lines(stream_lines(source, name), name)), name)
         if not source.isatty():
             results = track(results, "Translating")
-    print_lines(result.text for result in results)
+    with _lists_file(nbest_out) if nbest_out else nullcontext() as lists:
+        for number, result in enumerate(reporting_unknown_words(results)):
+            if lists:
+                lists.write(as_nbest(opened, number, result, choice.columns).encode())
+            print_lines([as_json(opened, result) if json else result.text])
+
+
+@contextmanager
+def _lists_file(path: Path) -> Iterator[IO[bytes]]:
+    """Compressed if its name says so. It appears only once it is whole."""
+    from xopen import xopen
+
+    with replacing(path) as temporary, xopen(temporary, "wb", threads=0) as file:
+        yield file
 
 
 @with_decoder_options

@@ -32,8 +32,13 @@ if TYPE_CHECKING:
 def tune(
     options: "DecoderOptions",
     model: Annotated[Path, typer.Argument(metavar="MODEL", help="The model's folder, or a plain moses.ini.")],
-    src: Annotated[Path, typer.Option(help="The development set's source: text or a WMT file.")],
-    ref: Annotated[list[Path], typer.Option(help="Its reference; repeat it for several.")],
+    src: Annotated[
+        Path | None,
+        typer.Option(
+            help="The development set's source: text or a WMT file.", show_default="the pairs of train --hold-out"
+        ),
+    ] = None,
+    ref: Annotated[list[Path] | None, typer.Option(help="Its reference; repeat it for several.")] = None,
     out: Annotated[
         Path | None, typer.Option(help="For a moses.ini: the folder for the tuned one.", show_default="tuned")
     ] = None,
@@ -65,6 +70,8 @@ def tune(
         raise InputError(f"--out goes with a moses.ini. The model {model} is tuned in place.")
     if tgt_lang and plain:
         raise InputError("--tgt-lang goes with a model. A moses.ini is tuned on tokenised text.")
+    if plain and not src:
+        raise InputError("Tuning a moses.ini needs a dev set. Name it with --src and --ref.")
     if not (preset or plain):
         preset = Manifest.read(model).preset
     name = preset_name(preset)
@@ -87,7 +94,7 @@ def tune(
     result = run(
         model,
         src,
-        ref,
+        ref or (),
         PRESETS[name].tuning_settings(**changes),
         options,
         preset=name,

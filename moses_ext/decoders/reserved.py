@@ -9,8 +9,9 @@ from moses_ext.ini.parsing import MosesIni
 from moses_ext.util.progress import log
 
 _RUN_MOSES = "For Moses's own reports, write its files with `moses-ext tables`, and run Moses on them with this flag."
-_LISTS = f"--nbest sets the size of the list to choose from, and `explain` shows its entries. {_RUN_MOSES}"
-_DERIVATIONS = f"`explain` shows the phrases of the entry that is chosen. {_RUN_MOSES}"
+_LISTS = f"`translate --nbest-out FILE` writes the reranked lists, and --nbest sets their size. {_RUN_MOSES}"
+_LINKS = f"`translate --json` gives word links and unknown words, and --nbest-out each entry's links. {_RUN_MOSES}"
+_DERIVATIONS = f"`translate --json` gives the chosen entry's word links, and `explain` shows its phrases. {_RUN_MOSES}"
 _CHOICES = ("lminimum-bayes-risk", "consensus-decoding")
 _WAYS_OUT = {
     "config": "The model has its own moses.ini. `attach` or `tune` takes one of yours.",
@@ -28,8 +29,14 @@ _WAYS_OUT = {
     **dict.fromkeys(
         [
             *("alignment-output-file", "print-alignment-info", "print-alignment-info-in-n-best", "sort-word-alignment"),
+            "output-unknowns",
+        ],
+        _LINKS,
+    ),
+    **dict.fromkeys(
+        [
             *("report-segmentation", "report-segmentation-enriched", "include-segmentation-in-n-best"),
-            *("translation-details", "translation-all-details", "tree-translation-details", "output-unknowns"),
+            *("translation-details", "translation-all-details", "tree-translation-details"),
         ],
         _DERIVATIONS,
     ),

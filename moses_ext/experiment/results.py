@@ -126,6 +126,7 @@ def _tuning(root: Path, step: Tune) -> Data:
 
     return {
         "seed": step.settings.seed,
+        "metric": step.settings.metric,
         "dev_bleu": log["dev_bleu"],
         "curve": [iteration["dev_bleu"] for iteration in iterations],
         "best_iteration": log["best_iteration"],

@@ -131,12 +131,16 @@ class Tune(ModelStep):
     decoder: str
 
     def recipe(self) -> dict[str, Any]:
+        settings = asdict(self.settings)
+        if self.settings.metric == "bleu":
+            # So that the steps which earlier releases finished keep their names.
+            del settings["metric"], settings["max_length_ratio"]
         return {
             "base": self.base.name,
             "neural": sorted(step.name for step in self.neural),
             "dev": [text.path for text in self.dev],
             "held_out": [text.path for text in self.held_out],
-            "settings": _stated(asdict(self.settings)),
+            "settings": _stated(settings),
             "flags": parse_flags(self.flags),
             "decoder": self.decoder,
         }

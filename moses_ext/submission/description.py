@@ -5,6 +5,7 @@ from dataclasses import asdict
 
 import numpy as np
 
+from moses_ext.evaluation import METRICS
 from moses_ext.ini.initial import CONTEXT_TABLE, TABLE
 from moses_ext.model.opening import Model
 from moses_ext.translation.choice import Choice
@@ -28,7 +29,8 @@ def describe(engine: Engine, choice: Choice) -> str:
         *_reranking(choice, effective),
     ]
     if choice.mbr and choice.nbest > 1:
-        sentences.append(f"The output is chosen from {choice.nbest}-best lists by minimum Bayes risk.")
+        metric = METRICS[choice.metric]
+        sentences.append(f"The output is chosen from {choice.nbest}-best lists by minimum Bayes risk under {metric}.")
     if model.dev_bleu is not None and model.scorer:
         sentences.append(
             f"In tuning, {model.scorer.metric.label} on the tokenised development set was {model.dev_bleu:.2f}."

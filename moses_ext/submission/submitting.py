@@ -11,6 +11,7 @@ from moses_ext.text.testsets import target_code
 from moses_ext.translation.choice import Choice, make_choice
 from moses_ext.translation.engine import Engine
 from moses_ext.translation.translator import translate_lines
+from moses_ext.translation.words import reporting_unknown_words
 from moses_ext.util.files import StrPath, check_output
 from moses_ext.util.progress import log, track
 
@@ -38,7 +39,7 @@ def submit(
         return engine, make_choice(engine)
 
     def translate(lines: list[str]) -> list[str]:
-        results = translate_lines(*system(), lines, str(testset))
+        results = reporting_unknown_words(translate_lines(*system(), lines, str(testset)))
         return [result.text for result in track(results, "Translating", len(lines))]
 
     description = write_submission(

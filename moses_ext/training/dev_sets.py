@@ -7,6 +7,7 @@ from pathlib import Path
 
 from moses_ext.errors import InputError
 from moses_ext.ini.xml_input import XmlInput
+from moses_ext.model.editing import INTERNAL_TEST_FILES
 from moses_ext.model.opening import Model
 from moses_ext.native._core import MAX_INPUT_LENGTH
 from moses_ext.text.constraints import Sentence, tokens_of
@@ -15,6 +16,9 @@ from moses_ext.translation.marked import read_line, text_of, whole_sentence
 from moses_ext.translation.translator import is_training_sentence, warn_of_training_sentences
 from moses_ext.util.files import StrPath
 from moses_ext.util.progress import log
+
+HELD_OUT_DEV = "held-out-dev"
+"""The role of the pairs that `train` kept for tuning. Its files are named as an internal test set's are."""
 
 
 @dataclass(frozen=True)
@@ -29,8 +33,10 @@ class DevSet:
 
 @dataclass(frozen=True)
 class DevFiles:
-    src: StrPath
-    refs: StrPath | Sequence[StrPath]
+    """Without `src` and `refs`, the pairs that the model held out of its corpus."""
+
+    src: StrPath | None = None
+    refs: StrPath | Sequence[StrPath] = ()
     held_out_src: StrPath | None = None
     held_out_refs: StrPath | Sequence[StrPath] = ()
     tgt_lang: str | None = None
@@ -39,12 +45,28 @@ class DevFiles:
         """Lines without a word are left out."""
         if bool(self.held_out_src) != bool(self.held_out_refs):
             raise InputError("A held-out set needs both its source and its references.")
-        dev = _read_set(model, xml, self.src, self.refs, self.tgt_lang)
+        dev = _read_set(model, xml, *self._source_and_references(model), self.tgt_lang)
         if not self.held_out_src:
             return dev
         second = _read_set(model, xml, self.held_out_src, self.held_out_refs, self.tgt_lang)
         lines, sentences = dev.lines + second.lines, dev.sentences + second.sentences
         return DevSet(lines, sentences, dev.references + second.references, len(second.sentences))
+
+    def _source_and_references(self, model: Model) -> tuple[StrPath, StrPath | Sequence[StrPath]]:
+        if self.src:
+            return self.src, self.refs
+        if self.refs:
+            raise InputError("The dev set has references but no source. Name it with --src.")
+        if model.manifest.attached:
+            raise InputError("Tuning needs a dev set. Name it with --src and --ref.")
+        if not model.has(HELD_OUT_DEV):
+            raise InputError(
+                f"Tuning needs a dev set, and {model.folder} has none of its own. Name one with --src and --ref, "
+                "or train again with --hold-out N, which keeps N pairs of the corpus for tuning."
+            )
+        log.info("Tuning on the pairs that were held out of the corpus.")
+        source, reference = (model.part(HELD_OUT_DEV) / name for name in INTERNAL_TEST_FILES)
+        return source, reference
 
 
 def _read_set(
@@ -52,7 +74,7 @@ def _read_set(
 ) -> DevSet:
     paths = [Path(refs)] if isinstance(refs, str | PathLike) else [Path(ref) for ref in refs]
     if not paths:
-        raise InputError("Tuning needs at least one reference.")
+        raise InputError("Tuning needs at least one reference. Name it with --ref.")
     target = target_code(model.manifest.languages[1], tgt_lang)
     parallel = read_source_and_references(Path(src), paths, model.src_lang, target)
     (lines,), streams = parallel.texts, parallel.references

@@ -21,6 +21,7 @@ from moses_ext.model.opening import SCORER_FILE, Model
 from moses_ext.training.dev_sets import DevFiles, DevSet
 from moses_ext.training.line_splitting import FEWEST_LINES, are_better_whole, lines_of_several_sentences
 from moses_ext.training.presets import PRESETS, preset_name
+from moses_ext.training.replaced_tuning import warn_if_worse
 from moses_ext.translation.engine import Engine, decode_block, extend_block
 from moses_ext.translation.features import NbestFeature
 from moses_ext.translation.remote import map_blocks
@@ -38,8 +39,8 @@ _PASSING_FLAGS = ("weight-overwrite", "threads", "verbose", "minimum-bayes-risk"
 
 def tune(
     model: StrPath,
-    src: StrPath,
-    refs: StrPath | Sequence[StrPath],
+    src: StrPath | None = None,
+    refs: StrPath | Sequence[StrPath] = (),
     settings: TuningSettings | None = None,
     options: DecoderOptions | None = None,
     *,
@@ -51,6 +52,7 @@ def tune(
 ) -> TuningResult:
     """Tune from the untuned weights. A killed run resumes at its last finished iteration.
 
+    Without `src` and `refs`, the dev set is the pairs that the model held out of its corpus.
     `preset`, by default the one that the model was trained with, supplies search settings, and `settings` if
     they are not given. Settings are chosen on the held-out set, or else on a part of `src`.
     `tgt_lang` chooses among the scripts or regions that a WMT file has for the model's target.
@@ -70,6 +72,7 @@ def tune_draft(
     sources: Sequence[CandidateSource] = (),
 ) -> TuningResult:
     """Tune the system that the draft describes, and add the result to it."""
+    replaced = Model.at(draft.folder, draft.manifest) if draft.manifest.tuned else None
     draft.promote_waiting_parts()
     draft.drop_parts("tuning")
     draft.update(tuned=None)
@@ -93,9 +96,13 @@ def tune_draft(
     flags = _lasting_flags(options.flags)
     tuned = Tuned(result.weights, flags, settings.nbest, added_columns, result.dev_bleu, asdict(settings))
     draft.update(tuned=tuned)
+
+    open_engine = partial(Engine, options=replace(options, flags=()), features=features, sources=sources)
     if model.has("writing") and len(rows := lines_of_several_sentences(engine, dev)) >= FEWEST_LINES:
-        tuned_engine = Engine(Model.at(draft.folder, draft.manifest), replace(options, flags=()), features, sources)
+        tuned_engine = open_engine(Model.at(draft.folder, draft.manifest))
         draft.update(tuned=replace(tuned, whole_lines=are_better_whole(tuned_engine, dev, rows)))
+    if replaced:
+        warn_if_worse(Model.at(draft.folder, draft.manifest), replaced, dev, open_engine)
     return result
 
 

@@ -1,7 +1,9 @@
 """How a sentence's candidates are searched for, and which of them is taken."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import partial
+from itertools import chain
 
 import numpy as np
 from numpy.typing import NDArray
@@ -9,8 +11,11 @@ from numpy.typing import NDArray
 from moses_ext.errors import InputError
 from moses_ext.ini.parsing import MosesIni
 from moses_ext.tables.sentence import SentenceTable
+from moses_ext.text.constraints import Sentence
 from moses_ext.translation.engine import Engine
+from moses_ext.translation.remote import map_blocks
 from moses_ext.translation.sources import CandidateList
+from moses_ext.util.parallel import blocks
 from moses_ext.util.progress import log
 from tuning import Scorer, Search, mbr_choice
 
@@ -37,13 +42,22 @@ class Choice:
     mbr: bool
     mbr_scale: float = 1.0
     """For the decoder's totals; a scorer has its own."""
+    metric: str = "bleu"
+    """What the model was tuned for, which gives MBR its gain."""
+    keeps_runners_up: bool = False
+
+    @property
+    def columns(self) -> list[str]:
+        return [*self.search.weights, *self.features]
 
     def select(self, candidates: CandidateList) -> Selection:
         nbest = candidates.nbest
         if self.scorer:
             best, scores = self.scorer.decide(nbest, self.mbr)
             return Selection(candidates, scores, best)
-        best = mbr_choice(nbest.hypotheses, nbest.totals, self.mbr_scale, self.nbest) if self.mbr else 0
+        best = 0
+        if self.mbr:
+            best = mbr_choice(nbest.hypotheses, nbest.totals, self.mbr_scale, self.nbest, metric=self.metric)
         return Selection(candidates, nbest.totals, best)
 
 
@@ -53,7 +67,8 @@ def make_choice(engine: Engine, nbest: int | None = None, mbr: bool | None = Non
     if mbr is None and ini.switch("minimum-bayes-risk"):
         mbr = True
     if not (tuned and scorer and rerank):
-        return _as_moses_would(ini, nbest, bool(mbr))
+        choice = _as_moses_would(ini, nbest, bool(mbr))
+        return replace(choice, metric=scorer.metric.name) if scorer else choice
 
     available = engine.feature_names()
     if missing := [name for name in tuned.features if name not in available]:
@@ -68,7 +83,9 @@ def make_choice(engine: Engine, nbest: int | None = None, mbr: bool | None = Non
         log.info("Moses searches with linear weights only, so the network reranks its lists.")
     if mbr is None:
         mbr = scorer.mbr
-    return Choice(Search(weights, network), nbest or tuned.nbest, tuned.features, scorer, mbr)
+    return Choice(
+        Search(weights, network), nbest or tuned.nbest, tuned.features, scorer, mbr, metric=scorer.metric.name
+    )
 
 
 def _as_moses_would(ini: MosesIni, nbest: int | None, mbr: bool) -> Choice:
@@ -80,3 +97,14 @@ def select_best(engine: Engine, tables: Sequence[SentenceTable], choice: Choice)
     """The whole way from a block of tables to its chosen entries."""
     lists = engine.extend(engine.decode(tables, choice.search, choice.nbest), choice.features)
     return [choice.select(candidates) for candidates in lists]
+
+
+def best_entries(engine: Engine, choice: Choice, sentences: Sequence[Sentence]) -> list[str]:
+    """The chosen entry of each sentence, as tokens joined by spaces."""
+    work = partial(_best_entries_of_block, choice=choice)
+    return list(chain.from_iterable(map_blocks(engine, work, blocks(sentences, engine.block_size))))
+
+
+def _best_entries_of_block(engine: Engine, sentences: Sequence[Sentence], choice: Choice) -> list[str]:
+    selections = select_best(engine, engine.tables(sentences), choice)
+    return [selection.candidates.nbest.hypotheses[selection.best] for selection in selections]

@@ -23,6 +23,14 @@ class Result:
     features: dict[str, float]
     """Without those that the entry lacks."""
     score: float
+    source: str = ""
+    """The line that was translated. This and the fields below are set for the chosen entry of a line of input."""
+    source_words: Sequence[str] = ()
+    """Each of `source_tokens` as the line spells it. Runners-up have these too."""
+    unknown: Sequence[int] | None = None
+    """The positions of the source's words that the corpus lacks; None if the model has no corpus."""
+    runners_up: Sequence["Result"] = ()
+    """Only if the choice asks for them."""
 
 
 def result_of(source: Source, sentences: Sequence[Sequence[Selection]]) -> Result:

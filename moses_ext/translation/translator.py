@@ -1,6 +1,7 @@
 """`translate`: raw lines in, detokenised and cased lines out."""
 
 from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
 from functools import partial
 from itertools import chain, count, islice
 from typing import Any
@@ -8,12 +9,15 @@ from typing import Any
 from moses_ext.decoders.base import DecoderOptions
 from moses_ext.errors import InputError
 from moses_ext.model.opening import Model
-from moses_ext.translation.choice import Choice, make_choice, select_best
+from moses_ext.text.codec import Source
+from moses_ext.translation.choice import Choice, Selection, make_choice, select_best
 from moses_ext.translation.engine import Engine
 from moses_ext.translation.features import NbestFeature
 from moses_ext.translation.marked import pieces_of, read_line
 from moses_ext.translation.remote import map_blocks
 from moses_ext.translation.result import Result, result_of
+from moses_ext.translation.runners_up import runners_up
+from moses_ext.translation.words import reporting_unknown_words, source_words, unknown_positions
 from moses_ext.util.files import StrPath
 from moses_ext.util.parallel import PAUSE, blocks, blocks_between_pauses, is_at_hand
 from moses_ext.util.progress import log
@@ -52,7 +56,8 @@ class Translator:
         engine = self._engine
         if engine.embedded and not (read_ahead or engine.options.scheduler or is_at_hand(lines)):
             lines = chain.from_iterable((line, PAUSE) for line in lines)
-        return (result.text for result in translate_lines(engine, self._choice, lines, name))
+        results = reporting_unknown_words(translate_lines(engine, self._choice, lines, name))
+        return (result.text for result in results)
 
 
 def translate(model: StrPath, lines: Iterable[str], options: DecoderOptions | None = None) -> list[str]:
@@ -107,4 +112,21 @@ def _translate_block(engine: Engine, block: list[NumberedLine], choice: Choice, 
     tables = engine.tables([piece for pieces in sentences for piece in pieces])
     selections = iter(select_best(engine, tables, choice))
     by_sentence = (list(islice(selections, len(pieces))) for pieces in sentences)
-    return [result_of(source, list(islice(by_sentence, len(source.sentences)))) for source in sources]
+    return [
+        _result_of_line(engine.model, choice, line, source, list(islice(by_sentence, len(source.sentences))))
+        for (_, line), source in zip(block, sources, strict=True)
+    ]
+
+
+def _result_of_line(
+    model: Model, choice: Choice, line: str, source: Source, sentences: Sequence[Sequence[Selection]]
+) -> Result:
+    chosen, words = result_of(source, sentences), source_words(source)
+    others = runners_up(source, sentences, chosen, choice.nbest) if choice.keeps_runners_up else []
+    return replace(
+        chosen,
+        source=line,
+        source_words=words,
+        unknown=unknown_positions(model, source.tokens, words),
+        runners_up=[replace(other, source_words=words) for other in others],
+    )

@@ -133,4 +133,5 @@ def _scorer_of_best_iteration(history: History) -> tuple[Scorer, float]:
         inputs = Inputs(history.names, relative=history.settings.relative)
         scorer = Scorer(inputs, history.best_reranker, metric=history.metric)
     scores = np.concatenate([scorer.score(nbest) for nbest in best.nbest_lists])
-    return with_mbr_set(scorer, scores, best.nbest_lists, best.lists, history.split, history.settings, gains={})
+    scorer, reached = with_mbr_set(scorer, scores, best.nbest_lists, best.lists, history.split, history.settings, {})
+    return scorer, float(history.metric.corpus_score(reached))

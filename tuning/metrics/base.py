@@ -31,6 +31,11 @@ class Metric(ABC):
     def references(self, texts: Sequence[str]) -> References:
         """Prepare one sentence's references; there is at least one."""
 
+    def sentence_statistics(self, hypotheses: Sequence[str], references: Sequence[Sequence[str]]) -> np.ndarray:
+        """float64[sentences, k], for a hypothesis of each sentence. `references[i]` holds those of sentence i."""
+        pairs = zip(hypotheses, references, strict=True)
+        return np.array([self.references(texts).statistics([hypothesis])[0] for hypothesis, texts in pairs], float)
+
     @abstractmethod
     def corpus_score(self, statistics: np.ndarray) -> np.ndarray:
         """From 0 to 100."""

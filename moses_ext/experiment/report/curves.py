@@ -17,7 +17,7 @@ def line_style(number: int) -> tuple[str, str]:
     return _COLOURS[number % len(_COLOURS)], _DASHES[number // len(_COLOURS) % len(_DASHES)]
 
 
-def draw(curves: Sequence[Curve], name: str) -> str:
+def draw(curves: Sequence[Curve], metric: str, name: str) -> str:
     """An <svg> element. `name` keeps its ids apart from those of other charts, and the same from run to run."""
     from matplotlib import style
     from matplotlib.figure import Figure
@@ -39,7 +39,7 @@ def draw(curves: Sequence[Curve], name: str) -> str:
         margin = max(high - low, 1.0)
         if min(map(min, runs)) < low - margin:
             axes.set_ylim(low - margin / 2, high + margin / 15)
-        axes.set(xlabel="iteration", ylabel="BLEU")
+        axes.set(xlabel="iteration", ylabel=metric)
         axes.xaxis.set_major_locator(MaxNLocator(integer=True))
         axes.grid(axis="y", color=_AXES, alpha=0.2)
         svg = io.StringIO()

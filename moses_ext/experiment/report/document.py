@@ -36,7 +36,7 @@ class Table:
 
 @dataclass(frozen=True)
 class Curve:
-    """Dev BLEU by iteration for each run of a system, and the iteration that each run kept."""
+    """The dev score by iteration for each run of a system, and the iteration that each run kept."""
 
     name: str
     runs: Sequence[Sequence[float]]
@@ -50,6 +50,7 @@ class Chart:
     title: str
     caption: str
     curves: Sequence[Curve]
+    metric: str
 
 
 @dataclass(frozen=True)

@@ -24,7 +24,7 @@ def to_html(document: Document) -> str:
     environment.tests |= {"table": lambda b: isinstance(b, Table), "chart": lambda b: isinstance(b, Chart)}
     return environment.get_template("experiment.html.j2").render(
         document=document,
-        draw=lambda chart, name: Markup(draw(chart.curves, name)),
+        draw=lambda chart, name: Markup(draw(chart.curves, chart.metric, name)),
         line_style=line_style,
         language_tag=language_tag,
         lines=printable_lines,

@@ -139,24 +139,30 @@ def _number(values: Sequence[float | None], spec: str) -> Cell:
     return Cell(format(fmean(known), spec)) if known else _NONE
 
 
-def _tuning(tuned: dict[str, list[Data]], judged: str) -> Iterator[Block]:
-    def means(runs: list[Data], **specs: str) -> list[Cell]:
-        return [_number([run[key] or None for run in runs], spec) for key, spec in specs.items()]
-
+def _curves(tuned: dict[str, list[Data]], judged: str, label: str) -> Iterator[Block]:
     curves = [
         Curve(name, [run["curve"] for run in runs], [run["best_iteration"] for run in runs])
         for name, runs in tuned.items()
     ]
-    caption = f"The tuner's own BLEU on {judged}, before any final reranker or MBR."
+    caption = f"The tuner's own {label} on {judged}, before any final reranker or MBR."
     legend = "A line for each run; a dot is the iteration that it kept. A low start may be cut off."
-    yield Chart("Tuning curves", f"{caption} {legend}", curves)
+    yield Chart("Tuning curves", f"{caption} {legend}", curves, label)
     longest = max(len(run) for curve in curves for run in curve.runs)
     rows = [
         [Cell(str(number)), *(_number([r[number] for r in c.runs if number < len(r)], ".2f") for c in curves)]
         for number in range(longest)
     ]
     caption += " The mean over the runs that went so far."
-    yield Table("BLEU by iteration", caption, ["Iteration", *tuned], rows, folded=True)
+    yield Table(f"{label} by iteration", caption, ["Iteration", *tuned], rows, folded=True)
+
+
+def _tuning(tuned: dict[str, list[Data]], judged: str) -> Iterator[Block]:
+    def means(runs: list[Data], **specs: str) -> list[Cell]:
+        return [_number([run[key] or None for run in runs], spec) for key, spec in specs.items()]
+
+    for metric, label in METRICS.items():
+        if tuned_for_it := {name: runs for name, runs in tuned.items() if runs[0]["metric"] == metric}:
+            yield from _curves(tuned_for_it, judged, label)
 
     rows = [
         [
