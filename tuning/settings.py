@@ -50,7 +50,7 @@ class TuningSettings:
     groups: Sequence[Sequence[str]] | None = None  # for gn; other features get default groups
     ignored: Sequence[str] = ()  # features that the scorer does not see
     metric: str = DEFAULT_METRIC  # or chrf or chrf++
-    max_length_ratio: float = 1.05  # chrF may not buy its score with more characters than this, per reference's
+    max_length_ratio: float = 1.1  # for chrF: the output's characters over the references'
 
     def __post_init__(self) -> None:
         for name in ("scorer", "criterion", "objective", "optimiser", "metric"):

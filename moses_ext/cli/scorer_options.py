@@ -11,7 +11,7 @@ MaxLengthRatio = Annotated[
     float | None,
     typer.Option(
         help="For chrF, which padding raises: the most characters to write for each one of the references.",
-        show_default="1.05",
+        show_default="1.1",
     ),
 ]
 ScorerKind = Annotated[
