@@ -16,6 +16,11 @@ def total(statistics):
     return statistics[0]
 
 
+def test_chrf_plus_plus_is_sacrebleus():
+    (system,) = compare({"poor": [POOR]}, [REFERENCE], metrics=["chrF++"], samples=5).systems
+    assert system.scores["chrf++"].mean == pytest.approx(sacrebleu.corpus_chrf(POOR, [REFERENCE], word_order=2).score)
+
+
 def test_scores_and_signatures_are_sacrebleus():
     report = compare({"poor": [POOR]}, [REFERENCE], samples=50)
     for name, metric in [("bleu", sacrebleu.BLEU()), ("chrf", sacrebleu.CHRF()), ("ter", sacrebleu.TER())]:

@@ -27,7 +27,7 @@ Votes = dict[str, float]
 _FIRST_ENTRY = re.compile(r"\s*\d+\s*\|\|\|.*\|\|\|.*\|\|\|")
 _ENTRIES = 100
 # In units of the distance from a list's best total to its median, since each system has a scale of its own.
-_SHARPNESS = 2.0
+_SHARPNESS = 5.0
 
 
 def combine_files(paths: Sequence[Path], metric: str, threads: int | None = None) -> Iterator[str]:

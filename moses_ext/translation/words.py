@@ -6,6 +6,7 @@ from weakref import WeakKeyDictionary
 from moses_ext.index.lookup import CorpusIndex
 from moses_ext.model.opening import Model
 from moses_ext.text.codec import Source
+from moses_ext.text.escaping import unescape, unguard
 from moses_ext.text.fixed.codec import FixedSource
 from moses_ext.text.learned.slots import CLASS_TOKENS
 from moses_ext.text.learned.source import LearnedSource
@@ -21,7 +22,7 @@ def source_words(source: Source) -> list[str]:
     if isinstance(source, MarkedSource):
         return source_words(source.plain)
     if isinstance(source, FixedSource):
-        return [word.lstrip(" ") for word in source.codec.readable(source.line.cased, is_source=True)]
+        return _unescaped(source.line.cased, source.codec.source.tokenized)
     assert isinstance(source, LearnedSource)
     words = [source.line.words[position] for sentence in source.ranges for position in sentence]
     for choices in source.choices.values():
@@ -32,11 +33,15 @@ def source_words(source: Source) -> list[str]:
 
 def target_words(model: Model, result: Result) -> list[str]:
     """Each of the result's tokens without its escapes. A class token becomes the source's number or literal."""
-    words = [word.strip() for word in model.codec.readable(result.tokens, is_source=False)]
+    words = _unescaped(result.tokens, model.manifest.tokenized)
     for given, written in result.links or ():
         if result.tokens[written] in CLASS_TOKENS and result.tokens[written] == result.source_tokens[given]:
             words[written] = result.source_words[given]
     return words
+
+
+def _unescaped(tokens: Sequence[str], tokenized: bool) -> list[str]:
+    return list(map(unguard if tokenized else unescape, tokens))
 
 
 def unknown_positions(model: Model, tokens: Sequence[str], words: Sequence[str]) -> list[int] | None:

@@ -59,8 +59,9 @@ def test_the_other_short_flags_are_refused(name):
 @pytest.mark.parametrize(
     ("flags", "way_out"),
     [
-        ("-n-best-list out 10", "--nbest"),
-        ("-alignment-output-file links", "explain"),
+        ("-n-best-list out 10", "--nbest-out"),
+        ("-alignment-output-file links", "--json"),
+        ("-report-segmentation", "explain"),
         ("-lmbr", "--mbr"),
         ("-i text", "--input"),
         ("-stack", "needs a value"),

@@ -118,6 +118,12 @@ def test_what_is_missing_is_named_before_any_work(make, target, variables, messa
     assert done.ran == []
 
 
+def test_pairs_that_are_held_out_stand_in_for_a_dev_set(make):
+    settings = {"CORPUS": "a", "SRC_LANG": "en", "TGT_LANG": "es", "INPUT": "b"}
+    assert "-- tune" not in make("--dry-run", "translate", **settings).stdout
+    assert "-- tune" in make("--dry-run", "translate", **settings, TRAIN_FLAGS="--hold-out 500").stdout
+
+
 def test_the_decoder_and_the_source_of_moses_reach_the_commands(make):
     planned = make("--dry-run", "translate", INPUT="a", DECODER="docker", IMAGE="mine").stdout
     assert "--decoder 'docker' --image 'mine'" in planned

@@ -35,7 +35,7 @@ def test_a_reranker_that_tuning_rejected_is_not_claimed(engine):
     text = reranked(engine)
     assert "The search uses tuned linear weights." in text
     assert not any(word in text for word in ("network", "rerank", "neural", "overlap", "Bayes"))
-    assert "20-best lists by minimum Bayes risk" in reranked(engine, mbr=True)
+    assert "20-best lists by minimum Bayes risk under BLEU" in reranked(engine, mbr=True)
 
 
 def test_only_nodes_and_features_with_an_effect_are_named(engine):
