@@ -7,6 +7,7 @@ import numpy as np
 
 from moses_ext.decoders.base import DecoderOptions
 from moses_ext.errors import InputError
+from moses_ext.evaluation import METRICS
 from moses_ext.explanation.evidence import Evidence, Phrase
 from moses_ext.explanation.meanings import feature_meanings
 from moses_ext.explanation.phrases import phrases_used, single_words
@@ -147,8 +148,11 @@ def _notes(engine: Engine, choice: Choice, source: Source, evidence: Evidence, d
         notes.append("This model has not been tuned with moses-ext, so it has its starting weights.")
     elif unused := [name for name in engine.feature_names() if name not in choice.features]:
         notes.append(f"The scorer was tuned without {', '.join(unused)}, so these play no part in the choice.")
+    if model.scorer and model.scorer.metric.name != "bleu":
+        notes.append(f"The weights and the scorer were tuned for {model.scorer.metric.label}.")
     if choice.mbr:
-        notes.append("The translation is chosen by minimum Bayes risk, so it need not have the highest score.")
+        metric = METRICS[choice.metric]
+        notes.append(f"The translation is chosen by minimum Bayes risk under {metric}, so it need not score highest.")
     if is_training_sentence(model, source.tokens):
         notes.append("This sentence is in the training data, where a cosine of 1 flatters the context scores.")
     for space, cosines in zip(model.spaces, evidence.cosines, strict=True):
