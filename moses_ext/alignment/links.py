@@ -31,6 +31,10 @@ class Alignment:
         """The pairs of `parts`, one after another."""
         return _joined([(part.links, np.diff(part.starts)) for part in parts])
 
+    @classmethod
+    def without_links(cls, pairs: int) -> "Alignment":
+        return cls(np.empty((0, 2), np.uint8), np.zeros(pairs + 1, np.int64))
+
     def __len__(self) -> int:
         return len(self.starts) - 1
 
@@ -45,6 +49,12 @@ class Alignment:
         starts = _starts(counts)
         shift = np.repeat(self.starts[:-1][picked] - starts[:-1], counts)
         return Alignment(self.links[np.arange(starts[-1]) + shift], starts)
+
+    def reversed(self) -> "Alignment":
+        """From target to source."""
+        rows = np.repeat(np.arange(len(self)), np.diff(self.starts))
+        order = np.lexsort((self.links[:, 0], self.links[:, 1], rows))
+        return Alignment(self.links[:, ::-1][order], self.starts)
 
     def with_rows(self, changed: Mapping[int, Iterable[tuple[int, int]]]) -> "Alignment":
         """With other links, in any order, for some of the pairs."""
@@ -159,7 +169,7 @@ def _check_lengths(longest: int) -> None:
 
 def _joined(blocks: list[tuple[NDArray[np.uint8], NDArray[np.int64]]]) -> Alignment:
     if not blocks:
-        return Alignment(np.empty((0, 2), np.uint8), np.zeros(1, np.int64))
+        return Alignment.without_links(0)
     links, counts = zip(*blocks, strict=True)
     return Alignment(np.concatenate(links), _starts(np.concatenate(counts)))
 

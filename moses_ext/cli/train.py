@@ -20,6 +20,9 @@ AlignmentFile = Annotated[
     list[Path] | None,
     typer.Option(help="Your own word alignment: a line such as '0-0 1-2' for each pair. One file for each corpus."),
 ]
+KeepNoise = Annotated[
+    bool | None, typer.Option(help="Keep pairs that are untranslated, in the wrong script or misaligned.")
+]
 SourceLanguage = Annotated[str, typer.Option(help="The source language's code, such as en.")]
 TargetLanguage = Annotated[str, typer.Option(help="The target language's code.")]
 NewModel = Annotated[Path, typer.Option(metavar="MODEL", help="The folder to write; a model in it is replaced.")]
@@ -68,6 +71,20 @@ def train(
     tgt: Target = None,
     corpus: Corpus = None,
     alignment: AlignmentFile = None,
+    name: Annotated[
+        list[str] | None, typer.Option(help="A name for each corpus, in their order.", show_default="its file's name")
+    ] = None,
+    keep_noise: KeepNoise = None,
+    provenance: Annotated[
+        bool | None,
+        typer.Option(
+            help="Let `tune` set the trust in each corpus. With --dev, a single one is sorted into groups for that.",
+            show_default="on",
+        ),
+    ] = None,
+    respell: Annotated[
+        bool | None, typer.Option(help="Rewrite the corpus's target where it is spelled otherwise than --dev.")
+    ] = None,
     tokenized: Tokenized = False,
     preset: Preset = None,
     context: Context = None,
@@ -91,8 +108,14 @@ def train(
     mono: Annotated[
         list[Path] | None, typer.Option(help="Further target text, for a second language model. Needs --dev. Repeats.")
     ] = None,
+    back_translate: Annotated[
+        bool | None, typer.Option(help="Translate --mono into the source language, as a further corpus.")
+    ] = None,
     dev: Annotated[
-        Path | None, typer.Option(help="Target text on which the language model of --mono gets its weight.")
+        Path | None, typer.Option(help="Target text of the kind to be translated. The language model is mixed for it.")
+    ] = None,
+    hold_out: Annotated[
+        int | None, typer.Option(min=0, help="Take N pairs out of training, to serve as --dev and for `tune`.")
     ] = None,
     internal_test: Annotated[
         int | None, typer.Option(min=0, help="Take N pairs out of training, into MODEL/internal-test.src and .ref.")
@@ -116,6 +139,11 @@ def train(
         aligner=aligner,
         lm_order=lm_order,
         internal_test=internal_test,
+        hold_out=hold_out,
+        keep_noise=keep_noise,
+        provenance=provenance,
+        respell=respell,
+        back_translate=back_translate,
         neural=neural_directions(preset, neural, neural_direction),
         neural_minutes=neural_minutes,
         neural_epochs=neural_epochs,
@@ -130,6 +158,7 @@ def train(
         tgt=tgt,
         corpus=corpus,
         alignment=alignment,
+        names=name or (),
         lm=lm,
         mono=mono,
         dev=dev,
@@ -146,6 +175,10 @@ def add(
     alignment: AlignmentFile = None,
     src_lang: Variant = None,
     tgt_lang: Variant = None,
+    name: Annotated[
+        str | None, typer.Option(help="Which of the model's corpora they join.", show_default="the most trusted")
+    ] = None,
+    keep_noise: KeepNoise = None,
     seed: Seed = 1,
     threads: Threads = None,
 ) -> None:
@@ -158,6 +191,8 @@ def add(
         alignment=alignment,
         src_lang=src_lang,
         tgt_lang=tgt_lang,
+        name=name,
+        keep_noise=bool(keep_noise),
         seed=seed,
         threads=threads,
     )

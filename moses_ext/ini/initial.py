@@ -83,6 +83,8 @@ def feature_groups(columns: TableColumns) -> list[list[str]]:
     groups = []
     if columns.context:
         groups.append(columns.context_names(TABLE))
+    if columns.corpora:
+        groups.append(columns.provenance_names(TABLE))
     if columns.hierarchical:
         groups.append([*columns.rule_type_names(TABLE), GLUE_TABLE, UNKNOWN_WORD_PENALTY])
     return groups

@@ -1,4 +1,4 @@
-"""Two language models mixed into one back-off model, which any decoder can load."""
+"""Language models mixed into one back-off model, which any decoder can load."""
 
 from collections.abc import Sequence
 
@@ -12,8 +12,8 @@ _EM_ROUNDS = 200
 _LEAST_WEIGHT = 1e-3  # keeps each model's words possible
 
 
-def best_weight(first: LanguageModel, second: LanguageModel, dev: Sequence[Sequence[str]]) -> float:
-    """The share of `first` that gives the lowest perplexity on the words of `dev` that either model knows."""
+def best_weights(models: Sequence[LanguageModel], dev: Sequence[Sequence[str]]) -> list[float]:
+    """The shares that give the lowest perplexity on the words of `dev` that any of the models knows."""
     tokens = [word for sentence in dev for word in (*sentence, "</s>")]
 
     def probabilities(model: LanguageModel) -> NDArray[np.float64]:
@@ -21,20 +21,20 @@ def best_weight(first: LanguageModel, second: LanguageModel, dev: Sequence[Seque
         scores = np.concatenate([model.sentence_scores(sentence) for sentence in dev])
         return np.exp(scores, dtype=np.float64) * [word in known for word in tokens]
 
-    by_first, by_second = probabilities(first), probabilities(second)
-    known = by_first + by_second > 0
-    by_first, by_second = by_first[known], by_second[known]
-    weight = 0.5
+    by_model = np.array([probabilities(model) for model in models])
+    by_model = by_model[:, by_model.any(axis=0)]
+    weights = np.full(len(models), 1 / len(models))
     for _ in range(_EM_ROUNDS):
-        mixture = weight * by_first + (1 - weight) * by_second
-        weight = float(np.mean(weight * by_first / mixture))
-    return min(max(weight, _LEAST_WEIGHT), 1 - _LEAST_WEIGHT)
+        parts = weights[:, None] * by_model
+        weights = np.mean(parts / parts.sum(axis=0), axis=1)
+    weights = weights.clip(_LEAST_WEIGHT)
+    return list(map(float, weights / weights.sum()))
 
 
-def interpolate(first: LanguageModel, second: LanguageModel, weight: float) -> LanguageModel:
-    """Every n-gram of either model gets the exact mixture; back-offs are then set so that each history sums to 1."""
-    words = list(dict.fromkeys(first.vocabulary.words() + second.vocabulary.words()))
-    components = [_Component(first, weight, words), _Component(second, 1 - weight, words)]
+def interpolate(models: Sequence[LanguageModel], weights: Sequence[float]) -> LanguageModel:
+    """Every n-gram of any model gets the exact mixture; back-offs are then set so that each history sums to 1."""
+    words = list(dict.fromkeys(word for model in models for word in model.vocabulary.words()))
+    components = [_Component(model, weight, words) for model, weight in zip(models, weights, strict=True)]
     collector = NgramCollector(Vocabulary(words))
     keys: list[NDArray[np.int64]] = []  # per length from 2, sorted: the number of the prefix x words + the last word
 
@@ -47,7 +47,7 @@ def interpolate(first: LanguageModel, second: LanguageModel, weight: float) -> L
 
     shorter = np.arange(len(words), dtype=np.int32)[:, None]
     shorter_mixture = np.sum([component.share(shorter) for component in components], axis=0)
-    for length in range(2, max(first.order, second.order) + 1):
+    for length in range(2, max(model.order for model in models) + 1):
         rows = np.concatenate([component.rows(length) for component in components])
         distinct, examples = np.unique(numbers(rows[:, :-1]) * len(words) + rows[:, -1], return_index=True)
         rows, histories = rows[examples], distinct // len(words)
@@ -78,6 +78,6 @@ class _Component:
         return self._to_joint[self._model.rows(length)[0]]
 
     def share(self, rows: NDArray[np.int32]) -> NDArray[np.float64]:
-        # A word that only the other model knows gets nothing here, or the mixture would sum to more than 1.
+        # A word that only other models know gets nothing here, or the mixture would sum to more than 1.
         scores = self._model.row_scores(self._to_model[rows])
         return self._weight * np.exp(scores, dtype=np.float64) * self._known[rows[:, -1]]

@@ -16,6 +16,8 @@ from moses_ext.util.ownership import MANIFEST, MARKER, PARTS, WRITER_LOCK, is_pa
 INTERNAL_TEST = "internal-test"
 """The role of the pairs that were held out of training. The user gets copies of its files beside the manifest."""
 INTERNAL_TEST_FILES = ("internal-test.src", "internal-test.ref")
+HELD_OUT_DEV = "held-out-dev"
+"""The role of the pairs that were held out for tuning. Its files are named as the internal test set's."""
 
 
 @contextmanager

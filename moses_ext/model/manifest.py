@@ -68,6 +68,8 @@ class Manifest:
     context: list[str] = field(default_factory=list)
     context_features: list[str] = field(default_factory=list)
     neighbour_overlap: bool = False
+    corpora: list[str] = field(default_factory=list)
+    """The names of the corpora, given or found, whose trust is tuned. Empty if all pairs count as one."""
     lm_weight: float | None = None
     """The share of the corpus's language model in the mixture with the monolingual one."""
     lm_from_corpus: bool = False

@@ -16,6 +16,7 @@ from moses_ext.model.leases import lease_model
 from moses_ext.model.manifest import Manifest
 from moses_ext.native._core import LanguageModel
 from moses_ext.tables.columns import TableColumns
+from moses_ext.tables.provenance import PROVENANCE, Provenance, load_labels
 from moses_ext.tables.sentence import TableMaker
 from moses_ext.text.codec import Codec, Source
 from moses_ext.text.fixed.codec import FixedCodec
@@ -94,11 +95,19 @@ class Model:
     @cached_property
     def columns(self) -> TableColumns:
         manifest = self.manifest
-        return TableColumns(manifest.context, manifest.context_features, self._ini.hierarchical, manifest.attached)
+        return TableColumns(
+            manifest.context, manifest.context_features, self._ini.hierarchical, manifest.attached, manifest.corpora
+        )
+
+    @cached_property
+    def provenance(self) -> Provenance | None:
+        if not self.has(PROVENANCE):
+            return None
+        return Provenance(load_labels(self.part(PROVENANCE)), len(self.manifest.corpora), self.index)
 
     @cached_property
     def table_maker(self) -> TableMaker:
-        return TableMaker(self.index, self.spaces, self.columns, self.pair_filter)
+        return TableMaker(self.index, self.spaces, self.columns, self.pair_filter, self.provenance)
 
     @cached_property
     def language_model(self) -> LanguageModel | None:

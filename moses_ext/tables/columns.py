@@ -33,13 +33,15 @@ class ContextColumn:
 
 @dataclass(frozen=True)
 class TableColumns:
-    """Moses's four scores; each context feature under each encoder; and for rules, a count for each type."""
+    """Moses's four scores; each context feature under each encoder; one for each corpus; one for each rule type."""
 
     encoders: Sequence[str]
     context_features: Sequence[str]
     hierarchical: bool
     context_only: bool = False
     """For an attached system, whose own table has the other scores."""
+    corpora: Sequence[str] = ()
+    """The names of those that have a provenance score."""
 
     @property
     def translation(self) -> Sequence[str]:
@@ -59,7 +61,8 @@ class TableColumns:
 
     def meanings(self) -> list[str]:
         """One for each column, in order."""
-        return [*self.translation, *(column.meaning for column in self.context), *self.rule_types]
+        provenance = [f"words from {name}" for name in self.corpora]
+        return [*self.translation, *(column.meaning for column in self.context), *provenance, *self.rule_types]
 
     def initial_weights(self) -> list[float]:
         """Moses's usual weights and small ones for the context. An attached system starts as it was."""
@@ -67,6 +70,7 @@ class TableColumns:
         return [
             *(_TRANSLATION_WEIGHT for _ in self.translation),
             *(context_weight for _ in self.context),
+            *(0.0 for _ in self.corpora),
             *(0.0 for _ in self.rule_types),
         ]
 
@@ -79,9 +83,14 @@ class TableColumns:
         names = column_names(table, len(self.meanings()))
         return [names[column.position] for column in self.context]
 
+    def provenance_names(self, table: str) -> list[str]:
+        names = column_names(table, len(self.meanings()))
+        first = len(self.translation) + len(self.context)
+        return list(names[first : first + len(self.corpora)])
+
     def rule_type_names(self, table: str) -> list[str]:
         names = column_names(table, len(self.meanings()))
-        return list(names[len(self.translation) + len(self.context) :])
+        return list(names[len(names) - len(self.rule_types) :])
 
     def weights_without_context(self, weights: Sequence[float]) -> list[float]:
         """With all sentences equally like the input, a weighted score is p(e|f), which therefore gets its weight."""

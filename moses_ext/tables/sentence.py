@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 from moses_ext.index.lookup import CorpusIndex
 from moses_ext.native._core import Candidates
 from moses_ext.tables.columns import COSINE, RULE_TYPES, ContextColumn, TableColumns
+from moses_ext.tables.provenance import Provenance
 from moses_ext.text.constraints import Constrained, Constraints, Sentence
 from sentctx import Origins, SentenceSpace, largest_cosine, nearest, weighted_log_probability
 
@@ -46,6 +47,7 @@ class TableMaker:
     spaces: Sequence[SentenceSpace]
     columns: TableColumns
     pair_filter: "ConservingFilter | None" = None
+    provenance: Provenance | None = None
 
     def tables(self, sentences: Sequence[Sentence]) -> list[SentenceTable]:
         """A table for each tokenised sentence. A block of a few dozen costs less than each alone, for equal tables."""
@@ -65,6 +67,8 @@ class TableMaker:
         if self.spaces:
             occurrences = self._occurrences(pairs, cosines)
             added += [self._context_score(column, cosines, occurrences) for column in self.columns.context]
+        if self.provenance:
+            added += list(self.provenance.scores(pairs).T)
         if self.columns.rule_types:
             added += list(rule_type_counts(pairs).T)
         if added:

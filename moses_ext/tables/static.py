@@ -4,10 +4,13 @@ import gzip
 from collections.abc import Iterator
 from pathlib import Path
 
+import numpy as np
+
 from moses_ext.index.building import part_count
 from moses_ext.index.lookup import CorpusIndex
 from moses_ext.native._core import Candidates, PairTable, ReorderingWriter
 from moses_ext.tables.conserving import ConservingFilter
+from moses_ext.tables.provenance import Provenance
 from moses_ext.tables.sentence import rule_type_counts
 from moses_ext.util.parallel import thread_map
 from moses_ext.util.progress import track
@@ -19,20 +22,31 @@ PairFilter = ConservingFilter | None
 
 
 def write_phrase_tables(
-    index: CorpusIndex, pair_filter: PairFilter, phrases: Path, reordering: Path, threads: int | None
+    index: CorpusIndex,
+    pair_filter: PairFilter,
+    phrases: Path,
+    reordering: Path,
+    threads: int | None,
+    provenance: Provenance | None = None,
 ) -> None:
     """Both files are gzipped."""
     with _gzipped(phrases) as phrase_file, _gzipped(reordering) as reordering_file:
         for pairs in _all_pairs(index, pair_filter, f"Writing {phrases.name}", threads):
-            phrase_file.write(pairs.format(hierarchical=False, links=True))
+            scored = pairs.with_columns(provenance.scores(pairs)) if provenance else pairs
+            phrase_file.write(scored.format(hierarchical=False, links=True))
             reordering_file.write(ReorderingWriter().format(pairs))
 
 
-def write_rule_table(index: CorpusIndex, pair_filter: PairFilter, rules: Path, threads: int | None) -> None:
+def write_rule_table(
+    index: CorpusIndex, pair_filter: PairFilter, rules: Path, threads: int | None, provenance: Provenance | None = None
+) -> None:
     """Gzipped, and with a column for each rule type."""
     with _gzipped(rules) as file:
         for pairs in _all_pairs(index, pair_filter, f"Writing {rules.name}", threads):
-            file.write(pairs.with_columns(rule_type_counts(pairs)).format(hierarchical=True, links=True))
+            added = rule_type_counts(pairs)
+            if provenance:
+                added = np.hstack([provenance.scores(pairs), added])
+            file.write(pairs.with_columns(added).format(hierarchical=True, links=True))
 
 
 def _gzipped(path: Path) -> gzip.GzipFile:

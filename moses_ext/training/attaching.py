@@ -27,6 +27,7 @@ from moses_ext.text.reading import iter_lines, read_bytes
 from moses_ext.training.corpus_files import CorpusFiles
 from moses_ext.training.parts import AlignedCorpus, Sentences, add_context, add_index, add_neural_models
 from moses_ext.training.preparation import prepare_fixed
+from moses_ext.training.selection import Selection
 from moses_ext.training.settings import TrainingSettings
 from moses_ext.util.files import StrPath
 from moses_ext.util.progress import log
@@ -70,7 +71,7 @@ def attach(
         Truecaser(Path(truecase_model))  # refuses a bad file before the slow steps
     as_given = Tokeniser(src_lang, tokenized=True), Tokeniser(tgt_lang, tokenized=True)
     files = CorpusFiles.of(src, tgt, None, alignment)
-    text = prepare_fixed(files, languages, as_given, threads=threads, max_tokens=_LONGEST_SENTENCE)
+    text = prepare_fixed(files, files.read(*languages), as_given, Selection(max_tokens=_LONGEST_SENTENCE), threads)
     assert text.alignment
 
     corpus = AlignedCorpus(NumberedText.of(text.source), NumberedText.of(text.target), text.alignment)

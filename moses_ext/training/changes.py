@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 from moses_ext.alignment.links import Alignment
 from moses_ext.errors import InputError
 from moses_ext.index.lookup import CorpusIndex
+from moses_ext.ini.initial import TABLE
 from moses_ext.model.draft import Draft
 from moses_ext.model.editing import editing
 from moses_ext.model.opening import Model
@@ -19,18 +20,21 @@ from moses_ext.text.languages import variant_of
 from moses_ext.text.numbered import NumberedText
 from moses_ext.training.corpus_files import CorpusFiles, Paths
 from moses_ext.training.known_links import with_known_links
+from moses_ext.training.language_models import add_language_model, stored_shares
 from moses_ext.training.parts import (
     AlignedCorpus,
     Sentences,
     add_context,
     add_index,
-    add_language_model,
     add_neural_models,
+    add_provenance,
     aligned,
 )
 from moses_ext.training.pipeline import set_initial_ini
 from moses_ext.training.preparation import FixedCorpus, PreparedCorpus, RawCorpus, prepare_fixed, prepare_raw
+from moses_ext.training.selection import Selection
 from moses_ext.training.settings import TrainingSettings
+from moses_ext.training.subcorpora import Subcorpora, subcorpora_of
 from moses_ext.training.writing import add_writing
 from moses_ext.util.files import StrPath
 from moses_ext.util.progress import log
@@ -48,10 +52,15 @@ def add(
     alignment: Paths = None,
     src_lang: str | None = None,
     tgt_lang: str | None = None,
+    name: str | None = None,
+    keep_noise: bool = False,
     seed: int = 1,
     threads: int | None = None,
 ) -> Model:
-    """Add sentence pairs. The encoders, the neural models and the tuning stay as they are."""
+    """Add sentence pairs. The encoders, the neural models and the tuning stay as they are.
+
+    In a model of several corpora they join the one called `name`, by default the most trusted.
+    """
     with editing(Path(model)) as draft:
         old = Model.at(draft.folder, draft.manifest)
         if old.manifest.attached:
@@ -61,11 +70,18 @@ def add(
             )
         remembered = old.manifest.languages
         languages = variant_of(remembered[0], src_lang), variant_of(remembered[1], tgt_lang)
-        new = _prepare_as(old, CorpusFiles.of(src, tgt, corpus, alignment), languages, threads)
+        subcorpora = subcorpora_of(draft, len(old.index))
+        joined = _corpus_to_join(old, subcorpora, name)
+        files, selection = CorpusFiles.of(src, tgt, corpus, alignment), Selection(keep_noise=keep_noise)
+        new = _prepare_as(old, files, languages, selection, threads)
         links = new.alignment or _align_beside(draft, old.index, new, seed, threads)
+        is_sound = selection.well_aligned(files, new.rows, new.source, new.target, links)
+        new, links = new.only(is_sound), links.select(is_sound)
         if isinstance(new, RawCorpus):
             links = with_known_links(links, new)
-        grown = _joined(old.index, new, links)
+        grown = _corpus_of(draft).followed_by(new.source, new.target, links)
+        subcorpora = subcorpora.followed_by(joined, len(new.source))
+        add_provenance(draft, subcorpora)
         add_index(draft, grown, old.index.extraction, threads)
         for number, space in enumerate(old.spaces):
             inputs = old.manifest.part(f"context{number}").content(), grown.key
@@ -75,7 +91,7 @@ def add(
         elif old.has("recaser"):
             draft.add_part("recaser", Recaser.load(old.part("recaser")).updated(new.cased_target).save)
         if old.language_model and old.manifest.lm_from_corpus:
-            add_language_model(draft, grown.target, old.language_model.order)
+            add_language_model(draft, grown.target, subcorpora, old.language_model.order)
     log.info("Added %s pairs; %s now has %s.", f"{len(new.source):,}", old.folder, f"{len(grown.source):,}")
     return Model(model)
 
@@ -103,13 +119,29 @@ def set_context(model: StrPath, settings: TrainingSettings) -> Model:
 
 
 def _prepare_as(
-    model: Model, files: CorpusFiles, languages: tuple[str, str], threads: int | None
+    model: Model, files: CorpusFiles, languages: tuple[str, str], selection: Selection, threads: int | None
 ) -> RawCorpus | FixedCorpus:
     """New pairs are cut as the model's old ones were."""
+    lines = files.read(*languages)
     if model.has("writing"):
-        return prepare_raw(files, languages, model.reading_rules, threads=threads)
+        return prepare_raw(files, lines, languages, selection, threads, model.reading_rules)
     source, target = (Tokeniser(language, model.manifest.tokenized) for language in languages)
-    return prepare_fixed(files, languages, (source, target), threads=threads)
+    return prepare_fixed(files, lines, (source, target), selection, threads)
+
+
+def _corpus_to_join(model: Model, subcorpora: Subcorpora, name: str | None) -> str:
+    """The most trusted is the one with the largest share of the language model, else with the largest weight."""
+    names = subcorpora.human_names
+    if name is not None:
+        if name not in names or not model.manifest.corpora:
+            known = f"Choose from {', '.join(names)}" if model.manifest.corpora else "Leave out --name"
+            raise InputError(f"{model.folder} has no corpus named {name!r}. {known}.")
+        return name
+    trust = stored_shares(model.part("lm")) if model.has("lm") else {}
+    if not trust and model.manifest.tuned:
+        weights = [model.manifest.tuned.weights[column] for column in model.columns.provenance_names(TABLE)]
+        trust = dict(zip(model.manifest.corpora, weights, strict=True))
+    return max(names, key=lambda name: trust.get(name, 0.0))
 
 
 def _corpus_of(draft: Draft) -> AlignedCorpus:
@@ -121,16 +153,6 @@ def _corpus_of(draft: Draft) -> AlignedCorpus:
 
 def _extend_space(space: SentenceSpace, sentences: Sentences, folder: Path) -> None:
     space.extended(sentences, folder)
-
-
-def _joined(index: CorpusIndex, new: PreparedCorpus, new_links: Alignment) -> AlignedCorpus:
-    old_links = index.alignment
-    starts = np.append(old_links.starts, new_links.starts[1:] + old_links.starts[-1])
-    return AlignedCorpus(
-        NumberedText.of([*index.source, *new.source]),
-        NumberedText.of([*index.target, *new.target]),
-        Alignment(np.concatenate([old_links.links, new_links.links]), starts),
-    )
 
 
 def _align_beside(draft: Draft, index: CorpusIndex, new: PreparedCorpus, seed: int, threads: int | None) -> Alignment:

@@ -109,5 +109,19 @@ class CorpusFiles:
         ]
         return Alignment.joined(parts)
 
+    def names(self, given: Sequence[str] = ()) -> list[str]:
+        """A distinct name for each corpus: the user's, else the shortest that its file's name offers."""
+        if given:
+            names = [" ".join(name.split()) for name in given]
+            if len(set(filter(None, names))) != len(names) or len(names) != len(self.corpora):
+                raise InputError(f"Give each of the {len(self.corpora)} corpora a --name of its own, in their order.")
+            return names
+        paths = [corpus.path.absolute() for corpus in self.corpora]
+        stems = [path.name.partition(".")[0] for path in paths]
+        for names in (stems, [path.stem for path in paths], [f"{path.parent.name}/{path.name}" for path in paths]):
+            if len(set(filter(None, names))) == len(names):
+                return names
+        return [f"{stem} {number}" for number, stem in enumerate(stems, 1)]
+
     def __str__(self) -> str:
         return ", ".join(map(str, self.corpora))

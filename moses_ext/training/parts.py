@@ -3,22 +3,22 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
+from itertools import chain
 from pathlib import Path
 
 from moses_ext.alignment.links import Alignment, align, usable_method
 from moses_ext.index.building import build_index
 from moses_ext.index.lookup import Extraction
-from moses_ext.lm.estimation import estimate_any_size
-from moses_ext.lm.interpolation import best_weight, interpolate
-from moses_ext.lm.storage import load_language_model, save_language_model
 from moses_ext.model.draft import WAITING, Draft
 from moses_ext.neural import NeuralSettings
 from moses_ext.neural.settings import FEATURE_NAMES
+from moses_ext.tables.provenance import PROVENANCE, save_labels
 from moses_ext.text.numbered import NumberedText
 from moses_ext.training.settings import TrainingSettings
+from moses_ext.training.subcorpora import Subcorpora
 from moses_ext.util.arrays import load_arrays, save_arrays
 from moses_ext.util.checksums import fingerprint
-from moses_ext.util.progress import log, step, track
+from moses_ext.util.progress import step, track
 from sentctx import SentenceSpace
 
 Sentences = Sequence[Sequence[str]]
@@ -34,6 +34,13 @@ class AlignedCorpus:
     def key(self) -> str:
         """Stands for the corpus among the inputs of a part."""
         return fingerprint(self.source, self.target, self.alignment)
+
+    def followed_by(self, source: Sentences, target: Sentences, links: Alignment) -> "AlignedCorpus":
+        return AlignedCorpus(
+            NumberedText.of(chain(self.source, source)),
+            NumberedText.of(chain(self.target, target)),
+            Alignment.joined([self.alignment, links]),
+        )
 
 
 def aligned(
@@ -51,42 +58,20 @@ def aligned(
     return Alignment(stored["links"].copy(), stored["starts"].copy())
 
 
-def add_index(draft: Draft, corpus: AlignedCorpus, extraction: Extraction, threads: int | None) -> None:
+def add_index(
+    draft: Draft, corpus: AlignedCorpus, extraction: Extraction, threads: int | None, prefix: str = ""
+) -> None:
     def build(folder: Path) -> None:
         build_index(corpus.source, corpus.target, corpus.alignment, folder, extraction, threads)
 
-    draft.add_reusable_part("index", (corpus.key, extraction), build)
+    draft.add_reusable_part(f"{prefix}index", (corpus.key, extraction), build)
 
 
-def add_monolingual_model(draft: Draft, text: NumberedText, order: int) -> None:
-    """It stays in the model, so that `add` can mix it with the grown corpus's."""
-
-    def build(folder: Path) -> None:
-        save_language_model(estimate_any_size(text, order, draft.work), folder)
-
-    draft.add_reusable_part("mono-lm", (text, order), build)
-
-
-def add_language_model(draft: Draft, target: NumberedText, order: int, dev: Sentences = ()) -> None:
-    """The corpus's model, mixed with the draft's monolingual one if it has one.
-
-    The mixture's weight is set on `dev`; without that, the draft's weight stays.
-    """
-    is_mixed = "mono-lm" in draft.manifest.parts
-
-    def build(folder: Path) -> float | None:
-        model, weight = estimate_any_size(target, order, draft.work), draft.manifest.lm_weight
-        if is_mixed:
-            monolingual = load_language_model(draft.path("mono-lm"))
-            if dev or weight is None:
-                weight = best_weight(model, monolingual, dev)
-                log.info("Language models: %.3f of the corpus's and %.3f of the monolingual one.", weight, 1 - weight)
-            model = interpolate(model, monolingual, weight)
-        save_language_model(model, folder)
-        return weight
-
-    mixture = (draft.manifest.part("mono-lm").content(), draft.manifest.lm_weight, dev) if is_mixed else None
-    draft.update(lm_weight=draft.add_reusable_part("lm", (target, order, mixture), build))
+def add_provenance(draft: Draft, subcorpora: Subcorpora) -> None:
+    """It serves every index over the same rows. A single corpus needs none."""
+    if len(subcorpora.names) > 1:
+        draft.add_part(PROVENANCE, partial(save_labels, subcorpora.labels))
+        draft.update(corpora=list(subcorpora.names))
 
 
 def add_context(draft: Draft, source: Sentences, source_key: str, settings: TrainingSettings) -> None:

@@ -10,33 +10,25 @@ from moses_ext.alignment.jumps import USUAL_LIMIT, distortion_limit_for
 from moses_ext.errors import InputError
 from moses_ext.index.lookup import CorpusIndex
 from moses_ext.ini.initial import initial_ini
-from moses_ext.lm.estimation import read_monolingual
 from moses_ext.lm.storage import is_kenlm_binary, read_arpa, save_language_model
 from moses_ext.model.draft import Draft
-from moses_ext.model.editing import INTERNAL_TEST, INTERNAL_TEST_FILES, check_destination, editing
+from moses_ext.model.editing import HELD_OUT_DEV, INTERNAL_TEST, INTERNAL_TEST_FILES, check_destination, editing
 from moses_ext.model.manifest import Manifest
 from moses_ext.model.opening import Model
 from moses_ext.native._core import LanguageModel
 from moses_ext.tables.columns import TableColumns
-from moses_ext.text.batches import map_lines
-from moses_ext.text.fixed.tokenising import Tokeniser, warn_of_foreign_spelling
+from moses_ext.text.fixed.tokenising import warn_of_foreign_spelling
 from moses_ext.text.languages import language_tag, normalise_language
 from moses_ext.text.numbered import NumberedText
-from moses_ext.text.testsets import read_references
+from moses_ext.training.back_translation import as_lines, back_translated
 from moses_ext.training.corpus_files import CorpusFiles, Paths, listed_paths
 from moses_ext.training.known_links import with_known_links
-from moses_ext.training.parts import (
-    AlignedCorpus,
-    Sentences,
-    add_context,
-    add_index,
-    add_language_model,
-    add_monolingual_model,
-    add_neural_models,
-    aligned,
-)
-from moses_ext.training.preparation import PreparedCorpus, RawCorpus, prepare_fixed, prepare_raw
+from moses_ext.training.language_models import add_language_model, add_monolingual_model
+from moses_ext.training.parts import AlignedCorpus, add_context, add_index, add_neural_models, add_provenance, aligned
+from moses_ext.training.preparation import Lines, PreparedCorpus, RawCorpus
 from moses_ext.training.settings import TrainingSettings
+from moses_ext.training.subcorpora import BACK_TRANSLATED
+from moses_ext.training.training_text import TrainingText, read_training_text
 from moses_ext.training.writing import add_writing
 from moses_ext.util.files import StrPath
 from moses_ext.util.parallel import thread_count
@@ -54,6 +46,7 @@ def train(
     tgt: Paths = None,
     corpus: Paths = None,
     alignment: Paths = None,
+    names: Sequence[str] = (),
     lm: StrPath | None = None,
     mono: Paths = None,
     dev: StrPath | None = None,
@@ -62,53 +55,58 @@ def train(
 ) -> Model:
     """Build a model in `out` from `src` and `tgt`, and from each bilingual file or folder in `corpus`.
 
-    `lm` is the user's own language model. `mono` is further target text, whose model is mixed in with the
-    weight that suits the target text `dev`. A model already in `out` stays until the new one is whole, and a
-    rerun of an interrupted call reuses what that had finished.
+    Each of these is a corpus whose trust is tuned, and `names` names them. `lm` is the user's own language model,
+    and `mono` is further target text. The corpora's and its models are mixed as suits the target text `dev`.
+    A model already in `out` stays until the new one is whole, and a rerun of an interrupted call reuses what that
+    had finished.
     """
     out, settings = Path(out), settings or TrainingSettings()
-    if bool(mono) != bool(dev) or (lm and mono):
-        raise InputError("--mono needs --dev, target text on which its weight is set, and neither goes with --lm.")
+    if mono and (lm or not (dev or settings.hold_out)):
+        raise InputError("--mono needs --dev or --hold-out, on which its weight is set, and does not go with --lm.")
+    if settings.back_translate and not mono:
+        raise InputError("--back-translate needs --mono, the text to translate.")
     check_destination(out)
     languages = normalise_language(src_lang), normalise_language(tgt_lang)
 
     # All input is read and checked before the slow steps start.
     given_lm = _read_given_lm(Path(lm), settings) if lm else None
-    dev_lines = read_references([Path(dev)], tgt_lang, src_lang)[0] if dev else []
-    text, tokenise = _prepare(CorpusFiles.of(src, tgt, corpus, alignment), (src_lang, tgt_lang), settings, threads)
-    dev_text = list(filter(None, tokenise(dev_lines))) if dev else []
-    if dev and not dev_text:
-        raise InputError(f"{dev} has no text.")
-    mono_text = read_monolingual(listed_paths(mono), tokenise) if mono else None
+    files = CorpusFiles.of(src, tgt, corpus, alignment)
+    given = read_training_text(files, names, (src_lang, tgt_lang), dev, listed_paths(mono), settings, threads)
 
     tags = [language_tag(language) or language for language in (src_lang, tgt_lang)]
     manifest = Manifest(
         *languages, "", settings.tokenized, preset=settings.preset, lm_from_corpus=not lm, language_tags=tags
     )
     with editing(out, manifest) as draft:
-        links = text.alignment or aligned(draft, text.source, text.target, settings.aligner, settings.seed, threads)
-        if isinstance(text, RawCorpus):
-            links = with_known_links(links, text)
-        pairs = AlignedCorpus(NumberedText.of(text.source), NumberedText.of(text.target), links)
+        text, human = _aligned_text(draft, given, settings, threads)
+        pairs, subcorpora = human, given.subcorpora.select(text.rows)
+        made_up: Lines = (), ()
+        if given.mono and settings.back_translate:
+            source, target, links = back_translated(draft, human, given.mono, settings, threads)
+            pairs = human.followed_by(source, target, links)
+            subcorpora = subcorpora.followed_by(BACK_TRANSLATED, len(source))
+            made_up = as_lines(source), as_lines(target)
+        add_provenance(draft, subcorpora)
 
         def index_and_language_model() -> None:
             add_index(draft, pairs, settings.extraction(), threads)
-            if mono_text:
-                add_monolingual_model(draft, mono_text, settings.lm_order)
+            if given.mono:
+                add_monolingual_model(draft, given.mono, settings.lm_order)
             if given_lm is None:
-                add_language_model(draft, pairs.target, settings.lm_order, dev_text)
+                add_language_model(draft, pairs.target, subcorpora, settings.lm_order, given.dev)
             else:
                 _keep_given_lm(draft, given_lm)
 
         def context_and_writing() -> None:
-            add_context(draft, text.source, pairs.key, settings)
+            add_context(draft, text.source if pairs is human else list(pairs.source), pairs.key, settings)
             if isinstance(text, RawCorpus):
-                add_writing(draft, text, pairs)
+                add_writing(draft, text, human, made_up=made_up)
 
         _side_by_side(context_and_writing, index_and_language_model, threads)
         add_neural_models(draft, pairs, settings, threads)
-        if text.test_pairs:
-            draft.add_part(INTERNAL_TEST, partial(_write_internal_test, text.test_pairs))
+        for role, held_out in ((INTERNAL_TEST, text.test_pairs), (HELD_OUT_DEV, text.dev_pairs)):
+            if held_out:
+                draft.add_part(role, partial(_write_held_out, held_out))
         set_initial_ini(draft, settings.hierarchical)
     log.info("Trained %s on %s sentence pairs.", out, f"{len(pairs.source):,}")
     return Model(out)
@@ -119,7 +117,7 @@ def set_initial_ini(draft: Draft, hierarchical: bool) -> None:
     manifest, lm_path = draft.manifest, None
     if "kenlm" in manifest.parts:
         lm_path = (draft.path("kenlm") / _KENLM_FILE).relative_to(draft.folder).as_posix()
-    columns = TableColumns(manifest.context, manifest.context_features, hierarchical)
+    columns = TableColumns(manifest.context, manifest.context_features, hierarchical, corpora=manifest.corpora)
     # A system on the user's own tokens starts as Moses's would, so that the two can be compared.
     limit = USUAL_LIMIT if manifest.tokenized else distortion_limit_for(CorpusIndex(draft.path("index")).alignment)
     draft.update(ini=initial_ini(columns, lm_path, limit).text())
@@ -137,17 +135,18 @@ def _side_by_side(here: Callable[[], None], beside: Callable[[], None], threads:
         other.result()
 
 
-def _prepare(
-    files: CorpusFiles, languages: tuple[str, str], settings: TrainingSettings, threads: int | None
-) -> tuple[PreparedCorpus, Callable[[Sequence[str]], Sentences]]:
-    """The corpus, and a function that tokenises further lines of the target language alike."""
-    test_size, seed = settings.internal_test, settings.seed
-    if not settings.tokenized:
-        raw = prepare_raw(files, languages, threads=threads, test_size=test_size, seed=seed)
-        return raw, partial(map_lines, raw.rules.monolingual_tokens, description="Tokenising", threads=threads)
-    source, target = Tokeniser(languages[0], tokenized=True), Tokeniser(languages[1], tokenized=True)
-    text = prepare_fixed(files, languages, (source, target), threads=threads, test_size=test_size, seed=seed)
-    return text, lambda lines: [target.tokenise(line).tokens for line in lines]
+def _aligned_text(
+    draft: Draft, given: TrainingText, settings: TrainingSettings, threads: int | None
+) -> tuple[PreparedCorpus, AlignedCorpus]:
+    """Without the pairs that the links show to be misaligned."""
+    text = given.text
+    links = text.alignment or aligned(draft, text.source, text.target, settings.aligner, settings.seed, threads)
+    is_sound = given.selection.well_aligned(given.files, text.rows, text.source, text.target, links)
+    if not is_sound.all():
+        text, links = text.only(is_sound), links.select(is_sound)
+    if isinstance(text, RawCorpus):
+        links = with_known_links(links, text)
+    return text, AlignedCorpus(NumberedText.of(text.source), NumberedText.of(text.target), links)
 
 
 def _read_given_lm(path: Path, settings: TrainingSettings) -> LanguageModel | Path:
@@ -168,6 +167,6 @@ def _keep_given_lm(draft: Draft, given: LanguageModel | Path) -> None:
         draft.add_part("lm", partial(save_language_model, given))
 
 
-def _write_internal_test(pairs: Sequence[tuple[str, str]], folder: Path) -> None:
+def _write_held_out(pairs: Sequence[tuple[str, str]], folder: Path) -> None:
     for name, lines in zip(INTERNAL_TEST_FILES, zip(*pairs, strict=True), strict=True):
         (folder / name).write_bytes("".join(f"{' '.join(line.split())}\n" for line in lines).encode())

@@ -31,6 +31,16 @@ class TrainingSettings:
     lm_order: int = 5
     internal_test: int = 0
     """How many pairs to take out of training as a test set."""
+    hold_out: int = 0
+    """How many pairs to take out of training as a development set."""
+    keep_noise: bool = False
+    """Train also on untranslated pairs, on those in the wrong script, and on misaligned ones."""
+    provenance: bool = True
+    """Tune the trust in each corpus, or in the groups that are found in a single one if there is development text."""
+    respell: bool = False
+    """Rewrite the corpus's target side where it is spelled otherwise than the development text."""
+    back_translate: bool = False
+    """Translate the monolingual text into the source language, and train on those pairs too."""
     neural: Sequence[str] = ()
     """Directions of neural models for rescoring: forward, r2l, inverse."""
     neural_minutes: float | None = None
@@ -62,8 +72,8 @@ class TrainingSettings:
             raise InputError(f"There is no aligner {self.aligner!r}. Choose {' or '.join(METHODS)}.")
         if not 2 <= self.lm_order <= 6:
             raise InputError(f"The language model's order must be 2 to 6, as for Moses, not {self.lm_order}.")
-        if min(self.rule_limit, self.internal_test, self.seed) < 0:
-            raise InputError("The rule limit, the size of the internal test set and the seed cannot be negative.")
+        if min(self.rule_limit, self.internal_test, self.hold_out, self.seed) < 0:
+            raise InputError("The rule limit, the numbers of pairs to hold out and the seed cannot be negative.")
         if self.empty_targets and not self.hierarchical:
             raise InputError("Rules with empty targets need a hierarchical model. Add --hierarchical.")
 

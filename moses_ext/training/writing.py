@@ -18,12 +18,17 @@ from moses_ext.text.learned.numbers import value_of
 from moses_ext.text.learned.slots import is_small
 from moses_ext.text.learned.writer import Writer
 from moses_ext.training.parts import AlignedCorpus
-from moses_ext.training.preparation import RawCorpus
+from moses_ext.training.preparation import Lines, RawCorpus
 from moses_ext.util.progress import step
 
 
-def add_writing(draft: Draft, text: RawCorpus, corpus: AlignedCorpus, earlier: Model | None = None) -> None:
-    """`corpus` is all of the model's pairs: those of the `earlier` model, if any, and then `text`."""
+def add_writing(
+    draft: Draft, text: RawCorpus, corpus: AlignedCorpus, earlier: Model | None = None, made_up: Lines = ((), ())
+) -> None:
+    """`corpus` has the pairs of the `earlier` model, if any, and then `text`.
+
+    Back-translated pairs, `made_up`, follow them in the index. They are stored, but teach nothing about writing.
+    """
 
     def build(folder: Path) -> None:
         rules, number_words = text.rules, _number_words(corpus)
@@ -39,7 +44,8 @@ def add_writing(draft: Draft, text: RawCorpus, corpus: AlignedCorpus, earlier: M
 
     with step("Learning how the target is written"):
         draft.add_part("writing", build)
-    draft.add_part("segments", partial(save_segments, text.written, earlier.segments if earlier else None))
+    written = [*text.written[0], *made_up[0]], [*text.written[1], *made_up[1]]
+    draft.add_part("segments", partial(save_segments, written, earlier.segments if earlier else None))
 
 
 def _small_numbers(text: RawCorpus, alignment: Alignment, words: NumberWords) -> Iterator[tuple[Line, int, bool]]:

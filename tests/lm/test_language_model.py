@@ -9,7 +9,7 @@ from toy import toy_rows
 
 from moses_ext import InputError
 from moses_ext.lm import estimation
-from moses_ext.lm.interpolation import best_weight, interpolate
+from moses_ext.lm.interpolation import best_weights, interpolate
 from moses_ext.lm.kneser_ney import estimate
 from moses_ext.lm.storage import load_language_model, read_arpa, save_language_model, write_arpa
 from moses_ext.text.numbered import NumberedText
@@ -75,7 +75,7 @@ def test_stored_and_arpa_forms_score_as_the_back_off_rule_says(tmp_path):
 @pytest.mark.parametrize("orders", [(3, 3), (2, 4), (5, 3)])
 def test_interpolation_is_exact_on_seen_ngrams_and_sums_to_one(orders):
     first, second = estimate(text_of(TARGETS), orders[0]), estimate(text_of(["el gato come", "el río come"]), orders[1])
-    mixed = interpolate(first, second, 0.7)
+    mixed = interpolate([first, second], [0.7, 0.3])
     ours, theirs = probabilities(first, "el río")[1], probabilities(second, "el río")[1]
     assert probabilities(mixed, "el río")[1] == pytest.approx(0.7 * ours + 0.3 * theirs, rel=1e-4)
     assert probabilities(mixed, "el gato")[1] == pytest.approx(0.3 * probabilities(second, "el gato")[1], rel=1e-4)
@@ -93,7 +93,7 @@ def test_the_interpolation_weight_has_the_lowest_perplexity():
 
     best = max(np.linspace(0, 1, 201), key=likelihood)
     assert 0.5 < best < 1
-    assert best_weight(first, second, [line.split() for line in dev]) == pytest.approx(best, abs=0.005)
+    assert best_weights([first, second], [line.split() for line in dev]) == pytest.approx([best, 1 - best], abs=0.005)
 
 
 def test_a_large_text_goes_to_lmplz_and_gives_the_same_model(moses_bin, tmp_path, monkeypatch):

@@ -6,6 +6,7 @@ from program import output, refusal, run
 
 import moses_ext
 from moses_ext.errors import InputError
+from moses_ext.tables.provenance import load_labels
 from moses_ext.training.corpus_files import CorpusFiles
 
 LANGUAGES = "--src-lang", "en", "--tgt-lang", "de"
@@ -35,6 +36,25 @@ def test_rows_keep_their_corpus_and_place():
     ]
 
 
+@pytest.mark.parametrize(
+    ("paths", "names"),
+    [
+        (["x/news.tsv.gz", "terms.po"], ["news", "terms"]),
+        (["train.news.tsv", "train.terms.tsv"], ["train.news", "train.terms"]),
+        (["a/train.tsv", "b/train.tsv"], ["a/train.tsv", "b/train.tsv"]),
+        (["c.tsv", "c.tsv"], ["c 1", "c 2"]),
+    ],
+)
+def test_each_corpus_gets_a_name_of_its_own(paths, names):
+    assert CorpusFiles.of(corpus=paths).names() == names
+
+
+@pytest.mark.parametrize("names", [["one"], ["one", "one"], ["one", " "]])
+def test_given_names_must_tell_the_corpora_apart(names):
+    with pytest.raises(InputError, match="each of the 2 corpora a --name"):
+        CorpusFiles.of(corpus=["c.tsv", "d.tmx"]).names(names)
+
+
 def test_each_corpus_has_its_own_alignment(save):
     alignments = save("a.align", "0-1 1-0\n0-0\n"), save("b.align", "1-1\n")
     corpora = CorpusFiles.of(["a.en", "b.en"], ["a.de", "b.de"], None, alignments)
@@ -60,13 +80,15 @@ def test_refusals(save, names, message):
 
 
 def test_train_and_add_use_every_repeated_option(save):
-    texts = "--src a.en --tgt a.de --src b.en --tgt b.de".split()
+    texts = "--src a.en --tgt a.de --src b.en --tgt b.de --name houses --name doors".split()
     mono = "--mono", save("one", "eins zwei\n"), "--mono", save("two", "drei vier\n"), "--dev", save("dev", "eins\n")
     output("train", *texts, *mono, *LANGUAGES, "--out", "model", "--context", "none", "--threads", 1)
-    added = run("add", "model", "--corpus", "c.tsv", "--corpus", "d.tmx", "--threads", 1)
+    added = run("add", "model", "--corpus", "c.tsv", "--corpus", "d.tmx", "--name", "doors", "--threads", 1)
     assert "Skipped 1 of 3 pairs with an empty side (first: c.tsv, line 4)" in added.err
     model = moses_ext.Model("model")
     assert [" ".join(words) for words in model.index.source] == ["red house", "book", "the door", "cat", "tree"]
+    assert model.manifest.corpora == ["houses", "doors"]
+    assert load_labels(model.part("provenance")).tolist() == [0, 0, 1, 1, 1]
     assert {"eins", "drei"} <= set(model.language_model.vocabulary.words())
 
 

@@ -8,6 +8,7 @@ import moses_ext
 from moses_ext import InputError, Model
 from moses_ext.lm.kneser_ney import estimate
 from moses_ext.lm.storage import write_arpa
+from moses_ext.model.editing import HELD_OUT_DEV, INTERNAL_TEST, INTERNAL_TEST_FILES
 from moses_ext.text.numbered import NumberedText
 from tuning import TuningSettings
 
@@ -85,7 +86,7 @@ def test_monolingual_text_is_mixed_in_by_its_use_on_dev(train, data, untuned, tm
     assert {"un", "lobito"} <= set(grown.language_model.vocabulary.words())
 
 
-@pytest.mark.parametrize("given", [["mono"], ["dev"], ["mono", "dev", "lm"]])
+@pytest.mark.parametrize("given", [["mono"], ["mono", "dev", "lm"]])
 def test_monolingual_text_needs_dev_and_no_other_model(train, data, given):
     with pytest.raises(InputError, match="--mono needs --dev"):
         train(dict.fromkeys(given, data.dev["tgt"]))
@@ -109,6 +110,24 @@ def test_the_internal_test_set_leaves_training(train, data, tmp_path):
     assert set(zip(*held, strict=True)) <= {row[:2] for row in rows}
     assert [" ".join(words) for words in model.index.source] == [row[0] for row in rows if row[0] not in held[0]]
     assert len(model.index) == len(rows) - 12
+
+
+def test_a_held_out_development_set_leaves_training_and_weighs_the_monolingual_text(train, data):
+    model = train({"mono": data.dev["tgt"]}, hold_out=40, internal_test=5, context=["none"])
+    dev, test = (
+        list(zip(*((model.part(role) / name).read_text().splitlines() for name in INTERNAL_TEST_FILES), strict=True))
+        for role in (HELD_OUT_DEV, INTERNAL_TEST)
+    )
+    trained = [(" ".join(model.index.source[row]), " ".join(model.index.target[row])) for row in range(255)]
+    assert (len(dev), len(test), len(model.index)) == (40, 5, 255)
+    assert sorted(trained + dev + test) == sorted(row[:2] for row in data.rows)
+    assert not dict(dev).keys() & dict(trained).keys()
+    assert 0.5 < model.manifest.lm_weight < 1
+
+
+def test_a_corpus_that_can_spare_no_pair_for_tuning_is_refused(train, tmp_path):
+    with pytest.raises(InputError, match="can be held out"):
+        train(write_rows(tmp_path / "same", OTTERS * 10), hold_out=3)
 
 
 def test_training_sentences_in_a_test_set_are_counted(untuned, data, warnings):

@@ -1,0 +1,88 @@
+"""Builds a model's language model: a mixture of one for each corpus and one for the monolingual text."""
+
+import json
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+
+import numpy as np
+
+from moses_ext.index.lookup import CorpusIndex
+from moses_ext.lm.estimation import estimate_any_size
+from moses_ext.lm.interpolation import best_weights, interpolate
+from moses_ext.lm.storage import load_language_model, save_language_model
+from moses_ext.model.draft import Draft
+from moses_ext.text.numbered import NumberedText
+from moses_ext.training.subcorpora import Subcorpora, subcorpora_of
+from moses_ext.util.progress import log, step
+
+Sentences = Sequence[Sequence[str]]
+_SHARES_FILE = "shares.json"
+_MONOLINGUAL = "the monolingual text"
+
+
+def add_monolingual_model(draft: Draft, text: NumberedText, order: int, prefix: str = "") -> None:
+    """It stays in the model, so that `add` can mix it with the grown corpus's."""
+
+    def build(folder: Path) -> None:
+        save_language_model(estimate_any_size(text, order, draft.work), folder)
+
+    draft.add_reusable_part(f"{prefix}mono-lm", (text, order), build)
+
+
+def add_language_model(
+    draft: Draft, target: NumberedText, subcorpora: Subcorpora, order: int, dev: Sentences = (), prefix: str = ""
+) -> None:
+    """The mixture's shares are set on `dev`. Without that the draft's stay, and if it has none the corpora are pooled.
+
+    Back-translated rows are left out, since the monolingual model has their text. `prefix` stands before the roles.
+    """
+    role, mono_role, manifest = f"{prefix}lm", f"{prefix}mono-lm", draft.manifest
+    has_mono = mono_role in manifest.parts
+    old_shares = stored_shares(draft.path(role)) if role in manifest.parts else {}
+    if not old_shares and manifest.lm_weight is not None:  # an earlier release kept only this
+        old_shares = {subcorpora.names[0]: manifest.lm_weight, _MONOLINGUAL: 1 - manifest.lm_weight}
+
+    def build(folder: Path) -> float | None:
+        texts = _texts_by_corpus(target, subcorpora) if dev or old_shares else {"": target}
+        models = {name: estimate_any_size(text, order, draft.work) for name, text in texts.items()}
+        if has_mono:
+            models[_MONOLINGUAL] = load_language_model(draft.path(mono_role))
+        components = list(models.values())
+        if len(components) == 1:
+            save_language_model(components[0], folder)
+            return None
+        weights = best_weights(components, dev) if dev else list(old_shares.values())
+        shares = dict(zip(models, weights, strict=True))
+        log.info("Language model: %s.", ", ".join(f"{share:.1%} {name}" for name, share in shares.items()))
+        with step("Mixing the language models"):
+            save_language_model(interpolate(components, weights), folder)
+        (folder / _SHARES_FILE).write_text(json.dumps(shares))
+        return sum(weights[:-1]) if has_mono else None
+
+    mono = manifest.part(mono_role).content() if has_mono else None
+    corpus_share = draft.add_reusable_part(role, (target, subcorpora, order, mono, old_shares, dev), build)
+    if not prefix:
+        draft.update(lm_weight=corpus_share)
+
+
+def mix_for_references(draft: Draft, references: Sentences, prefix: str = "") -> None:
+    """For `tune`: mix the corpora's models now, if `train` had no development text to do it on."""
+    role = f"{prefix}lm"
+    if len(draft.manifest.corpora) < 2 or not draft.manifest.lm_from_corpus or stored_shares(draft.path(role)):
+        return
+    target = CorpusIndex(draft.path(f"{prefix}index")).target
+    order = load_language_model(draft.path(role)).order
+    add_language_model(draft, target, subcorpora_of(draft, len(target)), order, references, prefix)
+
+
+def stored_shares(folder: Path) -> Mapping[str, float]:
+    """Of a stored language model, by corpus, and last that of any monolingual text. Empty if it is no mixture."""
+    path = folder / _SHARES_FILE
+    return dict(json.loads(path.read_bytes())) if path.exists() else {}
+
+
+def _texts_by_corpus(target: NumberedText, subcorpora: Subcorpora) -> dict[str, NumberedText]:
+    if len(subcorpora.names) == 1:
+        return {subcorpora.names[0]: target}
+    rows = {name: np.flatnonzero(subcorpora.rows_of(name)).tolist() for name in subcorpora.human_names}
+    return {name: NumberedText.of(target[row] for row in rows[name]) for name in rows}
