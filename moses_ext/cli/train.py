@@ -83,7 +83,8 @@ def train(
         ),
     ] = None,
     respell: Annotated[
-        bool | None, typer.Option(help="Rewrite the corpus's target where it is spelled otherwise than --dev.")
+        bool | None,
+        typer.Option(help="Rewrite the corpus's target in the spelling of --dev, or else of `tune`'s references."),
     ] = None,
     tokenized: Tokenized = False,
     preset: Preset = None,

@@ -70,6 +70,8 @@ class Manifest:
     neighbour_overlap: bool = False
     corpora: list[str] = field(default_factory=list)
     """The names of the corpora, given or found, whose trust is tuned. Empty if all pairs count as one."""
+    respell_at_tuning: bool = False
+    """The corpus is yet to be respelled, as the references of the first tuning show."""
     lm_weight: float | None = None
     """The share of the corpus's language model in the mixture with the monolingual one."""
     lm_from_corpus: bool = False

@@ -6,13 +6,12 @@ from pathlib import Path
 
 import numpy as np
 
-from moses_ext.index.lookup import CorpusIndex
 from moses_ext.lm.estimation import estimate_any_size
 from moses_ext.lm.interpolation import best_weights, interpolate
 from moses_ext.lm.storage import load_language_model, save_language_model
 from moses_ext.model.draft import Draft
 from moses_ext.text.numbered import NumberedText
-from moses_ext.training.subcorpora import Subcorpora, subcorpora_of
+from moses_ext.training.subcorpora import Subcorpora
 from moses_ext.util.progress import log, step
 
 Sentences = Sequence[Sequence[str]]
@@ -63,16 +62,6 @@ def add_language_model(
     corpus_share = draft.add_reusable_part(role, (target, subcorpora, order, mono, old_shares, dev), build)
     if not prefix:
         draft.update(lm_weight=corpus_share)
-
-
-def mix_for_references(draft: Draft, references: Sentences, prefix: str = "") -> None:
-    """For `tune`: mix the corpora's models now, if `train` had no development text to do it on."""
-    role = f"{prefix}lm"
-    if len(draft.manifest.corpora) < 2 or not draft.manifest.lm_from_corpus or stored_shares(draft.path(role)):
-        return
-    target = CorpusIndex(draft.path(f"{prefix}index")).target
-    order = load_language_model(draft.path(role)).order
-    add_language_model(draft, target, subcorpora_of(draft, len(target)), order, references, prefix)
 
 
 def stored_shares(folder: Path) -> Mapping[str, float]:

@@ -3,6 +3,7 @@
 import shutil
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
@@ -77,7 +78,7 @@ def train(
     manifest = Manifest(
         *languages, "", settings.tokenized, preset=settings.preset, lm_from_corpus=not lm, language_tags=tags
     )
-    with editing(out, manifest) as draft:
+    with editing(out, replace(manifest, respell_at_tuning=given.respell_at_tuning)) as draft:
         text, human = _aligned_text(draft, given, settings, threads)
         pairs, subcorpora = human, given.subcorpora.select(text.rows)
         made_up: Lines = (), ()

@@ -9,11 +9,11 @@ import numpy as np
 import regex
 
 from moses_ext.text.learned.case import capitalised, first_letter_case, lower, upper
+from moses_ext.text.learned.word_rules import learn_word_rules
 from moses_ext.training.spelling_rules import Rule, learn_rules, respelled
 from moses_ext.training.subcorpora import Subcorpora
 from moses_ext.util.progress import log, step
 
-_WORD = regex.compile(r"[\p{L}\p{M}'’]+")
 _MOST_WORDS = 30_000
 
 
@@ -32,7 +32,7 @@ def in_spelling_of(
                 continue
             changed = {row: speller.rewritten(lines[row], source[row], rules) for row in rows}
             count = sum(line != lines[row] for row, line in changed.items())
-            log.info("Respelled %s lines of %s as in --dev: %s.", f"{count:,}", name, ", ".join(map(str, rules)))
+            log.info("Respelled %s lines of %s: %s.", f"{count:,}", name, ", ".join(map(str, rules)))
             for row, line in changed.items():
                 lines[row] = line
     return lines
@@ -43,6 +43,9 @@ class _Speller:
 
     def __init__(self, dev: Sequence[str], source: Sequence[str], language: str) -> None:
         self._language = language
+        word_rules = learn_word_rules(dev, language)
+        symbols = regex.escape(f"'’{word_rules.initial}{word_rules.final}")
+        self._word = regex.compile(rf"[\p{{L}}\p{{M}}{symbols}]+")
         self._foreign, self._dev_words = self._words(source), self._words(dev)
         self._respelled = cache(respelled)
 
@@ -57,7 +60,7 @@ class _Speller:
             new = word if word in copied or word in self._dev_words else self._respelled(word, rules)
             return match[0] if new == word else self._written_as(match[0], new)
 
-        return _WORD.sub(rewrite, line)
+        return self._word.sub(rewrite, line)
 
     def _written_as(self, old: str, new: str) -> str:
         if "’" in old:
@@ -70,7 +73,7 @@ class _Speller:
         return [word for word, _ in words.most_common(_MOST_WORDS) if word not in self._foreign]
 
     def _words(self, lines: Iterable[str]) -> Counter[str]:
-        return Counter(word for line in lines for word in _WORD.findall(self._plain(line)))
+        return Counter(word for line in lines for word in self._word.findall(self._plain(line)))
 
     def _plain(self, text: str) -> str:
         return lower(unicodedata.normalize("NFC", text), self._language).replace("’", "'")

@@ -36,9 +36,9 @@ class TrainingSettings:
     keep_noise: bool = False
     """Train also on untranslated pairs, on those in the wrong script, and on misaligned ones."""
     provenance: bool = True
-    """Tune the trust in each corpus, or in the groups that are found in a single one if there is development text."""
+    """Tune the trust in each corpus, or with development text or `respell` in the groups found in a single one."""
     respell: bool = False
-    """Rewrite the corpus's target side where it is spelled otherwise than the development text."""
+    """Rewrite the corpus's target side where it is spelled otherwise than the development text, here or in `tune`."""
     back_translate: bool = False
     """Translate the monolingual text into the source language, and train on those pairs too."""
     neural: Sequence[str] = ()

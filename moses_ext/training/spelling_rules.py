@@ -108,7 +108,7 @@ def _rules_towards(word: str, goals_by_frame: dict[Frame, list[str]]) -> Iterato
             if (len(old), len(new)) not in _CHANGES or old[:1] == new[:1] or old[-1:] == new[-1:]:
                 continue
             yield Rule(old, new)
-            if len(old) == 1:
+            if len(old) == 1 and len(new) <= 1:
                 yield Rule(before[-1] + old, before[-1] + new)
                 yield Rule(old + after[0], new + after[0])
 

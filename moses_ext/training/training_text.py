@@ -33,6 +33,7 @@ class TrainingText:
     dev: Sentences
     """Target text: the user's, or else that of the held-out pairs. Empty if there is neither."""
     mono: NumberedText | None
+    respell_at_tuning: bool
 
 
 def read_training_text(
@@ -51,12 +52,15 @@ def read_training_text(
     source, target = files.read(*languages)
 
     subcorpora = Subcorpora.in_order(names, [rows.stop - rows.start for rows in files.rows])
-    if len(names) == 1 and (dev or settings.hold_out) and (settings.provenance or settings.respell):
+    if len(names) == 1 and settings.provenance and (dev or settings.hold_out or settings.respell):
         subcorpora = found_groups(target, settings.seed)
-    if settings.respell and dev and not files.alignments:
+    respell_at_tuning = False
+    if settings.respell and dev and not files.alignments:  # the user's links count the tokens as they were written
         target = in_spelling_of(dev_lines, source, target, subcorpora, normalise_language(languages[1]))
-    elif settings.respell:
-        log.warning("Nothing is respelled: that needs --dev, and does not go with --alignment.")
+    elif settings.respell and (settings.tokenized or settings.back_translate):
+        log.warning("Nothing is respelled: with --tokenized or --back-translate that needs --dev, and no --alignment.")
+    else:
+        respell_at_tuning = settings.respell
     if not settings.provenance:
         subcorpora = Subcorpora.single(len(source))
 
@@ -67,7 +71,7 @@ def read_training_text(
     if dev and not dev_text:
         raise InputError(f"{dev} has no text.")
     mono_text = read_monolingual(mono, tokenise) if mono else None
-    return TrainingText(files, selection, text, subcorpora, dev_text, mono_text)
+    return TrainingText(files, selection, text, subcorpora, dev_text, mono_text, respell_at_tuning)
 
 
 def _prepare(

@@ -6,7 +6,9 @@ from toy import toy_rows, write_rows
 
 import moses_ext
 from moses_ext import InputError
+from moses_ext.model.editing import editing
 from moses_ext.tables.provenance import load_labels
+from moses_ext.training.adapting import adapt_to_references
 from moses_ext.training.grouping import found_groups
 from moses_ext.training.language_models import stored_shares
 from moses_ext.training.subcorpora import Subcorpora
@@ -78,6 +80,13 @@ def test_the_language_model_is_mixed_for_the_development_text(mixed, pooled, dat
     assert bleu(moses_ext.translate(mixed, data.sources)) > 70
 
 
+def test_a_pooled_language_model_is_mixed_for_references_as_train_would_have(mixed, pooled, data, tmp_path):
+    model = pooled.copy_to(tmp_path / "model")
+    with editing(model.folder) as draft:
+        adapt_to_references(draft, [line.split() for line in data.dev["tgt"].read_text().splitlines()])
+    assert moses_ext.Model(model).manifest.part("lm").content() == mixed.manifest.part("lm").content()
+
+
 def test_added_pairs_join_the_most_trusted_corpus_or_the_named_one(mixed, tmp_path):
     model, otter = mixed.copy_to(tmp_path / "model"), write_rows(tmp_path / "more", [("otter", "lobito", "0-0")])
     moses_ext.add(model, **otter)
@@ -85,7 +94,7 @@ def test_added_pairs_join_the_most_trusted_corpus_or_the_named_one(mixed, tmp_pa
     assert labels_of(grown)[-3:] == ["new", "new", "old"]
     assert stored_shares(grown.part("lm")) == stored_shares(mixed.part("lm"))
     assert moses_ext.translate(grown, ["the otter"]) == ["el lobito"]
-    with pytest.raises(InputError, match="no corpus named 'older'. Choose from old, new"):
+    with pytest.raises(InputError, match=r"no corpus named 'older'\. Choose from old, new"):
         moses_ext.add(model, **otter, name="older")
 
 

@@ -6,6 +6,8 @@ import pytest
 from toy import write_rows
 
 import moses_ext
+from moses_ext.model.editing import editing
+from moses_ext.training.adapting import adapt_to_references
 from moses_ext.training.respelling import in_spelling_of
 from moses_ext.training.spelling_rules import Rule, learn_rules
 from moses_ext.training.subcorpora import Subcorpora
@@ -14,6 +16,7 @@ SYLLABLES = [consonant + vowel for consonant in ["k", "w", "t", "n", "p", "r", "
 _chance = random.Random(1)
 WORDS = sorted({"".join(_chance.choices(SYLLABLES, k=3)) for _ in range(600)})
 DEV_WORDS = WORDS[::2]
+SETTINGS = {"respell": True, "aligner": "fast_align", "context": ["none"], "tokenized": False}
 
 
 def old(word):
@@ -48,9 +51,30 @@ def test_each_corpus_has_its_rules_and_names_and_capitals_stay():
     assert lines == [*WORDS * 4, "¡Kato, KORE  Quitó <b>chona</b>!"]
 
 
-def test_a_respelled_model_writes_as_the_development_text_does(train, tmp_path):
-    rows = [(f"s{word}s", old(word), "") for word in WORDS]
-    (tmp_path / "dev").write_text("\n".join(DEV_WORDS))
-    files = {**write_rows(tmp_path / "old", rows), "alignment": None, "dev": tmp_path / "dev"}
-    model = train(files, respell=True, aligner="fast_align", context=["none"], tokenized=False)
-    assert moses_ext.translate(model, [row[0] for row in rows[1::20]]) == WORDS[1::20]
+@pytest.fixture(scope="module")
+def files(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("respelling")
+    (folder / "dev").write_text("\n".join(DEV_WORDS))
+    rows = [(f"s{word}s 25", f"{old(word)} 25", "") for word in WORDS]
+    return {**write_rows(folder / "old", rows), "alignment": None, "dev": folder / "dev"}
+
+
+def writes_the_new_spelling(model):
+    unseen = WORDS[1::20]
+    return moses_ext.translate(model, [f"s{word}s 31" for word in unseen]) == [f"{word} 31" for word in unseen]
+
+
+def test_a_respelled_model_writes_as_the_development_text_does(train, files):
+    assert writes_the_new_spelling(train(files, **SETTINGS))
+
+
+def test_without_development_text_the_references_of_tuning_serve(train, files):
+    model = train({**files, "dev": None}, **SETTINGS)
+    assert not writes_the_new_spelling(model)
+    with editing(model.folder) as draft:
+        adapt_to_references(draft, [[word] for word in DEV_WORDS])
+    adapted = moses_ext.Model(model)
+    assert writes_the_new_spelling(adapted)
+    assert [adapted.segments[row][1] for row in range(len(WORDS))] == [f"{word} 25" for word in WORDS]
+    assert set(WORDS) <= set(adapted.language_model.vocabulary.words())
+    assert not adapted.manifest.respell_at_tuning
