@@ -108,11 +108,12 @@ def _write_static_tables(model: Model, ini: MosesIni, folder: Path, threads: int
     """Returns `ini` with the written tables in the place of the per-sentence ones."""
     if ini.hierarchical:
         table_file = "rule-table.gz"
-        write_rule_table(model.index, model.pair_filter, folder / table_file, threads)
+        write_rule_table(model.index, model.pair_filter, folder / table_file, threads, model.provenance)
         (folder / GLUE).write_text(GLUE_GRAMMAR)
     else:
         table_file, reordering_file = "phrase-table.gz", f"{REORDERING}.gz"
-        write_phrase_tables(model.index, model.pair_filter, folder / table_file, folder / reordering_file, threads)
+        files = folder / table_file, folder / reordering_file
+        write_phrase_tables(model.index, model.pair_filter, *files, threads, model.provenance)
         ini = ini.with_features(ini.feature(REORDERING_MODEL).with_args({"path": reordering_file}))
     weights = model.columns.weights_without_context(ini.weights[TABLE])
     table = ini.feature(TABLE).with_args({"num-features": len(weights), "path": table_file})

@@ -24,7 +24,13 @@ PRESETS = {
     "default": Preset(),
     "best": Preset(training={"neural": ("forward", "r2l")}, tuning=TuningSettings(nbest=200)),
     "costa-jussa-2014": Preset(
-        training={"context": ("dae",), "context_features": ("cosine",), "plain_context": True, "internal_test": 429},
+        training={
+            "context": ("dae",),
+            "context_features": ("cosine",),
+            "plain_context": True,
+            "internal_test": 429,
+            "provenance": False,
+        },
         tuning=TuningSettings(scorer="mert", mbr=True, nbest=200),
         flags=("-drop-unknown",),
     ),

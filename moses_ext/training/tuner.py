@@ -18,6 +18,7 @@ from moses_ext.model.draft import Draft
 from moses_ext.model.editing import editing
 from moses_ext.model.manifest import Tuned
 from moses_ext.model.opening import SCORER_FILE, Model
+from moses_ext.training.adapting import adapt_to_references
 from moses_ext.training.dev_sets import DevFiles, DevSet
 from moses_ext.training.line_splitting import FEWEST_LINES, are_better_whole, lines_of_several_sentences
 from moses_ext.training.presets import PRESETS, preset_name
@@ -81,6 +82,8 @@ def tune_draft(
     options = options or DecoderOptions()
     options = replace(options, flags=(*recipe.flags, *options.flags))
     dev = files.read(model, XmlInput.of(model.system(options.flags, tuned=False).ini))
+    adapt_to_references(draft, [texts[0].split() for texts in dev.references], options.threads)
+    model = Model.at(draft.folder, draft.manifest)
 
     engine = Engine(model, options, features, sources, tuning=True)
     settings = _fitted_to(engine, settings or recipe.tuning)

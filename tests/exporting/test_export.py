@@ -1,6 +1,7 @@
 import shutil
 
 import pytest
+from toy import write_rows
 
 import moses_ext
 from moses_ext import DecoderOptions, InputError
@@ -31,6 +32,20 @@ def test_an_export_has_the_scores_of_the_index(kind, models, systems):
     found = scores(read_table(path, 7 if hierarchical else 4, hierarchical).lookup(tokens, 20))
     assert found.keys() == expected.keys()
     assert all(found[pair] == pytest.approx(expected[pair], abs=1e-4) for pair in expected)
+
+
+@pytest.mark.parametrize("hierarchical", [False, True])
+def test_an_export_keeps_the_trust_in_each_corpus(train, data, run_moses, odd, hierarchical):
+    other = write_rows(odd() / "other", [(row[0], row[1].upper(), row[2]) for row in data.rows[:100]])
+    files = {option: [path, other[option]] for option, path in data.train.items()}
+    model = train(files, context=["none"], hierarchical=hierarchical)
+    ini, tokens = moses_ext.export(model, odd()), "the wet boat".split()
+    table = ini.with_name("rule-table.gz" if hierarchical else "phrase-table.gz")
+    exported = read_table(table, len(model.columns.meanings()), hierarchical).lookup(tokens, 20)
+    own = model.table_maker.tables([tokens])[0].pairs
+    for source, target, scores, *_ in map(own.pair, range(len(own))):
+        assert exported.pair(exported.find(source, target))[2] == pytest.approx(scores, abs=1e-4)
+    assert run_moses(ini, "the wet boat\n") == ["el barco mojado"]
 
 
 def test_an_attached_model_exports_without_its_context(systems, attach, odd, run_moses):
