@@ -36,6 +36,8 @@ class DecoderOptions:
     timeout: float = 3600
     """Seconds without progress after which Moses counts as hung; 0 waits for ever."""
     process_per_sentence: bool = False
+    guess_unknown: bool = True
+    """Whether a model of raw text translates unknown words by their stems, parts or letters. Else they are copied."""
 
     def __post_init__(self) -> None:
         if self.decoder not in DECODERS:

@@ -6,7 +6,7 @@ from dataclasses import replace
 from moses_ext.decoders.layout import FeatureLayout
 from moses_ext.ini.features import Feature
 from moses_ext.ini.parsing import MosesIni
-from moses_ext.ini.xml_input import CONSTRAINT, EXCLUSIVE, INCLUSIVE, XmlInput
+from moses_ext.ini.xml_input import CONSTRAINT, EXCLUSIVE, IGNORE, INCLUSIVE, PASS_THROUGH, XmlInput
 from moses_ext.native import _core
 from moses_ext.tables.sentence import SentenceTable
 from moses_ext.text.constraints import Constraints
@@ -20,7 +20,9 @@ def obeying_constraints(ini: MosesIni) -> MosesIni:
     """With the settings under which Moses reads constraints, also those that did not come from markup."""
     if ini.hierarchical:
         ini = ini.with_flags(["-inputtype", "0"])  # its reader of trees crashes on a given translation
-    return ini if XmlInput.of(ini).is_read else ini.with_flags(["-xml-input", EXCLUSIVE])
+    # What the user wanted ignored was left out when the line was read.
+    is_heeded = XmlInput.of(ini).mode not in (PASS_THROUGH, IGNORE)
+    return ini if is_heeded else ini.with_flags(["-xml-input", EXCLUSIVE])
 
 
 class NativeConstraints:

@@ -1,5 +1,6 @@
 """`explain`: Tables 2 and 3 of Costa-jussà et al. 2014 for any sentence, and the n-best entries behind the choice."""
 
+from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
@@ -23,6 +24,7 @@ from moses_ext.translation.marked import read_line, whole_sentence
 from moses_ext.translation.result import result_of
 from moses_ext.translation.sources import CandidateList
 from moses_ext.translation.translator import is_training_sentence, translate_lines
+from moses_ext.unknown.proposing import Guess
 from moses_ext.util.blas import one_blas_thread
 from moses_ext.util.files import StrPath
 
@@ -89,6 +91,7 @@ def explain(
     derived = all(selection.candidates.derivation(selection.best) for selection in selections)
     find_phrases = phrases_used if derived else single_words
     translation, notes = entries[0].text, _notes(engine, choice, source, evidence, derived)
+    notes += _notes_on_guesses(opened, tables[0])
     if (count := len(read_line(opened, engine.xml_input, sentence, "the sentence", 1).sentences)) > 1:
         (result,) = translate_lines(engine, make_choice(engine), [sentence.strip()], "the sentence")
         translation = result.text
@@ -138,6 +141,18 @@ def _entries(engine: Engine, selection: Selection, source: Source, top: int) -> 
         result = result_of(source, [[Selection(shown, selection.scores[ranks], row)]])
         entries.append(Entry(result.text, rank == selection.best, result.score, rank + 1, result.features))
     return entries
+
+
+def _notes_on_guesses(model: Model, table: SentenceTable) -> list[str]:
+    guesses: dict[str, list[str]] = defaultdict(list)
+    for given in table.constraints.given:
+        if isinstance(given, Guess):
+            word = "".join(model.codec.readable(table.tokens[given.start : given.end], is_source=True))
+            guesses[word].append("".join(model.codec.readable(given.tokens, is_source=False)))
+    return [
+        f'The table has nothing for "{word}". The decoder chose among these guesses: {", ".join(dict.fromkeys(texts))}.'
+        for word, texts in guesses.items()
+    ]
 
 
 def _notes(engine: Engine, choice: Choice, source: Source, evidence: Evidence, derived: bool) -> list[str]:

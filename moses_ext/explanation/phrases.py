@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from moses_ext.explanation.evidence import Evidence, Phrase, Scores, Words, likeliest_first, placements, scores_beside
 from moses_ext.translation.choice import Selection
+from moses_ext.unknown.proposing import Guess
 
 
 class _Use(NamedTuple):
@@ -46,8 +47,9 @@ def single_words(evidence: Evidence, with_context: Selection, without_context: S
 
 def _uses(selection: Selection) -> Iterator[_Use]:
     table = selection.candidates.table
-    # A given translation is no unknown word.
-    tokens, covered = table.tokens, {(given.start, given.end) for given in table.constraints.given}
+    tokens = table.tokens
+    # What the user translates is no unknown word.
+    covered = {(given.start, given.end) for given in table.constraints.given if not isinstance(given, Guess)}
     for step in selection.candidates.derivation(selection.best) or []:
         span = step.source_start, step.source_end
         if step.pairs is not None:

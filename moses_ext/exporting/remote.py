@@ -14,6 +14,7 @@ from moses_ext.ini.parsing import MosesIni
 from moses_ext.model.opening import Model
 from moses_ext.tables.filtering import FilteredTables
 from moses_ext.text.constraints import Sentence, tokens_of
+from moses_ext.translation.engine import table_maker_of
 from moses_ext.translation.remote import SharedModel
 from moses_ext.util.cluster import cluster_map
 from moses_ext.util.parallel import blocks
@@ -24,24 +25,27 @@ _SENTENCES_PER_SHARE = 100
 _SENTENCES_PER_LOOKUP = 16
 
 
-def write_on_cluster(address: str, model: Model, ini: MosesIni, sentences: Sequence[Sentence], out: Path) -> None:
+def write_on_cluster(
+    address: str, model: Model, ini: MosesIni, guessing: bool, sentences: Sequence[Sentence], out: Path
+) -> None:
     """The files that `Stager.write_sentences` would write into `out`, byte for byte."""
     shares = list(blocks(sentences, _SENTENCES_PER_SHARE))
     reordering_lines: set[int] = set()
     (out / TABLES).mkdir()
     with TemporaryDirectory(dir=out.absolute(), ignore_cleanup_errors=True) as scratch:
-        stage = partial(_stage, SharedModel.of(model), ini, Path(scratch))
+        stage = partial(_stage, SharedModel.of(model), ini, guessing, Path(scratch))
         for number, share in enumerate(track(cluster_map(address, stage, shares), "Writing tables", len(shares))):
             _join(share, number * _SENTENCES_PER_SHARE, out, reordering_lines)
 
 
-def _stage(shared: SharedModel, ini: MosesIni, scratch: Path, share: list[Sentence]) -> Path:
+def _stage(shared: SharedModel, ini: MosesIni, guessing: bool, scratch: Path, share: list[Sentence]) -> Path:
     model = shared.open()
     if not scratch.is_dir():
         raise InputError(f"A worker does not see {scratch}. Name a shared folder with --out.")
     # A folder for each attempt, since a worker that was given up for lost may still be writing.
     out, stager = Path(mkdtemp(dir=scratch)), Stager(replace(model.system(), ini=ini), threads=1)
-    tables = (table for block in blocks(share, _SENTENCES_PER_LOOKUP) for table in model.table_maker.tables(block))
+    maker = table_maker_of(model, guessing)
+    tables = (table for block in blocks(share, _SENTENCES_PER_LOOKUP) for table in maker.tables(block))
     stager.write_sentences(out, tables, {}, stager.read_base(FilteredTables(list(map(tokens_of, share)))))
     return out
 

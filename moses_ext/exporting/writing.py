@@ -27,6 +27,7 @@ from moses_ext.tables.sentence import SentenceTable
 from moses_ext.tables.static import write_phrase_tables, write_rule_table
 from moses_ext.text.constraints import tokens_of
 from moses_ext.text.testsets import read_sources
+from moses_ext.translation.engine import can_guess, table_maker_of
 from moses_ext.translation.marked import standalone_sentence
 from moses_ext.util.files import StrPath, naming_full_disk, write_text
 from moses_ext.util.ownership import MANIFEST, belongs_to_model
@@ -44,12 +45,14 @@ def write_tables(
     out: StrPath,
     *,
     flags: Sequence[str] = (),
+    guess_unknown: bool = True,
     threads: int | None = None,
     scheduler: str | None = None,
 ) -> Path:
     """Write a table for each line of `input`, and return the moses.ini that uses them.
 
     Moses must be given `out`/input, the tokenised text. `flags` are Moses's own, and go into the moses.ini.
+    Guesses for unknown words stand in the input as Moses's XML markup.
     """
     check_flags(flags)
     opened, out = Model(model), Path(out)
@@ -63,16 +66,17 @@ def write_tables(
 
     if system.ini.hierarchical:  # Moses reads per-sentence grammars on one thread only
         system = replace(system, ini=system.ini.with_flags(["-threads", "1"]))
-    if xml.is_read:
+    guessing = guess_unknown and can_guess(opened, system.ini)
+    if xml.is_read or guessing:
         system = replace(system, ini=obeying_constraints(system.ini))
     stager = Stager(system, threads)
     tables: Iterator[SentenceTable] = map(SentenceTable.without_pairs, sentences)
     if stager.sentence_table:
         parts = blocks(sentences, _SENTENCES_PER_BLOCK)
-        tables = chain.from_iterable(thread_map(opened.table_maker.tables, parts, threads))
+        tables = chain.from_iterable(thread_map(table_maker_of(opened, guessing).tables, parts, threads))
     with _writing(out) as folder:
         if scheduler and stager.sentence_table and sentences:
-            write_on_cluster(scheduler, opened, system.ini, sentences, folder)
+            write_on_cluster(scheduler, opened, system.ini, guessing, sentences, folder)
         else:
             base = stager.read_base(FilteredTables(list(map(tokens_of, sentences))))
             stager.write_sentences(folder, track(tables, "Writing tables", len(sentences)), {}, base)

@@ -14,12 +14,14 @@ from moses_ext.decoders.base import Decoder, DecoderOptions
 from moses_ext.decoders.embedded import EmbeddedDecoder
 from moses_ext.errors import InputError
 from moses_ext.ini.initial import MOSES_PHRASE_LIMITS
+from moses_ext.ini.parsing import MosesIni
 from moses_ext.ini.xml_input import XmlInput
 from moses_ext.model.opening import Model
-from moses_ext.tables.sentence import SentenceTable
+from moses_ext.tables.sentence import SentenceTable, TableMaker
 from moses_ext.text.constraints import Sentence
 from moses_ext.translation.features import NbestFeature, NeighbourOverlap, SentenceFeature, TokenFeature
 from moses_ext.translation.sources import CandidateList, CandidateSource, decode, with_entries_of
+from moses_ext.unknown.proposing import ROLE, Proposer
 from moses_ext.util.ownership import WORK
 from moses_ext.util.parallel import blocks, thread_map
 from tuning import NbestList, Search
@@ -30,6 +32,15 @@ _TABLE_BLOCK = 16
 # Moses loads its models anew for each block, so its blocks are as large as is safe for the disk.
 _MOSES_BLOCK = 5000
 _MOSES_BLOCK_ON_CLUSTER = 100
+
+
+def can_guess(model: Model, ini: MosesIni) -> bool:
+    """Whether the model has learned to guess unknown words, and the system does not drop them."""
+    return model.has(ROLE) and not ini.switch("drop-unknown")
+
+
+def table_maker_of(model: Model, guessing: bool) -> TableMaker | Proposer:
+    return Proposer(model.table_maker, model.part(ROLE), model.language_model) if guessing else model.table_maker
 
 
 class Engine:
@@ -49,7 +60,8 @@ class Engine:
         self.system = model.system((*self._decoders_flags(), *options.flags), tuned=not tuning)
         self.xml_input = XmlInput.of(self.system.ini)
         self._kept_tables: dict[tuple[Sentence, ...], list[SentenceTable]] = {}
-        self._table_maker = model.table_maker if model.has("index") else None
+        self._guessing = options.guess_unknown and can_guess(model, self.system.ini)
+        self._table_maker = table_maker_of(model, self._guessing) if model.has("index") else None
         self.decoder = self._open_decoder()
         self.blas_libraries = ThreadpoolController()
 
@@ -72,7 +84,10 @@ class Engine:
 
     @property
     def decoder_identity(self) -> str:
-        """Changes when the decoding program does."""
+        """Changes when the decoding program does, or whether it is given guesses for unknown words."""
+        return self._program_identity() + (" with guesses" if self._guessing else "")
+
+    def _program_identity(self) -> str:
         if self.embedded:
             return self.options.decoder
         from moses_ext.decoders.moses.installations import find_installation
@@ -110,7 +125,7 @@ class Engine:
         return names
 
     def tables(self, sentences: Sentences) -> list[SentenceTable]:
-        """Stage 1: each sentence's phrase pairs or rules, with their context scores."""
+        """Stage 1: each sentence's phrase pairs or rules, with their context scores, and guesses for unknown words."""
         if not self._table_maker:
             return list(map(SentenceTable.without_pairs, sentences))
         key = tuple(sentences)

@@ -2,7 +2,7 @@
 
 import html
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cache
 from itertools import accumulate
@@ -39,6 +39,10 @@ class MarkedSource:
         """The user's take the place of the model's own, which they might contradict."""
         return [self.marked] * len(self.sentences)
 
+    @property
+    def written(self) -> Sequence[Sequence[str]]:
+        return self.plain.written
+
     def write(self, translations: Sequence[Translation]) -> str:
         text = self.plain.write(translations)
         for given in self.marked.given:
@@ -65,7 +69,7 @@ def standalone_sentence(model: Model, xml: XmlInput, line: str, name: object, nu
     text, constraints, _ = _unmarked(model, xml, line, f"{name}, line {number}", standalone=True)
     tokens = tuple(model.codec.standalone_tokens(text))
     check_token_lengths(tokens, name, number)
-    return Constrained(tokens, constraints) if constraints else tokens
+    return _sentence(tokens, constraints, _written(model.codec.read(text, whole=True)))
 
 
 def text_of(model: Model, xml: XmlInput, line: str, name: object, number: int) -> str:
@@ -75,16 +79,27 @@ def text_of(model: Model, xml: XmlInput, line: str, name: object, number: int) -
 
 def whole_sentence(source: Source) -> Sentence:
     """Of a line that was read as one sentence."""
-    tokens = tuple(source.tokens)
-    return Constrained(tokens, source.constraints[0]) if any(source.constraints) else tokens
+    return _sentence(source.tokens, next(iter(source.constraints), Constraints()), _written(source))
 
 
 def pieces_of(source: Source) -> list[list[Sentence]]:
     """For each of the line's sentences, the pieces that are decoded."""
-    return [
-        [Constrained(tuple(tokens), constraints)] if constraints else [tuple(piece) for piece in split_long(tokens)]
-        for tokens, constraints in zip(source.sentences, source.constraints, strict=True)
-    ]
+    return [list(_pieces(*parts)) for parts in zip(source.sentences, source.constraints, source.written, strict=True)]
+
+
+def _pieces(tokens: Sequence[str], constraints: Constraints, written: Sequence[str]) -> Iterator[Sentence]:
+    start = 0
+    for piece in [tokens] if constraints else split_long(tokens):
+        yield _sentence(piece, constraints, written[start : start + len(piece)])
+        start += len(piece)
+
+
+def _sentence(tokens: Sequence[str], constraints: Constraints, written: Sequence[str]) -> Sentence:
+    return Constrained(tuple(tokens), constraints, tuple(written)) if constraints or written else tuple(tokens)
+
+
+def _written(source: Source) -> list[str]:
+    return [word for words in source.written for word in words]
 
 
 def _unmarked(model: Model, xml: XmlInput, line: str, where: str, standalone: bool) -> _Unmarked:

@@ -1,0 +1,1 @@
+"""Translations for words that the corpus lacks: by their stems, their parts or their letters."""
