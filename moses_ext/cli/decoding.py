@@ -20,6 +20,7 @@ if TYPE_CHECKING:
 MosesFolder = Annotated[Path | None, typer.Option(help="The folder with the moses program.", show_default="MOSES_BIN")]
 Image = Annotated[str, typer.Option(help="The Docker image that holds Moses.")]
 MosesFlags = Annotated[str, typer.Option(help="Moses's own flags, in one string: '-b 0.001'.")]
+GuessUnknown = Annotated[bool, typer.Option(help="Translate unknown words by their stems, parts or letters.")]
 
 
 def split_flags(text: str) -> list[str]:
@@ -43,6 +44,7 @@ def _decoder_options(
     stack: Annotated[int | None, typer.Option(min=0, help="Hypotheses kept per stack or cell.")] = None,
     distortion_limit: Annotated[int | None, typer.Option(min=-1, help="0 is monotone, -1 unlimited.")] = None,
     drop_unknown: Annotated[bool | None, typer.Option("--drop-unknown/--keep-unknown", help="Unknown words.")] = None,
+    guess_unknown: GuessUnknown = True,
     moses_flags: MosesFlags = "",
     threads: Threads = None,
     scheduler: Scheduler = None,
@@ -65,6 +67,7 @@ def _decoder_options(
         image=image,
         timeout=timeout,
         process_per_sentence=process_per_sentence,
+        guess_unknown=guess_unknown,
     )
 
 

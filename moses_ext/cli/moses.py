@@ -9,7 +9,7 @@ import typer
 
 import moses_ext
 from moses_ext.cli import train
-from moses_ext.cli.decoding import Image, MosesFlags, MosesFolder, split_flags
+from moses_ext.cli.decoding import GuessUnknown, Image, MosesFlags, MosesFolder, split_flags
 from moses_ext.cli.options import ModelFolder, Preset, Scheduler, Seed, Threads, given
 from moses_ext.cli.streams import print_lines
 
@@ -66,12 +66,16 @@ def tables(
     model: ModelFolder,
     input: Annotated[Path, typer.Option(help="Text or a WMT test set.")],
     out: Folder,
+    guess_unknown: GuessUnknown = True,
     moses_flags: MosesFlags = "",
     threads: Threads = None,
     scheduler: Scheduler = None,
 ) -> None:
     """Write a table per sentence, and a moses.ini that a stock Moses runs."""
-    moses_ext.write_tables(model, input, out, flags=split_flags(moses_flags), threads=threads, scheduler=scheduler)
+    flags = split_flags(moses_flags)
+    moses_ext.write_tables(
+        model, input, out, flags=flags, guess_unknown=guess_unknown, threads=threads, scheduler=scheduler
+    )
 
 
 def export(model: ModelFolder, out: Folder, threads: Threads = None) -> None:

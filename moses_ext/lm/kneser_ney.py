@@ -25,7 +25,7 @@ class _Order:
     last: int | None  # see _last_ngram_end
 
 
-def estimate(text: NumberedText, order: int = 5) -> LanguageModel:
+def estimate(text: NumberedText, order: int = 5, *, quiet: bool = False) -> LanguageModel:
     """An unpruned model of every n-gram up to `order`, with `<s>` and `</s>` around each sentence."""
     words = ["<unk>", "<s>", "</s>", *text.words[1:]]
     tokens = np.insert(text.tokens + _END, text.starts[:-1], _START)
@@ -37,7 +37,7 @@ def estimate(text: NumberedText, order: int = 5) -> LanguageModel:
     rows: NDArray[np.int32] = np.empty((0, 0), np.int32)
     for length, level in enumerate(orders, 1):
         adjusted = _adjusted_counts(orders, length, tokens)
-        discounts = _discounts(level, adjusted, length)[np.minimum(adjusted, 3)]
+        discounts = _discounts(level, adjusted, length, quiet)[np.minimum(adjusted, 3)]
         totals = np.bincount(level.prefixes, adjusted, len(probabilities))
         spared = np.bincount(level.prefixes, discounts, len(probabilities))
         backoffs = np.divide(spared, totals, out=np.ones(len(totals)), where=totals > 0)
@@ -98,7 +98,7 @@ def _adjusted_counts(orders: list[_Order], length: int, tokens: NDArray[np.int32
     return np.where(tokens[level.ends - length + 1] == _START, level.counts, adjusted)
 
 
-def _discounts(level: _Order, adjusted: NDArray[np.int64], length: int) -> NDArray[np.float64]:
+def _discounts(level: _Order, adjusted: NDArray[np.int64], length: int, quiet: bool) -> NDArray[np.float64]:
     """The discounts for counts of 0, 1, 2, and 3 or more."""
     classes = np.minimum(adjusted, 5)
     if level.last is not None:
@@ -109,5 +109,6 @@ def _discounts(level: _Order, adjusted: NDArray[np.int64], length: int) -> NDArr
         discounts = counts - (counts + 1) * once / (once + 2 * twice) * with_count[2:5] / with_count[1:4]
         if (discounts >= 0).all():
             return np.append(0, discounts)
-    log.info("Too little text to estimate the %d-gram discounts; using 0.5, 1 and 1.5.", length)
+    if not quiet:
+        log.info("Too little text to estimate the %d-gram discounts; using 0.5, 1 and 1.5.", length)
     return _FALLBACK_DISCOUNTS

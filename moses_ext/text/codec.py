@@ -30,6 +30,11 @@ class Source(Protocol):
         """For each of `sentences`."""
         ...
 
+    @property
+    def written(self) -> Sequence[Sequence[str]]:
+        """For each of `sentences`, its tokens as the line spelled them. Empty where nothing needs that."""
+        ...
+
     def write(self, translations: Sequence[Translation]) -> str:
         """The finished line, from a translation of each of `sentences`."""
         ...

@@ -31,6 +31,8 @@ class Constraints:
 class Constrained(NamedTuple):
     tokens: tuple[str, ...]
     constraints: Constraints
+    written: tuple[str, ...] = ()
+    """Each token as the line spelled it, if that is known."""
 
 
 Sentence = tuple[str, ...] | Constrained

@@ -35,6 +35,7 @@ from moses_ext.training.preparation import FixedCorpus, PreparedCorpus, RawCorpu
 from moses_ext.training.selection import Selection
 from moses_ext.training.settings import TrainingSettings
 from moses_ext.training.subcorpora import Subcorpora, subcorpora_of
+from moses_ext.training.unknown_words import add_unknown_words
 from moses_ext.training.writing import add_writing
 from moses_ext.util.files import StrPath
 from moses_ext.util.progress import log
@@ -88,6 +89,7 @@ def add(
             draft.add_reusable_part(f"context{number}", inputs, partial(_extend_space, space, new.source))
         if isinstance(new, RawCorpus):
             add_writing(draft, new, grown, old)
+            add_unknown_words(draft, new, grown, old)
         elif old.has("recaser"):
             draft.add_part("recaser", Recaser.load(old.part("recaser")).updated(new.cased_target).save)
         if old.language_model and old.manifest.lm_from_corpus:

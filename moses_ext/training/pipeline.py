@@ -30,6 +30,7 @@ from moses_ext.training.preparation import Lines, PreparedCorpus, RawCorpus
 from moses_ext.training.settings import TrainingSettings
 from moses_ext.training.subcorpora import BACK_TRANSLATED
 from moses_ext.training.training_text import TrainingText, read_training_text
+from moses_ext.training.unknown_words import add_unknown_words
 from moses_ext.training.writing import add_writing
 from moses_ext.util.files import StrPath
 from moses_ext.util.parallel import thread_count
@@ -102,6 +103,7 @@ def train(
             add_context(draft, text.source if pairs is human else list(pairs.source), pairs.key, settings)
             if isinstance(text, RawCorpus):
                 add_writing(draft, text, human, made_up=made_up)
+                add_unknown_words(draft, text, human)
 
         _side_by_side(context_and_writing, index_and_language_model, threads)
         add_neural_models(draft, pairs, settings, threads)

@@ -63,5 +63,9 @@ class FixedSource:
     def constraints(self) -> Sequence[Constraints]:
         return [Constraints()] * len(self.sentences)
 
+    @property
+    def written(self) -> Sequence[Sequence[str]]:
+        return [()] * len(self.sentences)
+
     def write(self, translations: Sequence[Translation]) -> str:
         return self.codec.detokeniser.restore(translations[0].tokens if translations else [], self.line)

@@ -1,5 +1,6 @@
 """Gives a translation its capitals, from the target's spelling and from the source."""
 
+import unicodedata
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
@@ -64,6 +65,10 @@ class Capitals:
                 word.text = original
             elif learned:
                 word.text = learned
+            elif part := _part_of_original(word, source):
+                word.text = part
+            elif respelled := _in_another_script(word, source):
+                word.text = self._cased_like(word.text, respelled)
             elif self._capitalises_rare_words(spelling):
                 word.text = capitalised(word.text, self.language)
             word.text = spelling.with_apostrophe(word.text)
@@ -74,6 +79,14 @@ class Capitals:
                 is_name = word.text == original and not (opening_case == "upper" and position == min(starts))
                 if not is_name:
                     word.text = capitalised(word.text, self.language)
+
+    def _cased_like(self, transliteration: str, original: str) -> str:
+        """From a script without case, what is transliterated is mostly a name."""
+        if original.isupper() and len(original) > 1:
+            return upper(transliteration, self.language)
+        if original.islower() and self.language not in _CAPITALISING_NOUNS:
+            return transliteration
+        return capitalised(transliteration, self.language)
 
     def _opens_with_capital(self, source_case: str) -> bool:
         balance = self.opens_with_capital.get(source_case, 0)
@@ -96,6 +109,21 @@ class Capitals:
         else:
             usually_kept = self.language not in _CAPITALISING_NOUNS
         return (_MARGIN if usually_kept else -_MARGIN) + self.copies_case.get(form, 0) <= 0
+
+
+def _part_of_original(word: Word, source: Line) -> str | None:
+    """As the source spells it, if it is copied out of a word with hyphens."""
+    parts = [part for position in word.sources for part in source.words[position].split("-")]
+    return next((part for part in parts if part.lower() == word.text), None)
+
+
+def _in_another_script(word: Word, source: Line) -> str | None:
+    """The one source word that it stands for, if the two are in different scripts."""
+    if len(word.sources) != 1:
+        return None
+    original = source.words[word.sources[0]]
+    scripts = {unicodedata.name(text[0], "").partition(" ")[0] for text in (word.text, original) if text[:1].isalpha()}
+    return original if len(scripts) == 2 else None
 
 
 def _form(word: str, starts_sentence: bool) -> str | None:

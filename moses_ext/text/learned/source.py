@@ -55,6 +55,11 @@ class LearnedSource:
         return own + [constraints for branch in self._branches for constraints in branch.constraints]
 
     @property
+    def written(self) -> Sequence[Sequence[str]]:
+        own = [self.line.words[sentence.start : sentence.stop] for sentence in self.ranges]
+        return own + [words for branch in self._branches for words in branch.written]
+
+    @property
     def _branches(self) -> list["LearnedSource"]:
         return [branch for choices in self.choices.values() for branch in choices.branches]
 
