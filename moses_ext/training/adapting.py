@@ -14,6 +14,7 @@ from moses_ext.training.parts import AlignedCorpus, Sentences, add_index
 from moses_ext.training.preparation import RawCorpus
 from moses_ext.training.respelling import in_spelling_of
 from moses_ext.training.subcorpora import Subcorpora, subcorpora_of
+from moses_ext.training.unknown_words import add_unknown_words
 from moses_ext.training.writing import add_writing
 from moses_ext.util.progress import log, step
 
@@ -31,6 +32,7 @@ def adapt_to_references(draft: Draft, references: Sentences, threads: int | None
         corpus = replace(corpus, target=NumberedText.of(text.target))
         add_index(draft, corpus, model.index.extraction, threads)
         add_writing(draft, text, corpus)
+        add_unknown_words(draft, text, corpus)
         if any(role.startswith("neural") for role in draft.manifest.parts):
             log.warning("The neural models know the old spelling. Run `add-neural` and tune again.")
     if model.language_model and draft.manifest.lm_from_corpus:

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from moses_ext.errors import InputError
 from moses_ext.ini.xml_input import XmlInput
-from moses_ext.model.editing import INTERNAL_TEST_FILES
+from moses_ext.model.editing import HELD_OUT_DEV, INTERNAL_TEST_FILES
 from moses_ext.model.opening import Model
 from moses_ext.native._core import MAX_INPUT_LENGTH
 from moses_ext.text.constraints import Sentence, tokens_of
@@ -16,9 +16,6 @@ from moses_ext.translation.marked import read_line, text_of, whole_sentence
 from moses_ext.translation.translator import is_training_sentence, warn_of_training_sentences
 from moses_ext.util.files import StrPath
 from moses_ext.util.progress import log
-
-HELD_OUT_DEV = "held-out-dev"
-"""The role of the pairs that `train` kept for tuning. Its files are named as an internal test set's are."""
 
 
 @dataclass(frozen=True)

@@ -7,8 +7,7 @@ import sacrebleu
 from program import refusal, run
 
 import moses_ext
-from moses_ext.model.editing import INTERNAL_TEST_FILES, editing
-from moses_ext.training.dev_sets import HELD_OUT_DEV
+from moses_ext.model.editing import HELD_OUT_DEV, INTERNAL_TEST_FILES, editing
 
 BRIEF = ("--iterations", 1, "--nbest", 10, "--scorer", "mert", "--threads", 1)
 WORSE = "worse than the one that it replaces"

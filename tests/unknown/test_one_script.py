@@ -1,5 +1,7 @@
 """Made-up languages of one script: the source has plurals in -en and compounds, and the target neither."""
 
+from itertools import pairwise
+
 import pytest
 from names import names, word_for_word
 from teaching import teach, translated
@@ -14,7 +16,7 @@ def taught(folder, spell):
     """`spell` gives a source noun its case."""
     words = [(spell(noun), MEANING[noun]) for noun in NOUNS]
     words += [(spell(f"{noun}en"), MEANING[noun]) for noun in NOUNS[:20]]
-    words += [(spell(f"{noun}ix"), MEANING[other]) for noun, other in zip(NOUNS[:20], NOUNS[1:], strict=False)]
+    words += [(spell(f"{noun}ix"), MEANING[other]) for noun, other in pairwise(NOUNS[:21])]
     words += [(name.title(), name.title()) for name, _ in names(3, seed=5)]
     pairs = [(f"wir sehen {source}", f"we see {target}") for source, target in words]
     pairs += [(f"wir sehen Herrn {name.title()}", f"we see Mr {name.title()}") for name, _ in names(8, seed=6)]
