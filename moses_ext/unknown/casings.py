@@ -32,7 +32,11 @@ class Casings:
         """`written` has the words of the last sentences of `source`, which are new."""
         rows, positions = (places[len(self.first) :].tolist() for places in first_places(source))
         old_rows = len(source) - len(written)
-        added = [casing_of(written[row - old_rows], position) for row, position in zip(rows, positions, strict=True)]
+        # A word that is new among the old rows is of a back-translated sentence, which has no capitals.
+        added = [
+            casing_of(written[row - old_rows], position) if row >= old_rows else Casing.SMALL
+            for row, position in zip(rows, positions, strict=True)
+        ]
         step = len(written) // _SAMPLED_SENTENCES + 1
         inner = [
             word[0].isupper()

@@ -127,6 +127,7 @@ def test_back_translation_makes_pairs_of_the_monolingual_text(train, data, tmp_p
     assert model.index.alignment[300].tolist() == [[0, 0], [1, 2], [2, 1], [3, 3], [4, 4], [5, 5]]
     assert list(stored_shares(model.part("lm"))) == ["corpus", "the monolingual text"]
     assert tokenized or model.segments[300][1] == "el barco verde cruza el lobito"
+    assert "lobitos" in moses_ext.translate(model, ["the lobitos"])[0]
     grown = moses_ext.add(model, **write_rows(tmp_path / "more", [("otter", "lobito", "0-0")]))
     assert labels_of(grown)[-2:] == ["back-translated", "corpus"]
 
