@@ -104,6 +104,10 @@ def train(
     aligner: Annotated[
         str, typer.Option(help="The word aligner: eflomal, or the quicker and rougher fast_align.")
     ] = "eflomal",
+    align_stems: Annotated[
+        int | None,
+        typer.Option(min=0, metavar="N", help="Align words by their first N letters; 0 by all.", show_default="0"),
+    ] = None,
     lm: Annotated[Path | None, typer.Option(help="Your own language model: ARPA, or a KenLM binary.")] = None,
     lm_order: Annotated[int, typer.Option(help="The order of the language models estimated.")] = 5,
     mono: Annotated[
@@ -138,6 +142,7 @@ def train(
         rule_limit=rule_limit,
         tokenized=tokenized,
         aligner=aligner,
+        align_stems=align_stems,
         lm_order=lm_order,
         internal_test=internal_test,
         hold_out=hold_out,

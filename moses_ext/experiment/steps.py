@@ -59,6 +59,7 @@ class Train(ModelStep):
                 "respell": settings.respell or None,
                 "back_translate": settings.back_translate or None,
                 "aligner": None if "alignment" in self.files else settings.aligner,
+                "align_stems": settings.align_stems or None,
                 "lm_order": None if "lm" in self.files else settings.lm_order,
                 "extraction": asdict(settings.extraction()),
             }

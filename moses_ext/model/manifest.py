@@ -72,6 +72,8 @@ class Manifest:
     """The names of the corpora, given or found, whose trust is tuned. Empty if all pairs count as one."""
     respell_at_tuning: bool = False
     """The corpus is yet to be respelled, as the references of the first tuning show."""
+    align_stems: int = 0
+    """How many first letters of a word the aligner sees, also of pairs that are added later; 0 for all."""
     lm_weight: float | None = None
     """The share of the corpus's language model in the mixture with the monolingual one."""
     lm_from_corpus: bool = False

@@ -7,6 +7,7 @@ from itertools import chain
 from pathlib import Path
 
 from moses_ext.alignment.links import Alignment, align, usable_method
+from moses_ext.alignment.stems import stemmed
 from moses_ext.index.building import build_index
 from moses_ext.index.lookup import Extraction
 from moses_ext.model.draft import WAITING, Draft
@@ -48,6 +49,8 @@ def aligned(
 ) -> Alignment:
     """Aligning takes longer than all the rest, so its links too are kept for a rerun."""
     method = usable_method(method)
+    if letters := draft.manifest.align_stems:
+        source, target = stemmed(source, letters), stemmed(target, letters)
 
     def build(folder: Path) -> None:
         alignment = align(source, target, method=method, threads=threads, seed=seed)

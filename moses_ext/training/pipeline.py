@@ -79,7 +79,8 @@ def train(
     manifest = Manifest(
         *languages, "", settings.tokenized, preset=settings.preset, lm_from_corpus=not lm, language_tags=tags
     )
-    with editing(out, replace(manifest, respell_at_tuning=given.respell_at_tuning)) as draft:
+    manifest = replace(manifest, respell_at_tuning=given.respell_at_tuning, align_stems=settings.align_stems)
+    with editing(out, manifest) as draft:
         text, human = _aligned_text(draft, given, settings, threads)
         pairs, subcorpora = human, given.subcorpora.select(text.rows)
         made_up: Lines = (), ()

@@ -12,6 +12,8 @@ from moses_ext.tables.columns import CONTEXT_FEATURES
 from moses_ext.training.presets import PRESETS, preset_name
 from sentctx import check_kind
 
+_LONGEST_STEM = 100
+
 
 @dataclass(frozen=True, kw_only=True)
 class TrainingSettings:
@@ -28,6 +30,8 @@ class TrainingSettings:
     """The rules, or in a corpus of over 100,000 pairs also the phrases, kept for a frequent source; 0 keeps all."""
     tokenized: bool = False
     aligner: str = "eflomal"
+    align_stems: int = 0
+    """Align words by so many first letters, which pools their forms in a small corpus; 0 aligns whole words."""
     lm_order: int = 5
     internal_test: int = 0
     """How many pairs to take out of training as a test set."""
@@ -74,6 +78,8 @@ class TrainingSettings:
             raise InputError(f"The language model's order must be 2 to 6, as for Moses, not {self.lm_order}.")
         if min(self.rule_limit, self.internal_test, self.hold_out, self.seed) < 0:
             raise InputError("The rule limit, the numbers of pairs to hold out and the seed cannot be negative.")
+        if not 0 <= self.align_stems <= _LONGEST_STEM:
+            raise InputError(f"A stem has 1 to {_LONGEST_STEM} letters, or 0 for whole words, not {self.align_stems}.")
         if self.empty_targets and not self.hierarchical:
             raise InputError("Rules with empty targets need a hierarchical model. Add --hierarchical.")
 
