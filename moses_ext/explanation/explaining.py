@@ -126,7 +126,7 @@ def _table_without_context(model: Model, table: SentenceTable, evidence: Evidenc
     cosine also acts as a phrase penalty, which it keeps by taking its usual level in this sentence's table.
     """
     equal_cosines = [np.full(len(model.index), level, np.float32) for level in evidence.usual_cosines()]
-    return replace(model.table_maker.table(table.tokens, equal_cosines), neighbours=(), constraints=table.constraints)
+    return replace(table, pairs=model.table_maker.table(table.tokens, equal_cosines).pairs, neighbours=())
 
 
 def _entries(engine: Engine, selection: Selection, source: Source, top: int) -> list[Entry]:

@@ -33,11 +33,13 @@ class SentenceTable:
     neighbours: Sequence[tuple[NDArray[np.int64], NDArray[np.float32]]] = ()
     """Per encoder, the training sentences most like this one, and their cosines."""
     constraints: Constraints = field(default_factory=Constraints)
+    written: Sequence[str] = ()
+    """Each token as the line spelled it, if that is known."""
 
     @classmethod
     def without_pairs(cls, sentence: Sentence) -> "SentenceTable":
         if isinstance(sentence, Constrained):
-            return cls(sentence.tokens, constraints=sentence.constraints)
+            return cls(sentence.tokens, constraints=sentence.constraints, written=sentence.written)
         return cls(sentence)
 
 
@@ -54,7 +56,11 @@ class TableMaker:
         bare = list(map(SentenceTable.without_pairs, sentences))
         matrices = [space.similarities([table.tokens for table in bare]) for space in self.spaces]
         return [
-            replace(self.table(table.tokens, [matrix[row] for matrix in matrices]), constraints=table.constraints)
+            replace(
+                self.table(table.tokens, [matrix[row] for matrix in matrices]),
+                constraints=table.constraints,
+                written=table.written,
+            )
             for row, table in enumerate(bare)
         ]
 

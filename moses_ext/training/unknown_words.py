@@ -7,6 +7,7 @@ from moses_ext.model.opening import Model
 from moses_ext.training.parts import AlignedCorpus
 from moses_ext.training.preparation import RawCorpus
 from moses_ext.unknown.casings import Casings
+from moses_ext.unknown.foreign import ForeignWords
 from moses_ext.unknown.knowledge import Knowledge
 from moses_ext.unknown.proposing import ROLE
 from moses_ext.util.progress import step
@@ -24,7 +25,9 @@ def add_unknown_words(draft: Draft, text: RawCorpus, corpus: AlignedCorpus, earl
 
     def build(folder: Path) -> None:
         with step("Learning to guess unknown words"):
-            Knowledge.learn(corpus.source, corpus.target, corpus.alignment, casings).save(folder)
+            foreign = ForeignWords.learn(corpus.source, corpus.target)
+            Knowledge.learn(corpus.source, corpus.target, corpus.alignment, casings, foreign).save(folder)
         casings.save(folder)
+        foreign.save(folder)
 
     draft.add_reusable_part(ROLE, (corpus.key, casings), build)

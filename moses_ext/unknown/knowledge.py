@@ -13,6 +13,7 @@ from moses_ext.text.numbered import NumberedText
 from moses_ext.unknown.casings import Casings, first_places
 from moses_ext.unknown.compounds import Compounds
 from moses_ext.unknown.endings import Endings
+from moses_ext.unknown.foreign import ForeignWords
 from moses_ext.unknown.habits import Fate, Habits
 from moses_ext.unknown.lexicon import Lexicon
 from moses_ext.unknown.mining import WordPair, lattice_size, mine
@@ -44,8 +45,10 @@ class Knowledge:
     """None between languages of one script, and if the corpus has too few transliterations."""
 
     @classmethod
-    def learn(cls, source: NumberedText, target: NumberedText, alignment: Alignment, casings: Casings) -> "Knowledge":
-        lexicon = Lexicon.learn(source, target, alignment)
+    def learn(
+        cls, source: NumberedText, target: NumberedText, alignment: Alignment, casings: Casings, foreign: ForeignWords
+    ) -> "Knowledge":
+        lexicon = Lexicon.learn(source, target, alignment, foreign)
         cuts = {}
         for pairs in _linked_across_scripts(lexicon, casings):
             mined = mine(pairs)

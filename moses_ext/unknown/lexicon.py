@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 from moses_ext.alignment.links import Alignment
 from moses_ext.index.lexicon import lexicon_arrays
 from moses_ext.text.numbered import NumberedText
+from moses_ext.unknown.foreign import ForeignWords
 from moses_ext.unknown.shapes import is_word
 
 _KEPT = 3
@@ -20,7 +21,7 @@ _INVERSE_POWER = 0.5
 
 @dataclass(frozen=True, eq=False)
 class Lexicon:
-    """Words are numbered as in the corpus index. Only words translate words: no number, literal or mark does."""
+    """Words are numbered as in the corpus index. Only words translate words: no number, mark or foreign word does."""
 
     source_words: Sequence[str]
     target_words: Sequence[str]
@@ -32,12 +33,16 @@ class Lexicon:
     """For each of `targets`: 1 if the two words are always linked to each other and to nothing else."""
 
     @classmethod
-    def learn(cls, source: NumberedText, target: NumberedText, alignment: Alignment) -> "Lexicon":
+    def learn(
+        cls, source: NumberedText, target: NumberedText, alignment: Alignment, foreign: ForeignWords
+    ) -> "Lexicon":
         linked = lexicon_arrays(source, target, alignment)
         starts, targets = linked["lexicon_starts"], linked["lexicon_targets"]
         sources = np.repeat(np.arange(len(source.words)), np.diff(starts))
         strengths = linked["target_given_source"] * linked["source_given_target"] ** _INVERSE_POWER
         strengths *= _are_words(source.words)[sources] & _are_words(target.words)[targets]
+        if len(foreign.counts):
+            strengths *= foreign.counts[targets] == 0
         order = np.lexsort((-strengths, sources))
         ranks = np.arange(len(order)) - starts[sources]
         is_kept = (ranks < _KEPT) & (strengths[order] > 0)

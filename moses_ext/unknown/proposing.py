@@ -11,7 +11,8 @@ from numpy.typing import NDArray
 
 from moses_ext.native._core import Candidates, LanguageModel
 from moses_ext.tables.sentence import SentenceTable, TableMaker
-from moses_ext.text.constraints import Constrained, Given, Sentence
+from moses_ext.text.constraints import Given, Sentence
+from moses_ext.unknown.foreign import ForeignWordFilter, ForeignWords
 from moses_ext.unknown.guessing import Guesser, Guesses
 from moses_ext.unknown.habits import Shares
 from moses_ext.unknown.knowledge import Knowledge
@@ -36,7 +37,7 @@ class _Unknown(NamedTuple):
 
 
 class Proposer:
-    """Makes tables as `maker` does, with guesses. It reads the part in `folder` at the first unknown word.
+    """Makes tables as `maker` does, with guesses. It reads most of the part in `folder` at the first unknown word.
 
     Only a word that no pair touches gets any, so every -xml-input mode gives the same result.
     """
@@ -44,19 +45,21 @@ class Proposer:
     def __init__(self, maker: TableMaker, folder: Path, language_model: LanguageModel | None) -> None:
         self._maker, self._folder, self._language_model = maker, folder, language_model
         self._guesses = lru_cache(_CACHED_WORDS)(self._guess)
+        self._foreign_words = ForeignWordFilter(ForeignWords.load(folder), maker.index.target.words)
 
     def tables(self, sentences: Sequence[Sentence]) -> list[SentenceTable]:
-        return self.with_guesses(self._maker.tables(sentences), sentences)
-
-    def with_guesses(self, tables: Sequence[SentenceTable], sentences: Sequence[Sentence]) -> list[SentenceTable]:
-        unknown = list(map(self._unknown_words, tables, sentences))
+        tables = list(map(self._without_stray_words, self._maker.tables(sentences)))
+        unknown = list(map(self._unknown_words, tables))
         divided = [row for row, words in enumerate(unknown) if any(word.shares.are_divided for word in words)]
         closeness = dict(zip(divided, self._closeness([tables[row].tokens for row in divided]), strict=False))
         return [self._with_guesses(table, unknown[row], closeness.get(row)) for row, table in enumerate(tables)]
 
-    def _unknown_words(self, table: SentenceTable, sentence: Sentence) -> list[_Unknown]:
-        written = sentence.written if isinstance(sentence, Constrained) else ()
-        words = []
+    def _without_stray_words(self, table: SentenceTable) -> SentenceTable:
+        assert table.pairs is not None
+        return replace(table, pairs=self._foreign_words.apply(table.pairs, table.tokens, table.written))
+
+    def _unknown_words(self, table: SentenceTable) -> list[_Unknown]:
+        words, written = [], table.written
         for position in unknown_positions(table):
             token, casing = table.tokens[position], casing_of(written, position) if written else Casing.SMALL
             if is_word(token):

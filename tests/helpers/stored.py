@@ -13,6 +13,7 @@ import tarfile
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
+from names import names, word_for_word
 from teaching import teach
 from toy import toy_rows, write_rows
 
@@ -34,6 +35,7 @@ WRITTEN_PAIRS = [
     ("_Save the user_name", "_Enregistrer l’user_name"),
 ]
 WRITTEN_LINES = [source.replace("1", "3").replace("name)", "file)") for source, _ in WRITTEN_PAIRS]
+UNKNOWN_NAME_LINE = "We met Shokima today"
 EXPERIMENT = """
 [corpora.toy]
 src_lang = "en"
@@ -78,6 +80,10 @@ def observe(folder):
         model = moses_ext.Model(folder / "written" / "model")
         texts["written"] = moses_ext.translate(model, WRITTEN_LINES)
         texts["written tokens"] = [" ".join(model.codec.read(line).tokens) for line in WRITTEN_LINES]
+    if (folder / "guessing").exists():
+        texts["guessing"] = moses_ext.translate(folder / "guessing", [UNKNOWN_NAME_LINE])
+        (chosen,) = [e for e in moses_ext.explain(folder / "guessing", UNKNOWN_NAME_LINE).entries if e.chosen]
+        numbers |= {f"guessing {key}": value for key, value in chosen.features.items()}
     if (folder / "scorer.safetensors").exists():
         scorer, first = tuning.Scorer.load(folder / "scorer.safetensors"), next(tuning.read_nbest(folder / "nbest"))
         texts["scorer"] = first.hypotheses[scorer.choose(first)]
@@ -90,7 +96,7 @@ def observe(folder):
 class Examples:
     """Each method named in NAMES stores one thing in the folder."""
 
-    NAMES = (*MODELS, "written", "scorer", "neural", "experiment", "trained-experiment")
+    NAMES = (*MODELS, "written", "guessing", "scorer", "neural", "experiment", "trained-experiment")
 
     def __init__(self, folder):
         self.folder = folder
@@ -151,6 +157,16 @@ class Examples:
 
     def written(self):
         teach(self.folder / "written", "en fr", WRITTEN_PAIRS)
+
+    def guessing(self):
+        """Transliterates. Also has two corpora, a development set held out of them, and a tuning for chrF."""
+        pairs = [(f"We met {en.title()} today", f"Мы встретили {ru.title()} сегодня") for en, ru in names(130, seed=1)]
+        rows = [(*pair, links) for pair, links in zip(pairs, word_for_word(pairs), strict=True)]
+        corpora = write_rows(self.folder / "news", rows[:90]), write_rows(self.folder / "letters", rows[90:])
+        files = {role: [corpus[role] for corpus in corpora] for role in corpora[0]}
+        settings = moses_ext.TrainingSettings(context="tfidf", lm_order=3, hold_out=10)
+        model = moses_ext.train(self.folder / "guessing", src_lang="en", tgt_lang="ru", **files, settings=settings)
+        moses_ext.tune(model, settings=tuning.TuningSettings(scorer="linear", metric="chrf", iterations=1, nbest=10))
 
     def scorer(self):
         entries = (

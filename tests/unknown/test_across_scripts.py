@@ -55,6 +55,15 @@ def test_numbers_identifiers_and_unseen_letters_come_through(russian, word):
     assert word in translated(russian, f"We met {word} today")
 
 
+def test_a_word_in_the_sources_script_is_written_only_where_the_line_has_it(tmp_path):
+    noisy = [("We met ministers today", "Мы встретили kbt сегодня")] * 3
+    clean = [("We met ministers today", "Мы встретили министров сегодня")]
+    model = taught(tmp_path, [*NAMES, *noisy, *clean, ("We met KBT today", "Мы встретили KBT сегодня")], context="none")
+    assert "kbt" in translated(model, "We met ministers today", options=DecoderOptions(guess_unknown=False)).lower()
+    assert translated(model, "We met ministers today") == "Мы встретили министров сегодня"
+    assert translated(model, "We met KBT today") == "Мы встретили KBT сегодня"
+
+
 def test_guessing_can_be_turned_off(russian):
     assert translated(russian, LINE, options=DecoderOptions(guess_unknown=False)) == COPY
     assert "окима" not in translated(russian, LINE, options=DecoderOptions(flags=("-drop-unknown",)))
