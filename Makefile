@@ -95,8 +95,9 @@ demo = $(call value_of,WORK)/demo/$1
 demo_system = $(MAKE) translate CONFIG=examples/demo.mk WORK=$(call value_of,WORK)/demo \
 	MODEL=$(call demo,$1) OUTPUT=$(call demo,$1.es) $(foreach name,DECODER IMAGE THREADS VENV,$(name)=$(call value_of,$(name)))
 
+# The tests start hundreds of programs, which need cached bytecode. Each core has a worker, so each worker has one thread.
 test: environment ## Run the tests
-	$(python) -m pytest
+	PYTHONDONTWRITEBYTECODE= OMP_NUM_THREADS=1 $(python) -m pytest --numprocesses auto --maxprocesses 8 --dist loadfile
 
 lint: environment ## Check style, types and the imports between packages
 	$(bin)/ruff check .

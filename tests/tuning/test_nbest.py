@@ -35,8 +35,8 @@ def test_values_and_names(tmp_path):
     ("name", "content"),
     [
         ("clean", CLEAN),
-        ("lists.gz", gzip.compress(CLEAN.encode())),
-        ("gzip-by-another-name", gzip.compress(CLEAN.encode())),
+        ("lists.gz", gzip.compress(CLEAN.encode(), mtime=0)),
+        ("gzip-by-another-name", gzip.compress(CLEAN.encode(), mtime=0)),
         ("lists.bz2", bz2.compress(CLEAN.encode())),
         ("lists.xz", lzma.compress(CLEAN.encode())),
         ("unzipped.gz", CLEAN),
@@ -100,7 +100,7 @@ def test_sparse_features_come_and_go(tmp_path):
         (CLEAN + CLEAN, "line 4: expected id 2, found 0"),
         (CLEAN.replace("\n1", "\n0"), "line 3: the file ends after 1 lists, but there are 2"),
         (CLEAN.encode().replace(b"a  |", b"\xff |"), "line 2: not UTF-8"),
-        (gzip.compress(CLEAN.encode())[:-9], r"line \d: damaged compressed"),
+        (gzip.compress(CLEAN.encode(), mtime=0)[:-9], r"line \d: damaged compressed"),
     ],
 )
 def test_bad_input_is_refused_with_file_and_line(tmp_path, content, message):
