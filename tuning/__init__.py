@@ -4,7 +4,7 @@ from tuning.errors import TuningError
 from tuning.fitting import fit
 from tuning.loop.history import Iteration, Search
 from tuning.loop.tuner import TuningResult, tune
-from tuning.mbr import mbr_choice
+from tuning.mbr import agreement, mbr_choice
 from tuning.metrics.bleu import corpus_bleu
 from tuning.nbest import NbestList, column_names, format_nbest
 from tuning.nbest_files import read_nbest
@@ -22,6 +22,7 @@ __all__ = [
     "TuningError",
     "TuningResult",
     "TuningSettings",
+    "agreement",
     "column_names",
     "corpus_bleu",
     "estimate_scores",

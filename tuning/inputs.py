@@ -4,12 +4,11 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from statistics import median
 
 import numpy as np
 
 from tuning.errors import TuningError
-from tuning.mbr import MBR_SIZE, expected_gains, head_gains
+from tuning.mbr import MBR_SIZE, expected_gains, head_gains, spread_of
 from tuning.metrics.base import Metric
 from tuning.native._ngrams import count_tokens
 from tuning.nbest import NbestList
@@ -161,5 +160,4 @@ def _absent_together(lists: Sequence[NbestList], names: Sequence[str]) -> tuple[
 def _consensus(gains: np.ndarray, totals: np.ndarray) -> np.ndarray:
     """Each entry's expected gain against the head of its own list."""
     head = totals[:MBR_SIZE]
-    spread = max(head.max() - median(head.tolist()), 1e-6)
-    return expected_gains(gains, head, _CONSENSUS_SCALES / spread)
+    return expected_gains(gains, head, _CONSENSUS_SCALES / spread_of(head))

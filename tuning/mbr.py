@@ -1,15 +1,18 @@
 """Minimum Bayes risk choice (Kumar and Byrne 2004), as Moses's `-mbr` defines it."""
 
 from collections.abc import Iterable, Iterator, Sequence
+from statistics import median
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from tuning.metrics import DEFAULT_METRIC, resolve_metric
 from tuning.metrics.base import Metric
+from tuning.nbest import NbestList, rows_with_totals
 
 MBR_SIZE = 200
 _PAIRS_AT_ONCE = 1 << 22
+_AGREEMENT_SIZE = 40
 
 
 def head_gains(hypotheses: Sequence[str], metric: Metric) -> np.ndarray:
@@ -37,6 +40,18 @@ def expected_gains(gains: np.ndarray, scores: np.ndarray, scales: np.ndarray) ->
     blocks = (gains[start : start + rows].astype(np.float64) for start in range(0, len(gains), rows))
     # einsum, unlike BLAS, adds in one order whatever the thread count.
     return np.concatenate([np.einsum("hr,sr->hs", block, posterior) for block in blocks])
+
+
+def spread_of(totals: np.ndarray) -> float:
+    """From a list's best total to its median: the unit in which the lists of any system are equally sharp."""
+    return max(totals.max() - median(totals.tolist()), 1e-6)
+
+
+def agreement(hypotheses: Sequence[str], nbest_list: NbestList, metric: Metric | str = "chrf") -> np.ndarray:
+    """float64[n]: each hypothesis's expected gain, from 0 to 1, if the head of one system's list were the references."""
+    head = nbest_list.take(rows_with_totals(nbest_list)[:_AGREEMENT_SIZE])
+    gains = resolve_metric(metric).pairwise_gains(hypotheses, head.hypotheses)
+    return expected_gains(gains, head.totals, np.array([1 / spread_of(head.totals)]))[:, 0]
 
 
 def _best_distinct(hypotheses: Sequence[str], scores: np.ndarray, size: int) -> np.ndarray:

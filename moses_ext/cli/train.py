@@ -108,6 +108,10 @@ def train(
         int | None,
         typer.Option(min=0, metavar="N", help="Align words by their first N letters; 0 by all.", show_default="0"),
     ] = None,
+    subwords: Annotated[
+        int | None,
+        typer.Option(min=0, metavar="N", help="Let `tune` try a second system, on N pieces of words.", show_default="0"),
+    ] = None,
     lm: Annotated[Path | None, typer.Option(help="Your own language model: ARPA, or a KenLM binary.")] = None,
     lm_order: Annotated[int, typer.Option(help="The order of the language models estimated.")] = 5,
     mono: Annotated[
@@ -143,6 +147,7 @@ def train(
         tokenized=tokenized,
         aligner=aligner,
         align_stems=align_stems,
+        subwords=subwords,
         lm_order=lm_order,
         internal_test=internal_test,
         hold_out=hold_out,

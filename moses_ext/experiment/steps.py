@@ -60,6 +60,7 @@ class Train(ModelStep):
                 "back_translate": settings.back_translate or None,
                 "aligner": None if "alignment" in self.files else settings.aligner,
                 "align_stems": settings.align_stems or None,
+                "subwords": settings.subwords or None,
                 "lm_order": None if "lm" in self.files else settings.lm_order,
                 "extraction": asdict(settings.extraction()),
             }

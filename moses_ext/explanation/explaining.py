@@ -90,7 +90,9 @@ def explain(
     without_context = selections[1] if opened.spaces else None
     derived = all(selection.candidates.derivation(selection.best) for selection in selections)
     find_phrases = phrases_used if derived else single_words
-    translation, notes = entries[0].text, _notes(engine, choice, source, evidence, derived)
+    translation, notes = entries[0].text, _notes(engine, choice, source, evidence)
+    if not derived:
+        notes.append(_note_on_single_words(selections))
     notes += _notes_on_guesses(opened, tables[0])
     if (count := len(read_line(opened, engine.xml_input, sentence, "the sentence", 1).sentences)) > 1:
         (result,) = translate_lines(engine, make_choice(engine), [sentence.strip()], "the sentence")
@@ -139,7 +141,9 @@ def _entries(engine: Engine, selection: Selection, source: Source, top: int) -> 
     entries = []
     for row, rank in enumerate(ranks):
         result = result_of(source, [[Selection(shown, selection.scores[ranks], row)]])
-        entries.append(Entry(result.text, rank == selection.best, result.score, rank + 1, result.features))
+        # From the whole list, which knows each entry's word links.
+        text = result_of(source, [[replace(selection, best=rank)]]).text
+        entries.append(Entry(text, rank == selection.best, result.score, rank + 1, result.features))
     return entries
 
 
@@ -155,7 +159,7 @@ def _notes_on_guesses(model: Model, table: SentenceTable) -> list[str]:
     ]
 
 
-def _notes(engine: Engine, choice: Choice, source: Source, evidence: Evidence, derived: bool) -> list[str]:
+def _notes(engine: Engine, choice: Choice, source: Source, evidence: Evidence) -> list[str]:
     model, notes = engine.model, []
     if not model.spaces:
         notes.append("This model has no source context.")
@@ -173,9 +177,14 @@ def _notes(engine: Engine, choice: Choice, source: Source, evidence: Evidence, d
     for space, cosines in zip(model.spaces, evidence.cosines, strict=True):
         if not cosines.any():
             notes.append(f"The {space.kind} encoder knows none of this sentence's words, so all its cosines are 0.")
-    if not derived:
-        notes.append(
-            "Moses does not say here which pairs it used. Single words are shown, with the corpus's probabilities, "
-            "and the likeliest target that occurs in a translation is marked as used."
-        )
     return notes
+
+
+def _note_on_single_words(selections: Sequence[Selection]) -> str:
+    cause = "Moses does not say here which pairs it used."
+    if not all(selection.candidates.is_decoders(selection.best) for selection in selections):
+        cause = "A translation here is the subword system's, so it was not made of the table's pairs."
+    return (
+        f"{cause} Single words are shown, with the corpus's probabilities, "
+        "and the likeliest target that occurs in a translation is marked as used."
+    )

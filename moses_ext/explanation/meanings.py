@@ -6,6 +6,7 @@ from moses_ext.ini.initial import CONTEXT_TABLE, GLUE_TABLE, ORIENTATIONS, REORD
 from moses_ext.model.opening import Model
 from moses_ext.tables.columns import TRANSLATION_MEANINGS
 from moses_ext.translation.features import OVERLAP_NAMES
+from moses_ext.translation.subword_source import SUBWORD_MEANINGS, SUBWORD_NAMES
 
 _SINGLE_COLUMNS = {
     "LM0": "language model",
@@ -17,6 +18,7 @@ _SINGLE_COLUMNS = {
     "NeuralR2L": "neural model, right to left",
     "NeuralInverse": "neural model, target to source",
     **{name: f"{order}-grams shared with the nearest pairs" for order, name in enumerate(OVERLAP_NAMES, 1)},
+    **dict(zip(SUBWORD_NAMES, SUBWORD_MEANINGS, strict=True)),
 }
 
 

@@ -74,6 +74,10 @@ class Manifest:
     """The corpus is yet to be respelled, as the references of the first tuning show."""
     align_stems: int = 0
     """How many first letters of a word the aligner sees, also of pairs that are added later; 0 for all."""
+    subwords: int = 0
+    """How many pieces the subword system has, which `tune` builds; 0 for none."""
+    subword_weights: dict[str, float] = field(default_factory=dict)
+    """Its search weights, if the last tuning kept it."""
     lm_weight: float | None = None
     """The share of the corpus's language model in the mixture with the monolingual one."""
     lm_from_corpus: bool = False

@@ -1,5 +1,6 @@
 """A model folder, opened."""
 
+from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -58,6 +59,9 @@ class Model:
 
     def _open(self, folder: Path, manifest: Manifest) -> None:
         check_parts(folder, manifest)
+        self._describe(folder, manifest)
+
+    def _describe(self, folder: Path, manifest: Manifest) -> None:
         self.folder, self.manifest = folder, manifest
         self.absolute_folder = folder.absolute()
         """The program may change its working folder before a part is first used."""
@@ -77,6 +81,14 @@ class Model:
             for role in self.manifest.parts:
                 draft.share_part(role, self.absolute_folder, self.manifest.part(role))
         return Model(folder)
+
+    def with_roles_from(self, prefix: str) -> "Model":
+        """This model as if the parts whose roles start with `prefix` had the rest of those as their roles."""
+        parts = self.manifest.parts
+        moved = {role.removeprefix(prefix): name for role, name in parts.items() if role.startswith(prefix)}
+        view = Model.__new__(Model)
+        view._describe(self.absolute_folder, replace(self.manifest, parts={**parts, **moved}))
+        return view
 
     def has(self, role: str) -> bool:
         return role in self.manifest.parts

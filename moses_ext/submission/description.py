@@ -11,6 +11,7 @@ from moses_ext.model.opening import Model
 from moses_ext.translation.choice import Choice
 from moses_ext.translation.engine import Engine
 from moses_ext.translation.features import OVERLAP_NAMES
+from moses_ext.translation.subword_source import SUBWORD_NAMES
 from tuning import DenseNetwork, Scorer
 
 _ENCODERS = {"lsi": "latent semantic indexing", "dae": "a deep autoencoder", "tfidf": "TF-IDF"}
@@ -26,6 +27,7 @@ def describe(engine: Engine, choice: Choice) -> str:
         *_system(engine),
         *_context(model, effective),
         *_search(model, choice),
+        *_subwords(model, choice),
         *_reranking(choice, effective),
     ]
     if choice.mbr and choice.nbest > 1:
@@ -79,6 +81,15 @@ def _search(model: Model, choice: Choice) -> list[str]:
     if tuned.settings["scorer"] == "mert":
         return ["Its weights are tuned with MERT."]
     return ["The search uses tuned linear weights."]
+
+
+def _subwords(model: Model, choice: Choice) -> list[str]:
+    if SUBWORD_NAMES[0] not in choice.features:
+        return []
+    return [
+        f"A second system on up to {model.manifest.subwords:,} byte-pair subwords (Sennrich et al. 2016), "
+        "from the same corpus, adds its translations to the lists."
+    ]
 
 
 def _reranking(choice: Choice, effective: set[str]) -> list[str]:

@@ -4,10 +4,6 @@ from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
-import numpy as np
-from numpy.typing import NDArray
-
-from moses_ext.alignment.links import Alignment
 from moses_ext.errors import InputError
 from moses_ext.index.lookup import CorpusIndex
 from moses_ext.ini.initial import TABLE
@@ -17,7 +13,7 @@ from moses_ext.model.opening import Model
 from moses_ext.text.fixed.recasing import Recaser
 from moses_ext.text.fixed.tokenising import Tokeniser
 from moses_ext.text.languages import variant_of
-from moses_ext.text.numbered import NumberedText
+from moses_ext.training.aligning_beside import aligned_beside
 from moses_ext.training.corpus_files import CorpusFiles, Paths
 from moses_ext.training.known_links import with_known_links
 from moses_ext.training.language_models import add_language_model, stored_shares
@@ -28,20 +24,18 @@ from moses_ext.training.parts import (
     add_index,
     add_neural_models,
     add_provenance,
-    aligned,
 )
 from moses_ext.training.pipeline import set_initial_ini
-from moses_ext.training.preparation import FixedCorpus, PreparedCorpus, RawCorpus, prepare_fixed, prepare_raw
+from moses_ext.training.preparation import FixedCorpus, RawCorpus, prepare_fixed, prepare_raw
 from moses_ext.training.selection import Selection
 from moses_ext.training.settings import TrainingSettings
 from moses_ext.training.subcorpora import Subcorpora, subcorpora_of
+from moses_ext.training.subword_parts import add_pairs_in_pieces
 from moses_ext.training.unknown_words import add_unknown_words
 from moses_ext.training.writing import add_writing
 from moses_ext.util.files import StrPath
 from moses_ext.util.progress import log
 from sentctx import SentenceSpace
-
-_OLD_PAIRS_PER_WORD, _FEWEST_OLD_PAIRS = 20, 2000
 
 
 def add(
@@ -75,7 +69,7 @@ def add(
         joined = _corpus_to_join(old, subcorpora, name)
         files, selection = CorpusFiles.of(src, tgt, corpus, alignment), Selection(keep_noise=keep_noise)
         new = _prepare_as(old, files, languages, selection, threads)
-        links = new.alignment or _align_beside(draft, old.index, new, seed, threads)
+        links = new.alignment or aligned_beside(draft, old.index, new.source, new.target, seed, threads)
         is_sound = selection.well_aligned(files, new.rows, new.source, new.target, links)
         new, links = new.only(is_sound), links.select(is_sound)
         if isinstance(new, RawCorpus):
@@ -94,6 +88,7 @@ def add(
             draft.add_part("recaser", Recaser.load(old.part("recaser")).updated(new.cased_target).save)
         if old.language_model and old.manifest.lm_from_corpus:
             add_language_model(draft, grown.target, subcorpora, old.language_model.order)
+        add_pairs_in_pieces(draft, old, new.source, new.target, links, seed, threads)
     log.info("Added %s pairs; %s now has %s.", f"{len(new.source):,}", old.folder, f"{len(grown.source):,}")
     return Model(model)
 
@@ -116,7 +111,7 @@ def set_context(model: StrPath, settings: TrainingSettings) -> Model:
         add_context(draft, list(corpus.source), corpus.key, settings)
         set_initial_ini(draft, hierarchical)
         draft.drop_parts("tuning")
-        draft.update(tuned=None, preset=settings.preset)
+        draft.update(tuned=None, subword_weights={}, preset=settings.preset)
     return Model(model)
 
 
@@ -155,28 +150,3 @@ def _corpus_of(draft: Draft) -> AlignedCorpus:
 
 def _extend_space(space: SentenceSpace, sentences: Sentences, folder: Path) -> None:
     space.extended(sentences, folder)
-
-
-def _align_beside(draft: Draft, index: CorpusIndex, new: PreparedCorpus, seed: int, threads: int | None) -> Alignment:
-    """A few pairs cannot be aligned alone, so old pairs that have their words join them, and some others."""
-    random = np.random.default_rng(seed)
-    samples = [
-        _rows_with_words_of(new.source, index.source, random),
-        _rows_with_words_of(new.target, index.target, random),
-        random.permutation(len(index))[:_FEWEST_OLD_PAIRS],
-    ]
-    old_rows = np.unique(np.concatenate(samples)).tolist()
-    source = [*new.source, *(index.source[row] for row in old_rows)]
-    target = [*new.target, *(index.target[row] for row in old_rows)]
-    return aligned(draft, source, target, "eflomal", seed, threads).select(np.arange(len(new.source)))
-
-
-def _rows_with_words_of(sentences: Sentences, text: NumberedText, random: np.random.Generator) -> NDArray[np.intp]:
-    """For each word of `sentences`, the rows of a sample of its occurrences in `text`."""
-    words = {word for sentence in sentences for word in sentence}
-    is_wanted = np.array([word in words for word in text.words])
-    shuffled = random.permutation(np.flatnonzero(is_wanted[text.tokens]))
-    positions = shuffled[np.argsort(text.tokens[shuffled], kind="stable")]
-    first_of_its_word = np.searchsorted(text.tokens[positions], text.tokens[positions])
-    rank_in_word = np.arange(len(positions)) - first_of_its_word
-    return np.searchsorted(text.starts, positions[rank_in_word < _OLD_PAIRS_PER_WORD], "right") - 1

@@ -27,6 +27,10 @@ class DevSet:
     held_out: int = 0
     """The last so many sentences only choose settings."""
 
+    def first_references(self) -> list[list[str]]:
+        """As tokens."""
+        return [texts[0].split() for texts in self.references]
+
 
 @dataclass(frozen=True)
 class DevFiles:

@@ -12,6 +12,7 @@ from moses_ext.lm.storage import load_language_model, save_language_model
 from moses_ext.model.draft import Draft
 from moses_ext.text.numbered import NumberedText
 from moses_ext.training.subcorpora import Subcorpora
+from moses_ext.util.arrays import load_arrays, load_words, save_arrays, save_words
 from moses_ext.util.progress import log, step
 
 Sentences = Sequence[Sequence[str]]
@@ -28,6 +29,16 @@ def add_monolingual_model(draft: Draft, text: NumberedText, order: int, prefix: 
     draft.add_reusable_part(f"{prefix}mono-lm", (text, order), build)
 
 
+def save_monolingual_text(text: NumberedText, folder: Path) -> None:
+    save_arrays(folder, {"tokens": text.tokens, "starts": text.starts})
+    save_words(folder / "words.txt", text.words)
+
+
+def load_monolingual_text(folder: Path) -> NumberedText:
+    arrays = load_arrays(folder)
+    return NumberedText(load_words(folder / "words.txt"), arrays["tokens"], arrays["starts"])
+
+
 def add_language_model(
     draft: Draft, target: NumberedText, subcorpora: Subcorpora, order: int, dev: Sentences = (), prefix: str = ""
 ) -> None:
@@ -38,7 +49,7 @@ def add_language_model(
     role, mono_role, manifest = f"{prefix}lm", f"{prefix}mono-lm", draft.manifest
     has_mono = mono_role in manifest.parts
     old_shares = stored_shares(draft.path(role)) if role in manifest.parts else {}
-    if not old_shares and manifest.lm_weight is not None:  # an earlier release kept only this
+    if not (old_shares or prefix) and manifest.lm_weight is not None:  # an earlier release kept only this
         old_shares = {subcorpora.names[0]: manifest.lm_weight, _MONOLINGUAL: 1 - manifest.lm_weight}
 
     def build(folder: Path) -> float | None:

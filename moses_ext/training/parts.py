@@ -45,11 +45,11 @@ class AlignedCorpus:
 
 
 def aligned(
-    draft: Draft, source: Sentences, target: Sentences, method: str, seed: int, threads: int | None
+    draft: Draft, source: Sentences, target: Sentences, method: str, seed: int, threads: int | None, prefix: str = ""
 ) -> Alignment:
-    """Aligning takes longer than all the rest, so its links too are kept for a rerun."""
+    """Aligning takes longer than all the rest, so its links too are kept for a rerun. `prefix` is that of subwords."""
     method = usable_method(method)
-    if letters := draft.manifest.align_stems:
+    if (letters := draft.manifest.align_stems) and not prefix:
         source, target = stemmed(source, letters), stemmed(target, letters)
 
     def build(folder: Path) -> None:
@@ -57,7 +57,7 @@ def aligned(
         save_arrays(folder, {"links": alignment.links, "starts": alignment.starts})
 
     inputs = NumberedText.of(source), NumberedText.of(target), method, seed
-    stored = load_arrays(draft.intermediate("alignment", fingerprint(*inputs), build))
+    stored = load_arrays(draft.intermediate(f"{prefix}alignment", fingerprint(*inputs), build))
     return Alignment(stored["links"].copy(), stored["starts"].copy())
 
 

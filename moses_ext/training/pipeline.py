@@ -3,7 +3,6 @@
 import shutil
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
@@ -17,6 +16,7 @@ from moses_ext.model.editing import HELD_OUT_DEV, INTERNAL_TEST, INTERNAL_TEST_F
 from moses_ext.model.manifest import Manifest
 from moses_ext.model.opening import Model
 from moses_ext.native._core import LanguageModel
+from moses_ext.subwords.roles import MONO_TEXT
 from moses_ext.tables.columns import TableColumns
 from moses_ext.text.fixed.tokenising import warn_of_foreign_spelling
 from moses_ext.text.languages import language_tag, normalise_language
@@ -24,7 +24,7 @@ from moses_ext.text.numbered import NumberedText
 from moses_ext.training.back_translation import as_lines, back_translated
 from moses_ext.training.corpus_files import CorpusFiles, Paths, listed_paths
 from moses_ext.training.known_links import with_known_links
-from moses_ext.training.language_models import add_language_model, add_monolingual_model
+from moses_ext.training.language_models import add_language_model, add_monolingual_model, save_monolingual_text
 from moses_ext.training.parts import AlignedCorpus, add_context, add_index, add_neural_models, add_provenance, aligned
 from moses_ext.training.preparation import Lines, PreparedCorpus, RawCorpus
 from moses_ext.training.settings import TrainingSettings
@@ -77,9 +77,16 @@ def train(
 
     tags = [language_tag(language) or language for language in (src_lang, tgt_lang)]
     manifest = Manifest(
-        *languages, "", settings.tokenized, preset=settings.preset, lm_from_corpus=not lm, language_tags=tags
+        *languages,
+        "",
+        settings.tokenized,
+        preset=settings.preset,
+        respell_at_tuning=given.respell_at_tuning,
+        align_stems=settings.align_stems,
+        subwords=settings.subwords,
+        lm_from_corpus=not lm,
+        language_tags=tags,
     )
-    manifest = replace(manifest, respell_at_tuning=given.respell_at_tuning, align_stems=settings.align_stems)
     with editing(out, manifest) as draft:
         text, human = _aligned_text(draft, given, settings, threads)
         pairs, subcorpora = human, given.subcorpora.select(text.rows)
@@ -95,6 +102,8 @@ def train(
             add_index(draft, pairs, settings.extraction(), threads)
             if given.mono:
                 add_monolingual_model(draft, given.mono, settings.lm_order)
+            if given.mono and settings.subwords:
+                draft.add_part(MONO_TEXT, partial(save_monolingual_text, given.mono))
             if given_lm is None:
                 add_language_model(draft, pairs.target, subcorpora, settings.lm_order, given.dev)
             else:

@@ -13,6 +13,7 @@ from moses_ext.training.presets import PRESETS, preset_name
 from sentctx import check_kind
 
 _LONGEST_STEM = 100
+_MOST_SUBWORDS = 100_000
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -45,6 +46,8 @@ class TrainingSettings:
     """Rewrite the corpus's target side where it is spelled otherwise than the development text, here or in `tune`."""
     back_translate: bool = False
     """Translate the monolingual text into the source language, and train on those pairs too."""
+    subwords: int = 0
+    """With so many pieces of words, `tune` builds a second system, and keeps it if its entries help."""
     neural: Sequence[str] = ()
     """Directions of neural models for rescoring: forward, r2l, inverse."""
     neural_minutes: float | None = None
@@ -80,6 +83,8 @@ class TrainingSettings:
             raise InputError("The rule limit, the numbers of pairs to hold out and the seed cannot be negative.")
         if not 0 <= self.align_stems <= _LONGEST_STEM:
             raise InputError(f"A stem has 1 to {_LONGEST_STEM} letters, or 0 for whole words, not {self.align_stems}.")
+        if not 0 <= self.subwords <= _MOST_SUBWORDS:
+            raise InputError(f"There can be 1 to {_MOST_SUBWORDS:,} subwords, or 0 for none, not {self.subwords}.")
         if self.empty_targets and not self.hierarchical:
             raise InputError("Rules with empty targets need a hierarchical model. Add --hierarchical.")
 

@@ -4,7 +4,6 @@ import shutil
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import asdict, replace
 from functools import partial
-from importlib.metadata import version
 from itertools import chain
 from pathlib import Path
 from typing import Any
@@ -18,15 +17,19 @@ from moses_ext.model.draft import Draft
 from moses_ext.model.editing import editing
 from moses_ext.model.manifest import Tuned
 from moses_ext.model.opening import SCORER_FILE, Model
+from moses_ext.subwords.roles import PREFIX
 from moses_ext.training.adapting import adapt_to_references
 from moses_ext.training.dev_sets import DevFiles, DevSet
 from moses_ext.training.line_splitting import FEWEST_LINES, are_better_whole, lines_of_several_sentences
 from moses_ext.training.presets import PRESETS, preset_name
 from moses_ext.training.replaced_tuning import warn_if_worse
+from moses_ext.training.subword_tuning import tune_subword_system
+from moses_ext.training.tuning_keys import checkpoint_key
 from moses_ext.translation.engine import Engine, decode_block, extend_block
 from moses_ext.translation.features import NbestFeature
 from moses_ext.translation.remote import map_blocks
 from moses_ext.translation.sources import CandidateSource
+from moses_ext.translation.subword_source import SUBWORD_NAMES
 from moses_ext.util.checksums import fingerprint
 from moses_ext.util.files import StrPath
 from moses_ext.util.parallel import blocks
@@ -76,20 +79,28 @@ def tune_draft(
     replaced = Model.at(draft.folder, draft.manifest) if draft.manifest.tuned else None
     draft.promote_waiting_parts()
     draft.drop_parts("tuning")
-    draft.update(tuned=None)
+    draft.update(tuned=None, subword_weights={})
     model = Model.at(draft.folder, draft.manifest)
     recipe = PRESETS[preset_name(preset or model.manifest.preset)]
     options = options or DecoderOptions()
     options = replace(options, flags=(*recipe.flags, *options.flags))
     dev = files.read(model, XmlInput.of(model.system(options.flags, tuned=False).ini))
-    adapt_to_references(draft, [texts[0].split() for texts in dev.references], options.threads)
+    settings = settings or recipe.tuning
+    adapt_to_references(draft, dev.first_references(), options.threads)
+    if draft.manifest.subwords and not settings.in_search:
+        tune_subword_system(draft, dev, settings, options)
     model = Model.at(draft.folder, draft.manifest)
 
     engine = Engine(model, options, features, sources, tuning=True)
-    settings = _fitted_to(engine, settings or recipe.tuning)
+    settings = _fitted_to(engine, settings)
     added_columns = [] if settings.in_search else engine.feature_names()
     checkpoints = draft.work / "tuning"
     result = _run_loop(engine, dev, settings, bool(added_columns), checkpoints)
+    added_columns = [name for name in added_columns if name in result.scorer.names]
+    if draft.manifest.subwords and SUBWORD_NAMES[0] not in added_columns:
+        log.info("The model translates without subwords.")
+        draft.drop_parts(PREFIX)
+        draft.update(subword_weights={})
 
     def store(folder: Path) -> None:
         result.scorer.save(folder / SCORER_FILE)
@@ -120,9 +131,10 @@ def _run_loop(engine: Engine, dev: DevSet, settings: TuningSettings, extended: b
     def extend(lists: Sequence[NbestList]) -> list[NbestList]:
         return for_all_sentences(extend_block, zip(dev.sentences, lists, strict=True), "Scoring the lists")
 
-    key = _checkpoint_key(engine, dev)
+    key = checkpoint_key(engine, dev)
     # A caller's code may have changed under the same names, so what it gave is never reused.
-    runs_callers_code = bool(engine.user_features or engine.sources)
+    runs_callers_code = bool(engine.user_features or engine.user_sources)
+    subword_weights = engine.model.manifest.subword_weights
     return tuning.tune(
         decode,
         dev.references,
@@ -130,24 +142,11 @@ def _run_loop(engine: Engine, dev: DevSet, settings: TuningSettings, extended: b
         settings,
         held_out=dev.held_out,
         extra_features=extend if extended else None,
-        extra_key=None if runs_callers_code else fingerprint(engine.feature_names()),
+        extra_key=None if runs_callers_code else fingerprint(engine.feature_names(), subword_weights),
+        dispensable=SUBWORD_NAMES if subword_weights else (),
         folder=checkpoints,
         key=key,
         track=track,
-    )
-
-
-def _checkpoint_key(engine: Engine, dev: DevSet) -> str:
-    """All that shapes the lists, besides the settings and weights that `tuning` knows of."""
-    manifest = engine.model.manifest
-    return fingerprint(
-        version("moses-ext"),
-        {role: manifest.part(role).content() for role in manifest.parts},
-        [manifest.context, manifest.context_features],
-        [(str(file), file.stat().st_size, file.stat().st_mtime_ns) for file in engine.model.system_files()],
-        engine.system.ini.text(),
-        engine.decoder_identity,
-        dev.sentences,
     )
 
 

@@ -7,11 +7,11 @@ weights, and then runs the third once.
 from collections.abc import Sequence
 from dataclasses import replace
 from functools import cached_property
+from typing import TYPE_CHECKING
 
 from threadpoolctl import ThreadpoolController
 
-from moses_ext.decoders.base import Decoder, DecoderOptions
-from moses_ext.decoders.embedded import EmbeddedDecoder
+from moses_ext.decoders.base import DecoderOptions
 from moses_ext.errors import InputError
 from moses_ext.ini.initial import MOSES_PHRASE_LIMITS
 from moses_ext.ini.parsing import MosesIni
@@ -19,12 +19,15 @@ from moses_ext.ini.xml_input import XmlInput
 from moses_ext.model.opening import Model
 from moses_ext.tables.sentence import SentenceTable, TableMaker
 from moses_ext.text.constraints import Sentence
+from moses_ext.translation.decoder_choice import open_decoder
 from moses_ext.translation.features import NbestFeature, NeighbourOverlap, SentenceFeature, TokenFeature
 from moses_ext.translation.sources import CandidateList, CandidateSource, decode, with_entries_of
 from moses_ext.unknown.proposing import ROLE, Proposer
-from moses_ext.util.ownership import WORK
 from moses_ext.util.parallel import blocks, thread_map
 from tuning import NbestList, Search
+
+if TYPE_CHECKING:
+    from moses_ext.translation.subword_system import SubwordSystem
 
 Sentences = Sequence[Sentence]
 
@@ -55,14 +58,14 @@ class Engine:
         tuning: bool = False,
     ) -> None:
         self.model, self.options, self.tuning = model, options, tuning
-        self.user_features, self.sources = features, sources
+        self.user_features, self.user_sources = features, sources
         self.embedded = options.decoder == "embedded"
         self.system = model.system((*self._decoders_flags(), *options.flags), tuned=not tuning)
         self.xml_input = XmlInput.of(self.system.ini)
         self._kept_tables: dict[tuple[Sentence, ...], list[SentenceTable]] = {}
         self._guessing = options.guess_unknown and can_guess(model, self.system.ini)
         self._table_maker = table_maker_of(model, self._guessing) if model.has("index") else None
-        self.decoder = self._open_decoder()
+        self.decoder = open_decoder(model, self.system, options)
         self.blas_libraries = ThreadpoolController()
 
     def _decoders_flags(self) -> tuple[str, ...]:
@@ -73,14 +76,6 @@ class Engine:
         tuned_flags = manifest.tuned.flags if manifest.tuned and not self.tuning else []
         unset = [flag for flag in MOSES_PHRASE_LIMITS if flag not in tuned_flags]
         return tuple(word for flag in unset for word in (flag, MOSES_PHRASE_LIMITS[flag]))
-
-    def _open_decoder(self) -> Decoder:
-        if self.embedded:
-            return EmbeddedDecoder(self.system, threads=1)
-        from moses_ext.decoders.moses.decoder import MosesDecoder
-
-        work = self.model.absolute_folder / WORK / "moses"
-        return MosesDecoder(self.system, self.options, work, self.model.manifest.parts.get("lm"))
 
     @property
     def decoder_identity(self) -> str:
@@ -106,6 +101,20 @@ class Engine:
         return 1 if self.embedded else self.options.threads
 
     @cached_property
+    def subword_system(self) -> "SubwordSystem":
+        from moses_ext.translation.subword_system import SubwordSystem
+
+        return SubwordSystem(self.model, self.system.ini, self.options)
+
+    @cached_property
+    def _sources(self) -> list[CandidateSource]:
+        if not (weights := self.model.manifest.subword_weights):
+            return list(self.user_sources)
+        from moses_ext.translation.subword_source import SubwordSource
+
+        return [SubwordSource(self.subword_system, Search(weights), self.model.language_model), *self.user_sources]
+
+    @cached_property
     def _features(self) -> list[SentenceFeature]:
         features: list[SentenceFeature] = []
         if self.model.manifest.neighbour_overlap:
@@ -115,7 +124,7 @@ class Engine:
 
     def feature_names(self) -> list[str]:
         """The columns that `extend` can add to the decoder's."""
-        names = [name for source in self.sources for name in source.names]
+        names = [name for source in self._sources for name in source.names]
         names += [name for feature in self._features for name in feature.names]
         taken = set(self.system.ini.column_weights())
         for name in names:
@@ -145,7 +154,7 @@ class Engine:
         """Stage 3: the entries of the sources that have one of the columns `names`, then such features for all."""
         if not names:
             return list(lists)
-        for source in self.sources:
+        for source in self._sources:
             if source.names[0] in names:
                 lists = with_entries_of(source, lists)
         features = [feature for feature in self._features if feature.names[0] in names]

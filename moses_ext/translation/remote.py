@@ -76,7 +76,7 @@ class _Recipe:
     def of(cls, engine: Engine) -> "_Recipe":
         id = _engine_ids.setdefault(engine, uuid.uuid4().hex)
         options = replace(engine.options, scheduler=None, threads=1)
-        return cls(id, SharedModel.of(engine.model), options, engine.user_features, engine.sources, engine.tuning)
+        return cls(id, SharedModel.of(engine.model), options, engine.user_features, engine.user_sources, engine.tuning)
 
     def engine(self) -> Engine:
         """On a worker, which keeps the engines that it used last."""

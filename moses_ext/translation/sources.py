@@ -1,6 +1,6 @@
 """Where a sentence's candidate translations come from: the decoder first, then any further source."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
 from typing import Protocol
 
@@ -13,12 +13,22 @@ from tuning import NbestList, Search
 
 
 @dataclass(frozen=True, eq=False)
+class Proposal:
+    """What a further source has for one sentence."""
+
+    nbest: NbestList
+    links: Callable[[int], Links] | None = None
+    """Those of an entry that this source was the first to give, if it knows them."""
+
+
+@dataclass(frozen=True, eq=False)
 class CandidateList:
     """A sentence with its candidates. The decoder's entries come first, and keep their places as others join."""
 
     table: SentenceTable
     nbest: NbestList
     _decoded: DerivedList | None = None
+    _proposals: tuple[Proposal, ...] = ()
 
     def derivation(self, entry: int) -> list[Step] | None:
         """None for an entry of a further source, and for one that Moses made from a user's own tables."""
@@ -26,9 +36,21 @@ class CandidateList:
         return decoded.derivation(entry) if decoded else None
 
     def links(self, entry: int) -> Links | None:
-        """(position in the sentence, position in the entry) for each word link; None for a further source's entry."""
-        decoded = self._origin(entry)
-        return sorted(decoded.links(entry)) if decoded else None
+        """(position in the sentence, position in the entry) for each word link; None if its source gives none."""
+        if decoded := self._origin(entry):
+            return sorted(decoded.links(entry))
+        hypothesis = self.nbest.hypotheses[entry]
+        for proposal in self._proposals:
+            if hypothesis in proposal.nbest.hypotheses:
+                row = proposal.nbest.hypotheses.index(hypothesis)
+                return sorted(proposal.links(row)) if proposal.links else None
+        return None
+
+    def is_decoders(self, entry: int) -> bool:
+        return self._origin(entry) is not None
+
+    def joined(self, proposal: Proposal) -> "CandidateList":
+        return replace(self, nbest=self.nbest.joined(proposal.nbest), _proposals=(*self._proposals, proposal))
 
     def _origin(self, entry: int) -> DerivedList | None:
         return self._decoded if self._decoded and entry < len(self._decoded.nbest) else None
@@ -42,10 +64,11 @@ class CandidateSource(Protocol):
         """Its own features. Entries that it did not give have them marked as absent."""
         ...
 
-    def propose(self, lists: Sequence[CandidateList]) -> Iterable[NbestList | None]:
+    def propose(self, lists: Sequence[CandidateList]) -> Iterable[Proposal | None]:
         """For each sentence of a block, entries with the columns `names`; None if it has none.
 
-        It may be guided by the candidates so far. It is called from several threads.
+        It may be guided by the candidates so far, and may repeat them to give them values. It is called from
+        several threads.
         """
         ...
 
@@ -56,15 +79,13 @@ def decode(decoder: Decoder, tables: Sequence[SentenceTable], search: Search, nb
 
 
 def with_entries_of(source: CandidateSource, lists: Sequence[CandidateList]) -> list[CandidateList]:
-    joined = []
-    for candidates, proposed in zip(lists, source.propose(lists), strict=True):
-        if proposed is None:
-            proposed = _only_absent_columns(candidates.nbest, tuple(source.names))
-        joined.append(replace(candidates, nbest=candidates.nbest.joined(proposed)))
-    return joined
+    return [
+        candidates.joined(proposal or _only_absent_columns(candidates.nbest, tuple(source.names)))
+        for candidates, proposal in zip(lists, source.propose(lists), strict=True)
+    ]
 
 
-def _only_absent_columns(nbest: NbestList, names: tuple[str, ...]) -> NbestList:
+def _only_absent_columns(nbest: NbestList, names: tuple[str, ...]) -> Proposal:
     """Adds no entry when it is joined, but gives the list the same columns as every other."""
     shape = (1, len(names))
-    return NbestList(nbest.hypotheses[:1], np.zeros(shape), np.zeros(1), names, absent=np.ones(shape, bool))
+    return Proposal(NbestList(nbest.hypotheses[:1], np.zeros(shape), np.zeros(1), names, absent=np.ones(shape, bool)))

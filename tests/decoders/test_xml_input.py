@@ -120,7 +120,7 @@ def test_decoding_equals_a_real_moses(shared, moses_bin, monkeypatch, system, mo
     command = [moses_bin.absolute() / "moses"]
     monkeypatch.chdir(shared / "moses-reference")
     chance, lines = random.Random(1), (shared / "moses-reference" / "input.en").read_text().splitlines()
-    text = "".join(f"{marked(line, chance)}\n" for line in lines if len(line.split()) < 12)
+    text = "".join(f"{marked(line, chance)}\n" for line in lines)
     # With -inputtype 3, a given translation crashes Moses.
     flags = ["-f", f"{system}/moses.ini", "-inputtype", "0", "-xml-input", mode, "-n-best-list", "-", "1"]
     theirs = parse_nbest(subprocess.run(command + flags, input=text, capture_output=True, text=True, check=True).stdout)

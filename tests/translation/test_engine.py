@@ -11,6 +11,7 @@ from moses_ext.training.dev_sets import DevFiles
 from moses_ext.training.tuner import tune_draft
 from moses_ext.translation.choice import make_choice
 from moses_ext.translation.engine import Engine
+from moses_ext.translation.sources import Proposal
 from moses_ext.translation.translator import translate_lines
 from tuning import NbestList, TuningSettings
 
@@ -29,7 +30,7 @@ class Glossary:
         for candidates in lists:
             best = candidates.nbest.hypotheses[0]
             if "otter" in best:
-                yield NbestList([best.replace("otter", "nutria")], [[-0.5]], np.zeros(1), self.names)
+                yield Proposal(NbestList([best.replace("otter", "nutria")], [[-0.5]], np.zeros(1), self.names))
             else:
                 yield None
 

@@ -17,7 +17,7 @@ from tuning.loop.history import History, Iteration, Search
 from tuning.loop.phases import hinge_phase, linear_phase, network_phase
 from tuning.metrics import DEFAULT_METRIC
 from tuning.metrics.base import Metric
-from tuning.nbest import NbestList
+from tuning.nbest import NbestList, from_arrays, rows_with_totals
 from tuning.runtime import Track, untracked
 from tuning.scorer import Scorer
 from tuning.settings import TuningSettings, metric_to_tune_for
@@ -49,6 +49,7 @@ def tune(
     *,
     held_out: int = 0,
     extra_features: Callable[[Sequence[NbestList]], Sequence[NbestList]] | None = None,
+    dispensable: Sequence[str] = (),
     folder: Path | None = None,
     key: str = "",
     extra_key: str | None = None,
@@ -60,7 +61,8 @@ def tune(
     `decode` gives a list of up to `settings.nbest` entries for every sentence, with the features that
     `initial_weights` names. The last `held_out` sentences only choose settings and the best iteration.
     `extra_features` adds columns, or other sources' entries, that only a reranker can use; it is called once,
-    on the best lists.
+    on the best lists. `dispensable` names the columns of one such source, which the scorer gets only if it is
+    then better; otherwise it is trained without them, on the decoder's entries.
 
     `folder` gets log.json, and checkpoints until the run ends. They are used only by a run with the same
     references, initial weights, settings, metric and `key`, which should identify the source text and the
@@ -96,6 +98,12 @@ def tune(
 
     if extra_features is not None or _ends_with_a_reranker(settings):
         scorer, dev_score = fit_and_validate([nbest_lists], reference_set, split, settings, track)
+        if dispensable:
+            log.info("Training the scorer on the decoder's entries alone, to compare.")
+            plain_lists = [_decoders_own(nbest, dispensable) for nbest in nbest_lists]
+            plain_scorer, plain_score = fit_and_validate([plain_lists], reference_set, split, settings, track)
+            if plain_score >= dev_score:
+                scorer, dev_score = plain_scorer, plain_score
     else:
         scorer, dev_score = _scorer_of_best_iteration(history)
     if best.search.network is not None:
@@ -115,6 +123,12 @@ def _run_phases(history: History, weights: np.ndarray, track: Track) -> None:
         network_phase(history, pool, network_iterations, track)
     else:
         linear_phase(history, weights, settings.iterations, track)
+
+
+def _decoders_own(nbest: NbestList, dropped: Sequence[str]) -> NbestList:
+    own = nbest.take(rows_with_totals(nbest))
+    names = tuple(name for name in own.names if name not in dropped)
+    return from_arrays(own.hypotheses, own.columns(names), own.totals, names, own.sparse)
 
 
 def _ends_with_a_reranker(settings: TuningSettings) -> bool:

@@ -200,5 +200,5 @@ def _writable(folder: Path) -> Path:
 
 
 def _remove_language_models(folder: Path) -> None:
-    for path in folder.glob("lm-*"):
+    for path in folder.glob("*lm-*"):
         path.unlink(missing_ok=True)

@@ -1,0 +1,1 @@
+"""Words cut into pieces, for the system whose translations join those of the word-based one."""
