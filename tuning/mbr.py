@@ -48,7 +48,7 @@ def spread_of(totals: np.ndarray) -> float:
 
 
 def agreement(hypotheses: Sequence[str], nbest_list: NbestList, metric: Metric | str = "chrf") -> np.ndarray:
-    """float64[n]: each hypothesis's expected gain, from 0 to 1, if the head of one system's list were the references."""
+    """float64[n]: each hypothesis's expected gain, from 0 to 1, with the head of a list as the references."""
     head = nbest_list.take(rows_with_totals(nbest_list)[:_AGREEMENT_SIZE])
     gains = resolve_metric(metric).pairwise_gains(hypotheses, head.hypotheses)
     return expected_gains(gains, head.totals, np.array([1 / spread_of(head.totals)]))[:, 0]

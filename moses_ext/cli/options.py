@@ -9,7 +9,8 @@ ModelFolder = Annotated[Path, typer.Argument(metavar="MODEL", help="The model's 
 Threads = Annotated[int | None, typer.Option(min=1, help="Threads to use.", show_default="all cores")]
 Seed = Annotated[int, typer.Option(min=0, max=2**31 - 1, metavar="N", help="Seed for everything left to chance.")]
 Preset = Annotated[
-    str | None, typer.Option(help="A recipe, under the other options: default, best, costa-jussa-2014 or huang-2015.")
+    str | None,
+    typer.Option(help="A recipe, under the other options: default, best, low-resource, costa-jussa-2014, huang-2015."),
 ]
 Mbr = Annotated[bool | None, typer.Option(help="Choose by minimum Bayes risk.", show_default="where it helps on dev")]
 TargetVariety = Annotated[

@@ -110,7 +110,9 @@ def train(
     ] = None,
     subwords: Annotated[
         int | None,
-        typer.Option(min=0, metavar="N", help="Let `tune` try a second system, on N pieces of words.", show_default="0"),
+        typer.Option(
+            min=0, metavar="N", help="Let `tune` try a second system, on N pieces of words.", show_default="0"
+        ),
     ] = None,
     lm: Annotated[Path | None, typer.Option(help="Your own language model: ARPA, or a KenLM binary.")] = None,
     lm_order: Annotated[int, typer.Option(help="The order of the language models estimated.")] = 5,

@@ -69,14 +69,19 @@ class PieceCutter:
         stretches: list[str] = []
         for stretch in self._processor.encode(unescape(token), out_type=str):
             text = stretch.removeprefix(_WORD_START)
-            if stretches and text and unicodedata.category(text[0]).startswith("M"):
-                stretches[-1] += text  # an accent or a vowel sign stays with its letter
+            if stretches and text and _stays_with(stretches, text):
+                stretches[-1] += text
             elif text:
                 stretches.append(text)
         pieces = list(map(escape, stretches))
         if "".join(pieces) != token or any(map(fixed_content, pieces)):
             return (token,)
         return pieces[0], *(JOINER + piece for piece in pieces[1:])
+
+
+def _stays_with(stretches: Sequence[str], text: str) -> bool:
+    """An accent or a vowel sign stays with its letter, and a first piece grows until others can continue it."""
+    return unicodedata.category(text[0]).startswith("M") or not is_word(escape(stretches[0]))
 
 
 def joined(pieces: Sequence[str], sealed: Collection[str] = ()) -> tuple[list[str], list[int]]:

@@ -50,5 +50,5 @@ class CutSentence:
 
 
 def _has_capital(table: SentenceTable, position: int) -> bool:
-    """Other than the one that opens a sentence."""
-    return bool(table.written) and casing_of(table.written, position) not in (Casing.SMALL, Casing.FIRST)
+    """Also at the start of a sentence, where a name cannot be told from another word."""
+    return bool(table.written) and casing_of(table.written, position) is not Casing.SMALL

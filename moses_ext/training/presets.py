@@ -23,6 +23,9 @@ class Preset:
 PRESETS = {
     "default": Preset(),
     "best": Preset(training={"neural": ("forward", "r2l")}, tuning=TuningSettings(nbest=200)),
+    "low-resource": Preset(
+        training={"respell": True, "align_stems": 4, "subwords": 1200}, tuning=TuningSettings(metric="chrf")
+    ),
     "costa-jussa-2014": Preset(
         training={
             "context": ("dae",),

@@ -45,7 +45,13 @@ def add_subword_parts(draft: Draft, references: Sentences, threads: int | None) 
 
 
 def add_pairs_in_pieces(
-    draft: Draft, old: Model, source: Sentences, target: Sentences, word_links: Alignment, seed: int, threads: int | None
+    draft: Draft,
+    old: Model,
+    source: Sentences,
+    target: Sentences,
+    word_links: Alignment,
+    seed: int,
+    threads: int | None,
 ) -> None:
     """Extend the subword system of the `old` model, if it has one. The draft has the new pairs' provenance already."""
     if not old.has(CUTTER):

@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from moses_ext.native._core import LanguageModel
 from moses_ext.translation.sources import CandidateList, Proposal
@@ -40,7 +41,7 @@ class SubwordSource:
         hypotheses = list(dict.fromkeys([*own.nbest.hypotheses, *others.hypotheses]))
         totals = np.full(len(hypotheses), np.nan)
         totals[: len(own.nbest)] = own.nbest.totals - own.nbest.totals.max()
-        columns = [
+        columns: list[ArrayLike] = [
             totals,
             agreement(hypotheses, own.nbest),
             agreement(hypotheses, others),

@@ -14,7 +14,7 @@ _NOUNS = {
     "hill": "manet",
     "town": "jemaz",
 }
-_ENDINGS = {"in": "quec", "from": "hyph", "with": "gvuf", "near": "cygg"}
+_ENDINGS = {"in": "quec", "from": "fyph", "with": "gvuf", "near": "cygg"}
 _VERBS = {"sleeps": "oxai", "walks": "nitai", "sings": "bewai", "waits": "manai"}
 _FORMS = [(noun, preposition) for noun in _NOUNS for preposition in _ENDINGS]
 UNSEEN_FORMS = _FORMS[::5]

@@ -1,6 +1,7 @@
 """Entries of several sources in one list, where each lacks the others' features."""
 
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 import pytest
@@ -10,6 +11,7 @@ from tuning import (
     Scorer,
     TuningError,
     TuningSettings,
+    agreement,
     fit,
     format_nbest,
     mbr_choice,
@@ -105,3 +107,19 @@ def test_tuning_takes_other_sources_after_the_search():
     assert picks(result.scorer, with_matches(decoded(3, 1)))[1:] == [REFERENCE] * 2
     with pytest.raises(TuningError, match="absent values"):
         tune(lambda search: with_matches(decoded(30, 0)), references, {"lm": 1}, settings)
+
+
+@pytest.mark.parametrize(("best_entry", "names"), [(REFERENCE, ("lm", "match")), ("q", ("lm",))])
+def test_a_dispensable_source_stays_only_if_it_helps(best_entry, names):
+    references, settings = [[REFERENCE]] * 30, TuningSettings(scorer="linear", iterations=1)
+    source = {"extra_features": partial(with_matches, good=best_entry), "dispensable": ["match"]}
+    result = tune(lambda search: decoded(30, 0), references, {"lm": 1}, settings, **source)
+    assert result.scorer.names == names
+
+
+def test_agreement_with_a_list_follows_its_totals():
+    first, second = "abcdefgh", "stuvwxyz"
+    nbest = NbestList([first, second], [[0], [0]], [-1, -3], ("lm",))
+    # The totals are two spreads apart, and the texts share nothing.
+    share = 1 / (1 + np.exp(-2))
+    assert agreement([second, first, "0123"], nbest) == pytest.approx([1 - share, share, 0], abs=1e-4)
