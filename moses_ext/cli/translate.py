@@ -56,7 +56,7 @@ def translate(
     if nbest_out:
         check_output(nbest_out, *([input] if input else []), *_REDIRECTED_FILES, *opened.system_files())
     engine = Engine(opened, options)
-    choice = make_choice(engine, nbest, mbr, rerank)
+    choice = replace(make_choice(engine, nbest, mbr, rerank), text_only=not (json or nbest_out))
     if nbest_out:
         # Without a scorer or MBR the first entry is taken, so the list's size changes nothing.
         size = choice.nbest if nbest or choice.scorer or choice.mbr else _LISTED_ENTRIES

@@ -43,7 +43,7 @@ class Decoded:
 
     def derivation(self, entry: int) -> list[Step]:
         """The entry's steps: phrases in target order, and a rule after those that fill its gaps."""
-        first, last = np.searchsorted(self._steps[:, 0], [entry, entry + 1])
+        first, last = self._steps[:, 0].searchsorted([entry, entry + 1])
         steps = []
         for _, source_start, source_end, target_start, target_end, table, row in self._steps[first:last].tolist():
             pairs = self._tables[table] if table >= 0 else None
@@ -65,6 +65,9 @@ class EmbeddedDecoder:
         self._system, self._ini, self._threads = system, system.ini, threads
         self._paths = decoding_paths(self._ini)
         self._layout = FeatureLayout(self._ini, [table for path in self._paths for table in path])
+        self._limits = {
+            table.name: self._ini.argument(table, "table-limit", 20) for path in self._paths for table in path
+        }
         self._constraints = NativeConstraints(self._ini, self._layout)
         self._glue = self._take_glue() if self._ini.hierarchical else None
         self._settings(nbest=1, distinct=True)  # refuses bad limits before the files are read
@@ -112,8 +115,7 @@ class EmbeddedDecoder:
 
         def use(feature: Feature, pairs: _core.Candidates) -> _core.TableUse:
             in_file_order = feature.kind == PER_SENTENCE_PHRASES and "path" in feature.args
-            limit = self._ini.argument(feature, "table-limit", 20)
-            return _core.TableUse(pairs, self._layout.columns(feature), limit, in_file_order)
+            return _core.TableUse(pairs, self._layout.columns(feature), self._limits[feature.name], in_file_order)
 
         pairs = self._lookup(path[0], number, table)
         if len(path) == 1:
@@ -121,7 +123,7 @@ class EmbeddedDecoder:
         pairs = scoring.prune(use(path[0], pairs))
         for feature in path[1:]:
             more = self._lookup(feature, number, table)
-            if self._ini.argument(feature, "table-limit", 20):
+            if self._limits[feature.name]:
                 more = scoring.prune(use(feature, more))
             pairs = pairs.join(more, self._ini.fill(feature))
         return pairs, _core.TableUse(pairs, self._layout.columns(*path), 0)

@@ -19,10 +19,11 @@ class FeatureLayout:
         self._ini = ini
         self._weights = ini.column_weights(features.values())
         self._positions = {name: position for position, name in enumerate(self._weights)}
+        self._columns = {name: self.positions(ini.columns(feature)) for name, feature in features.items()}
 
     def columns(self, *features: Feature) -> list[int]:
         """The positions of these features' scores."""
-        return [self._positions[name] for feature in features for name in self._ini.columns(feature)]
+        return [position for feature in features for position in self._columns[feature.name]]
 
     def first(self, feature: Feature) -> int:
         return self.columns(feature)[0]

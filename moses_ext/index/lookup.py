@@ -72,5 +72,6 @@ class CorpusIndex:
     def has_sentence(self, tokens: Sequence[str]) -> bool:
         """Whether this is the source side of a training pair."""
         wanted = np.uint64(sentence_hash(tokens))
-        at = np.searchsorted(self._sentence_hashes, wanted)
-        return wanted in self._sentence_hashes[at : at + 1]
+        hashes = self._sentence_hashes
+        at = hashes.searchsorted(wanted)
+        return bool(at < len(hashes) and hashes[at] == wanted)

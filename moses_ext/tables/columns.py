@@ -3,6 +3,7 @@
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 
 from tuning import column_names
 
@@ -47,7 +48,7 @@ class TableColumns:
     def translation(self) -> Sequence[str]:
         return () if self.context_only else TRANSLATION_MEANINGS
 
-    @property
+    @cached_property
     def context(self) -> list[ContextColumn]:
         columns: list[ContextColumn] = []
         for space, encoder in enumerate(self.encoders):

@@ -1,7 +1,7 @@
 """One table per input sentence: its pairs from the corpus index, with the source-context scores."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -55,17 +55,14 @@ class TableMaker:
         """A table for each tokenised sentence. A block of a few dozen costs less than each alone, for equal tables."""
         bare = list(map(SentenceTable.without_pairs, sentences))
         matrices = [space.similarities([table.tokens for table in bare]) for space in self.spaces]
-        return [
-            replace(
-                self.table(table.tokens, [matrix[row] for matrix in matrices]),
-                constraints=table.constraints,
-                written=table.written,
-            )
-            for row, table in enumerate(bare)
-        ]
+        return [self._filled(table, [matrix[row] for matrix in matrices]) for row, table in enumerate(bare)]
 
     def table(self, tokens: Sequence[str], cosines: Sequence[Cosines]) -> SentenceTable:
         """The table for these cosines under each encoder, with the scores that `columns` lists."""
+        return self._filled(SentenceTable(tokens), cosines)
+
+    def _filled(self, bare: SentenceTable, cosines: Sequence[Cosines]) -> SentenceTable:
+        tokens = bare.tokens
         pairs = self.index.lookup(tokens)
         if self.pair_filter:
             pairs = self.pair_filter.apply(pairs, self.pair_filter.weigh(tokens))
@@ -83,7 +80,7 @@ class TableMaker:
         for row in cosines:
             sentences = nearest(row, _NEIGHBOURS)
             neighbours.append((sentences, row[sentences]))
-        return SentenceTable(tokens, pairs, neighbours)
+        return SentenceTable(tokens, pairs, neighbours, bare.constraints, bare.written)
 
     def _context_score(
         self, column: ContextColumn, cosines: Sequence[Cosines], occurrences: Origins

@@ -35,6 +35,11 @@ class Source(Protocol):
         """For each of `sentences`, its tokens as the line spelled them. Empty where nothing needs that."""
         ...
 
+    @property
+    def needs_links(self) -> bool:
+        """Whether `write` follows the translations' word links."""
+        ...
+
     def write(self, translations: Sequence[Translation]) -> str:
         """The finished line, from a translation of each of `sentences`."""
         ...

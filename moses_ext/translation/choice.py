@@ -45,6 +45,8 @@ class Choice:
     metric: str = "bleu"
     """What the model was tuned for, which gives MBR its gain."""
     keeps_runners_up: bool = False
+    text_only: bool = False
+    """Spares a result its features, and any links that writing it does not need: a tenth of a short line's time."""
 
     @property
     def columns(self) -> list[str]:

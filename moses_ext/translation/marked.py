@@ -25,6 +25,7 @@ class MarkedSource:
     plain: Source
     marked: Constraints
     spellings: dict[tuple[str, ...], str]
+    needs_links = True
 
     @property
     def sentences(self) -> Sequence[Sequence[str]]:

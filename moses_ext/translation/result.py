@@ -19,7 +19,7 @@ class Result:
     source_tokens: Sequence[str]
     tokens: Sequence[str]
     links: Links | None
-    """(source token, token); None for an entry that did not come from the decoder."""
+    """(source token, token); None if they are not on record."""
     features: dict[str, float]
     """Without those that the entry lacks."""
     score: float
@@ -33,20 +33,26 @@ class Result:
     """Only if the choice asks for them."""
 
 
-def result_of(source: Source, sentences: Sequence[Sequence[Selection]]) -> Result:
+def result_of(source: Source, sentences: Sequence[Sequence[Selection]], text_only: bool = False) -> Result:
     """A line's result from the chosen entries of each sentence's pieces. Their scores add up."""
     pieces = [piece for sentence in sentences for piece in sentence]
+    features = {} if text_only else _summed_features(pieces)
+    score = sum(float(piece.scores[piece.best]) for piece in pieces)
+    with_links = source.needs_links or not text_only
+    chosen = [[_Chosen.of(piece, with_links) for piece in sentence] for sentence in sentences]
+    translations = list(map(_joined, chosen))
+    whole = translations[0] if len(chosen) == 1 else _joined([piece for sentence in chosen for piece in sentence])
+    return Result(source.write(translations), source.tokens, whole.tokens, whole.links, features, score)
+
+
+def _summed_features(pieces: Sequence[Selection]) -> dict[str, float]:
     features: dict[str, float] = defaultdict(float)
     for piece in pieces:
         nbest = piece.candidates.nbest
         for name, value in zip(nbest.names, nbest.features[piece.best].tolist(), strict=True):
             if not math.isnan(value):
                 features[name] += value
-    score = sum(float(piece.scores[piece.best]) for piece in pieces)
-    chosen = [[_Chosen.of(piece) for piece in sentence] for sentence in sentences]
-    whole = _joined([piece for sentence in chosen for piece in sentence])
-    text = source.write([_joined(sentence) for sentence in chosen])
-    return Result(text, source.tokens, whole.tokens, whole.links, dict(features), score)
+    return dict(features)
 
 
 class _Chosen(NamedTuple):
@@ -55,10 +61,10 @@ class _Chosen(NamedTuple):
     links: Links | None
 
     @classmethod
-    def of(cls, piece: Selection) -> "_Chosen":
+    def of(cls, piece: Selection, with_links: bool) -> "_Chosen":
         candidates = piece.candidates
         tokens = [word for word in candidates.nbest.hypotheses[piece.best].split(" ") if word]
-        return cls(len(candidates.table.tokens), tokens, candidates.links(piece.best))
+        return cls(len(candidates.table.tokens), tokens, candidates.links(piece.best) if with_links else None)
 
 
 def _joined(pieces: Sequence[_Chosen]) -> Translation:

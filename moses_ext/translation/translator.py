@@ -43,7 +43,7 @@ class Translator:
         features: Sequence[NbestFeature] = (),
     ) -> None:
         self._engine = Engine(Model(model), options or DecoderOptions(), features)
-        self._choice = make_choice(self._engine, nbest, mbr, rerank)
+        self._choice = replace(make_choice(self._engine, nbest, mbr, rerank), text_only=True)
 
     def translate(self, lines: Iterable[str], name: str = "the input", *, read_ahead: bool = False) -> Iterator[str]:
         """One line out for each line in. `lines` is read on the calling thread, and a string is one line.
@@ -121,7 +121,7 @@ def _translate_block(engine: Engine, block: list[NumberedLine], choice: Choice, 
 def _result_of_line(
     model: Model, choice: Choice, line: str, source: Source, sentences: Sequence[Sequence[Selection]]
 ) -> Result:
-    chosen, words = result_of(source, sentences), source_words(source)
+    chosen, words = result_of(source, sentences, choice.text_only), source_words(source)
     others = runners_up(source, sentences, chosen, choice.nbest) if choice.keeps_runners_up else []
     return replace(
         chosen,

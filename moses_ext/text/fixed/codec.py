@@ -50,6 +50,7 @@ class FixedCodec:
 class FixedSource:
     codec: FixedCodec
     line: Tokenised
+    needs_links = False
 
     @property
     def sentences(self) -> Sequence[Sequence[str]]:

@@ -41,6 +41,7 @@ class LearnedSource:
     entities: dict[str, str] = field(default_factory=dict)
     choices: dict[int, Choices] = field(default_factory=dict)
     """By their positions in `line`, where each is one literal."""
+    needs_links = True
 
     @cached_property
     def sentences(self) -> Sequence[Sequence[str]]:
