@@ -45,7 +45,7 @@ def round_trip(code: str, training: Sequence[str], test: Sequence[str]) -> Outco
     test = [line.strip() for line in test if line.strip()]  # the edges come from a source
     rules = ReadingRules.learn(training, training, (language, language))
     pairs = rules.scanners.scan_all(training, training, threads=1)
-    writer = Writer.untaught(tag, tag, rules.target.clitics).updated(pairs, training)
+    writer = Writer.untaught(tag, tag, rules.target.clitics).updated(pairs, training, links_of=lambda row: ())
     lines = [rules.scanners.target.scan(clean(line)) for line in test]
     written = [write_back(line, writer) for line in lines]
     returns = [lower(text, language) == lower(back, language) for text, back in zip(test, written, strict=True)]

@@ -30,6 +30,9 @@ def add_writing(
     Back-translated pairs, `made_up`, follow them in the index. They are stored, but teach nothing about writing.
     """
 
+    def links_of(row: int) -> list[list[int]]:
+        return corpus.alignment[len(corpus.alignment) - len(text.scanned) + row].tolist()
+
     def build(folder: Path) -> None:
         rules, number_words = text.rules, _number_words(corpus)
         if earlier:
@@ -39,7 +42,7 @@ def add_writing(
             small_numbers = _small_numbers(text, corpus.alignment, number_words)
             rules = replace(rules, slots=rules.slots.with_spelled_out(small_numbers))
         rules.save(folder)
-        writer.updated(text.scanned, text.written[1]).save(folder)
+        writer.updated(text.scanned, text.written[1], links_of).save(folder)
         number_words.save(folder)
 
     with step("Learning how the target is written"):

@@ -112,3 +112,10 @@ def test_huangs_file_gives_the_sizes_of_his_networks(lab, parts):
     runs = {name: own["tuning"][0] for name, own in lab.report()["corpora"][0]["systems"].items()}
     assert {name: (own["hidden_nodes"], own["parameters"]) for name, own in runs.items()} == sizes
     assert sum(step.startswith("tune") for step in run.steps) == 3
+
+
+def test_each_system_of_the_low_resource_file_differs_from_the_others(lab, parts):
+    variables = {name: parts[name] for name in ("src", "tgt", "train", "dev", "test")}
+    steps = moses_ext.run_experiment(SHIPPED / "low-resource.toml", lab.out, variables=variables, dry_run=True).steps
+    kinds = [step.split()[0] for step in steps]
+    assert [kinds.count(kind) for kind in ("train", "tune")] == [6, 7]

@@ -14,6 +14,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from names import names, word_for_word
+from suffixes import SEEN_FORMS, UNSEEN_FORMS, suffix_rows
 from teaching import teach
 from toy import toy_rows, write_rows
 
@@ -36,6 +37,7 @@ WRITTEN_PAIRS = [
 ]
 WRITTEN_LINES = [source.replace("1", "3").replace("name)", "file)") for source, _ in WRITTEN_PAIRS]
 UNKNOWN_NAME_LINE = "We met Shokima today"
+UNSEEN_FORMS_LINE = "Ana walks house with field near."
 EXPERIMENT = """
 [corpora.toy]
 src_lang = "en"
@@ -80,10 +82,11 @@ def observe(folder):
         model = moses_ext.Model(folder / "written" / "model")
         texts["written"] = moses_ext.translate(model, WRITTEN_LINES)
         texts["written tokens"] = [" ".join(model.codec.read(line).tokens) for line in WRITTEN_LINES]
-    if (folder / "guessing").exists():
-        texts["guessing"] = moses_ext.translate(folder / "guessing", [UNKNOWN_NAME_LINE])
-        (chosen,) = [e for e in moses_ext.explain(folder / "guessing", UNKNOWN_NAME_LINE).entries if e.chosen]
-        numbers |= {f"guessing {key}": value for key, value in chosen.features.items()}
+    for name, line in (("guessing", UNKNOWN_NAME_LINE), ("subwords", UNSEEN_FORMS_LINE)):
+        if (folder / name).exists():
+            texts[name] = moses_ext.translate(folder / name, [line])
+            (chosen,) = [entry for entry in moses_ext.explain(folder / name, line).entries if entry.chosen]
+            numbers |= {f"{name} {key}": value for key, value in chosen.features.items()}
     if (folder / "scorer.safetensors").exists():
         scorer, first = tuning.Scorer.load(folder / "scorer.safetensors"), next(tuning.read_nbest(folder / "nbest"))
         texts["scorer"] = first.hypotheses[scorer.choose(first)]
@@ -96,7 +99,7 @@ def observe(folder):
 class Examples:
     """Each method named in NAMES stores one thing in the folder."""
 
-    NAMES = (*MODELS, "written", "guessing", "scorer", "neural", "experiment", "trained-experiment")
+    NAMES = (*MODELS, "written", "guessing", "subwords", "scorer", "neural", "experiment", "trained-experiment")
 
     def __init__(self, folder):
         self.folder = folder
@@ -167,6 +170,16 @@ class Examples:
         settings = moses_ext.TrainingSettings(context="tfidf", lm_order=3, hold_out=10)
         model = moses_ext.train(self.folder / "guessing", src_lang="en", tgt_lang="ru", **files, settings=settings)
         moses_ext.tune(model, settings=tuning.TuningSettings(scorer="linear", metric="chrf", iterations=1, nbest=10))
+
+    def subwords(self):
+        """Also has monolingual text, so that it holds every part of a subword system."""
+        corpus = write_rows(self.folder / "suffixes", suffix_rows(200, SEEN_FORMS, seed=1))
+        dev = write_rows(self.folder / "new-forms", suffix_rows(40, UNSEEN_FORMS, seed=2))
+        settings = moses_ext.TrainingSettings(context="none", lm_order=3, subwords=110)
+        more = {"mono": corpus["tgt"], "dev": dev["tgt"], "settings": settings}
+        model = moses_ext.train(self.folder / "subwords", src_lang="en", tgt_lang="shp", **corpus, **more)
+        moses_ext.tune(model, dev["src"], dev["tgt"], tuning.TuningSettings("linear", metric="chrf", iterations=2))
+        assert moses_ext.Model(model).manifest.subword_weights
 
     def scorer(self):
         entries = (

@@ -59,7 +59,7 @@ def reads(monkeypatch):
     return paths
 
 
-@pytest.mark.parametrize("name", MODELS)
+@pytest.mark.parametrize("name", [*MODELS, "subwords"])
 def test_each_file_of_each_kind_of_model_is_refused_by_name(name, tmp_path):
     shutil.unpack_archive(STORED / f"{FORMAT_VERSION}.tar.xz", tmp_path)
     for path in files_of(tmp_path / name):

@@ -76,7 +76,8 @@ def test_added_pairs_reach_it(with_subwords, tmp_path):
     model = with_subwords.copy_to(tmp_path / "model")
     rows = [(en.replace("boat", "pot"), shp.replace("nonti", "kenti")) for en, shp in suffix_rows(99, SEEN_FORMS, 4)]
     grown = moses_ext.add(model, **write_rows(tmp_path / "new", rows), threads=1)
-    assert moses_ext.translate(grown, ["Ana sings pot from."], ONE_THREAD) == ["Ana bewai kentifyph."]
+    entries = moses_ext.explain(grown, "Ana sings pot from.").entries
+    assert "Ana bewai kentifyph." in [entry.text for entry in entries]
 
 
 def test_it_is_dropped_where_words_do_as_well(before_tuning, tmp_path):

@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 from moses_ext.text.learned.case import capitalised, first_letter_case, upper
 from moses_ext.text.learned.lines import Line, Word
 from moses_ext.text.learned.sentences import first_words
-from moses_ext.text.learned.spelling import Spelling, with_closing_quotes
+from moses_ext.text.learned.spelling import Origin, Spelling, is_title, with_closing_quotes
 
 # The corpus must outvote a fallback by this many cases, so that a few odd pairs do not turn it.
 _MARGIN = 5
@@ -56,10 +56,12 @@ class Capitals:
         wants_capital = self._opens_with_capital(opening_case)
         texts = [word.text for word in words]
         tokens, starts = with_closing_quotes([word.token for word in words], texts), first_words(texts)
+        in_title = is_title(source)
         for position, word in enumerate(words):
             if word.kind:
                 continue
-            learned = spelling.spell(tokens, position, words[position - 1].text if position else "")
+            origin = Origin(source.tokens[min(word.sources)] if word.sources else "", in_title)
+            learned = spelling.spell(tokens, position, words[position - 1].text if position else "", origin)
             original = None if word.copy_of is None else source.words[word.copy_of]
             if original and not (learned and self._is_only_habit(original, word.copy_of in source_starts)):
                 word.text = original

@@ -2,63 +2,76 @@
 
 import math
 from collections import Counter, defaultdict
-from collections.abc import Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
+from itertools import starmap
+from typing import NamedTuple
 
 from moses_ext.text.learned.case import first_letter_case
 from moses_ext.text.learned.lines import Line
 from moses_ext.text.learned.pairing import pair_up
-from moses_ext.text.learned.sentences import first_words
+from moses_ext.text.learned.sentences import ends_sentence, first_words
 
 # How many occurrences the word's overall counts are worth beside those in one context.
 _PRIOR_WEIGHT = 1.0
+# A context that only shows the usual spelling is stored if it is this common, and the word has this share of others.
+_FEWEST_IN_USUAL_CONTEXT, _LEAST_SHARE_OF_OTHERS = 3, 0.02
 
 Counts = dict[str, dict[str, int]]
+LinksOf = Callable[[int], Iterable[Sequence[int]]]
+"""From a pair's row to its word links, as (source position, target position)."""
+
+
+class Origin(NamedTuple):
+    """What a word translates."""
+
+    token: str
+    """The first source token that it is linked to; empty if there is none."""
+    is_title: bool
+
+
+def is_title(source: Line) -> bool:
+    """A line that ends no sentence, such as a heading or an entry of a list."""
+    return not any(map(ends_sentence, reversed(source.words)))
 
 
 @dataclass
 class Spelling:
-    """Picks a spelling by naive Bayes over the word, its two neighbours, and the case of the word before.
+    """Picks a spelling by naive Bayes over the word, its two neighbours, the case of the word before, and its origin.
 
-    `forms` is {token: {spelling: count}}. `contexts` is the same for a token in a context, kept only where it was
-    seen in another spelling than its usual one. A capital that only starts a sentence, or stands in a heading,
-    says nothing about its word and is not counted.
+    `forms` is {token: {spelling: count}}. `contexts` is the same for a token in a context, kept only where that may
+    decide. A capital that only starts a sentence, or stands in a line of capitals, says nothing about its word and
+    is not counted.
     """
 
     forms: Counts = field(default_factory=dict)
     contexts: Counts = field(default_factory=dict)
     apostrophes: dict[str, int] = field(default_factory=dict)
 
-    def updated(self, sources: Sequence[Line], lines: Sequence[Line]) -> "Spelling":
+    def updated(self, sources: Sequence[Line], lines: Sequence[Line], links_of: LinksOf) -> "Spelling":
         words = Counter(word for line in lines for word in line.words)
         apostrophes = Counter(self.apostrophes)
         for word, count in words.items():
             if len(word) > 1:
                 apostrophes.update({mark: count for mark in "'’" if mark in word})
         cased = {word for word in words if word.lower() != word.upper()}
-        telling = [
-            (line, with_closing_quotes(line.tokens, line.words), _telling_positions(line, cased))
-            for line in lines
-            if not _is_heading(line.words)
-        ]
-        spelled = Counter((line.tokens[at], line.words[at]) for line, _, positions in telling for at in positions)
+        telling = [[] if _is_all_capitals(line.words) else _telling_positions(line, cased) for line in lines]
+        spelled = Counter(
+            (line.tokens[at], line.words[at])
+            for line, positions in zip(lines, telling, strict=True)
+            for at in positions
+        )
         forms = _added(self.forms, spelled)
         forms = _added(forms, _own_first_capitals(sources, lines, forms))
         varying = {token for token, spellings in forms.items() if len(spellings) > 1}
-        in_context = Counter(
-            (context, line.words[at])
-            for line, tokens, positions in telling
-            for at in _inside_sentences(line, positions)
-            if line.tokens[at] in varying
-            for context in _contexts(tokens, at, line.words[at - 1])
-        )
-        usual = {max(spellings, key=spellings.__getitem__) for spellings in forms.values()}
-        contexts = _added(self.contexts, in_context)
-        unusual = {context: spellings for context, spellings in contexts.items() if not usual >= spellings.keys()}
-        return Spelling(forms, unusual, dict(apostrophes))
+        in_context = Counter[tuple[str, str]]()
+        for row, line in enumerate(lines):
+            if positions := [at for at in _inside_sentences(line, telling[row]) if line.tokens[at] in varying]:
+                in_context.update(_spellings_in_context(sources[row], line, links_of(row), positions))
+        return Spelling(forms, _deciding(_added(self.contexts, in_context), forms), dict(apostrophes))
 
-    def spell(self, tokens: Sequence[str], position: int, word_before: str) -> str | None:
+    def spell(self, tokens: Sequence[str], position: int, word_before: str, origin: Origin) -> str | None:
         """How `tokens[position]` is spelled inside a sentence, or None if the word was never seen there.
 
         `tokens` come from `with_closing_quotes`.
@@ -69,7 +82,7 @@ class Spelling:
         if len(forms) == 1:
             return next(iter(forms))
         total = sum(forms.values())
-        seen = [self.contexts.get(context, {}) for context in _contexts(tokens, position, word_before)]
+        seen = [self.contexts.get(context, {}) for context in _contexts(tokens, position, word_before, origin)]
 
         def score(form: str) -> float:
             prior = forms[form] / total
@@ -133,17 +146,46 @@ def _is_simply_capitalised(word: str) -> bool:
     return first_letter_case(word) == "upper" and sum(map(str.isupper, word)) <= 1
 
 
-def _is_heading(words: Sequence[str]) -> bool:
-    """All in capitals. Titles With Capitals do count, since names are written so."""
+def _is_all_capitals(words: Sequence[str]) -> bool:
+    """Titles With Capitals do count, since names are written so."""
     return not any(not word.isupper() and word.lower() != word.upper() for word in words) and len(words) >= 3
 
 
-def _contexts(tokens: Sequence[str], position: int, word_before: str) -> tuple[str, str, str]:
+def _spellings_in_context(
+    source: Line, line: Line, links: Iterable[Sequence[int]], positions: Sequence[int]
+) -> Iterator[tuple[str, str]]:
+    tokens, in_title = with_closing_quotes(line.tokens, line.words), is_title(source)
+    first_linked: dict[int, str] = {}
+    for given, written in links:
+        first_linked.setdefault(written, source.tokens[given])
+    for at in positions:
+        for context in _contexts(tokens, at, line.words[at - 1], Origin(first_linked.get(at, ""), in_title)):
+            yield context, line.words[at]
+
+
+def _deciding(contexts: Counts, forms: Counts) -> Counts:
+    """Those that show an unusual spelling, or speak clearly for the usual one of a word that often has another."""
+    usual, contested = set(), set()
+    for spellings in forms.values():
+        form = max(spellings, key=spellings.__getitem__)
+        usual.add(form)
+        if 1 - spellings[form] / sum(spellings.values()) > _LEAST_SHARE_OF_OTHERS:
+            contested.add(form)
+
+    def decides(form: str, count: int) -> bool:
+        return form not in usual or (form in contested and count >= _FEWEST_IN_USUAL_CONTEXT)
+
+    return {context: seen for context, seen in contexts.items() if any(starmap(decides, seen.items()))}
+
+
+def _contexts(tokens: Sequence[str], position: int, word_before: str, origin: Origin) -> tuple[str, ...]:
     token = tokens[position]
     before = tokens[position - 1] if position else ""
     after = tokens[position + 1] if position + 1 < len(tokens) else ""
     case_before = "upper" if position > 1 and word_before[:1].isupper() else "other"
-    return f"{before} >{token}", f"{token}< {after}", f"{case_before}:{token}"
+    kind = "title" if origin.is_title else "text"
+    neighbours = f"{before} >{token}", f"{token}< {after}", f"{case_before}:{token}"
+    return *neighbours, f"{origin.token} ={token}", f"{kind}:{token}"
 
 
 def _added(old: Counts, new: Counter[tuple[str, str]]) -> Counts:

@@ -19,7 +19,7 @@ from moses_ext.text.learned.literals import in_output_order
 from moses_ext.text.learned.numbers import NumberStyle
 from moses_ext.text.learned.slots import CLASS_TOKENS
 from moses_ext.text.learned.spacing import Spacing
-from moses_ext.text.learned.spelling import Spelling
+from moses_ext.text.learned.spelling import LinksOf, Spelling
 from moses_ext.text.learned.stray_marks import without_stray_marks
 from moses_ext.util.files import write_text
 
@@ -69,12 +69,12 @@ class Writer:
             stored["appended_accelerators"],
         )
 
-    def updated(self, pairs: Sequence[Pair], written_targets: Sequence[str]) -> "Writer":
+    def updated(self, pairs: Sequence[Pair], written_targets: Sequence[str], links_of: LinksOf) -> "Writer":
         sources, targets = [pair.source for pair in pairs], [pair.target for pair in pairs]
         appended = Counter(pair.appends_accelerator for pair in pairs)
         step = len(targets) // _SAMPLED_PAIRS + 1
         sample = list(zip(sources[::step], targets[::step], strict=True))
-        spelling = self.spelling.updated(sources, targets)
+        spelling = self.spelling.updated(sources, targets, links_of)
         return Writer(
             spelling,
             self.capitals.updated(sample, spelling),
