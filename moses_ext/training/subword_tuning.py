@@ -1,7 +1,9 @@
 """The first stage of tuning a model with subwords: that system is built, and gets search weights of its own."""
 
 import json
-from collections.abc import Sequence
+import logging
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import asdict
 from functools import partial
 from itertools import chain
@@ -46,6 +48,7 @@ def tune_subword_system(draft: Draft, dev: DevSet, settings: TuningSettings, opt
         lists = chain.from_iterable(map_blocks(engine, work, blocks(dev.sentences, engine.block_size)))
         return list(track(lists, "Decoding subwords", len(dev.sentences)))
 
+    @_without_warnings()
     def find_weights(folder: Path) -> None:
         log.info("Tuning the subword system alone.")
         result = tuning.tune(
@@ -64,6 +67,21 @@ def tune_subword_system(draft: Draft, dev: DevSet, settings: TuningSettings, opt
     found = draft.intermediate("subword-weights", inputs, find_weights)
     draft.update(subword_weights=json.loads((found / _WEIGHTS_FILE).read_bytes()))
     log.info("Tuning the word system, and a scorer for the entries of both.")
+
+
+@contextmanager
+def _without_warnings() -> Iterator[None]:
+    """They would be about the length of an output that nobody gets."""
+
+    def is_progress(record: logging.LogRecord) -> bool:
+        return record.levelno < logging.WARNING
+
+    logger = logging.getLogger("tuning")
+    logger.addFilter(is_progress)
+    try:
+        yield
+    finally:
+        logger.removeFilter(is_progress)
 
 
 def _decode_block(engine: Engine, sentences: Sequence[Sentence], search: Search) -> list[NbestList]:
