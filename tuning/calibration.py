@@ -19,6 +19,7 @@ _LENGTH_STEPS = np.linspace(-1.5, 1.5, 61)
 _LENGTH_STEP_PENALTY = 2e-3
 _SHARES = (0.25, 0.5, 0.75, 1.0)
 _SHARPNESS, _SHARE_SOFTNESS = 4.0, 0.02
+_CLEAR_ERRORS = 2.0
 _MBR_SCALES = 2.0 ** np.arange(-1.5, 4, 0.5)
 
 
@@ -63,8 +64,7 @@ def reranker_share(lists: Lists, scores: np.ndarray, totals: np.ndarray) -> floa
     def outcomes(share: float) -> tuple[np.ndarray, np.ndarray]:
         """Each list's expected statistics, and those of its top entry."""
         mixed = share * scores + (1 - share) * totals
-        expected = lists.expected_statistics(mixed * _SHARPNESS / lists.scale_of(mixed))
-        return expected, lists.statistics[lists.best(mixed)]
+        return _expected(lists, mixed), lists.statistics[lists.best(mixed)]
 
     decoder_expected, decoder_top = outcomes(0.0)
     best_share, best_gain = 0.0, 1e-9
@@ -75,6 +75,17 @@ def reranker_share(lists: Lists, scores: np.ndarray, totals: np.ndarray) -> floa
         if gain > max(best_gain, 0.5 * error) and top_gain >= -2 * top_error:
             best_share, best_gain = share, gain
     return best_share
+
+
+def is_clearly_better(lists: Lists, scores: np.ndarray, other_scores: np.ndarray) -> bool:
+    """Whether `scores` ranks for a higher expected score, by more than the luck of these sentences explains."""
+    gain, error = _gain(lists.metric, _expected(lists, other_scores), _expected(lists, scores))
+    return gain > _CLEAR_ERRORS * error
+
+
+def _expected(lists: Lists, scores: np.ndarray) -> np.ndarray:
+    """Each list's expected statistics, at one sharpness for scores of any scale."""
+    return lists.expected_statistics(scores * _SHARPNESS / lists.scale_of(scores))
 
 
 def _gain(metric: Metric, before: np.ndarray, after: np.ndarray) -> tuple[float, float]:

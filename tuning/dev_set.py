@@ -21,7 +21,7 @@ class ReferenceSet:
             raise TuningError("There are no sentences to tune on. Give a development set that is not empty.")
         for texts in references:
             check_references(texts)
-        self.metric = metric
+        self.metric, self.texts = metric, references
         self._references = [metric.references(texts) for texts in references]
         self._rows: list[dict[str, int]] = [{} for _ in references]
         self._statistics: dict[int, np.ndarray] = {}

@@ -1,11 +1,12 @@
 """Trains a scorer from n-best lists and references alone."""
 
 import logging
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
 
 import numpy as np
 
-from tuning.calibration import reranker_share, with_length_set, with_mbr_set
+from tuning.calibration import is_clearly_better, reranker_share, with_length_set, with_mbr_set
 from tuning.dev_set import ReferenceSet, Split
 from tuning.errors import TuningError
 from tuning.inputs import TOTAL, Inputs, with_neutral_values
@@ -14,6 +15,7 @@ from tuning.metrics import DEFAULT_METRIC
 from tuning.metrics.base import Metric
 from tuning.nbest import NbestList, feature_labels, rows_with_totals
 from tuning.pool import HIDDEN_PENALTY, Lists, merge
+from tuning.reliability import RELIABILITY_NAMES, Evidence
 from tuning.runtime import Track, one_blas_thread, untracked
 from tuning.scorer import DenseNetwork, Scorer
 from tuning.settings import TuningSettings, metric_to_tune_for
@@ -62,14 +64,18 @@ def fit_and_validate(
             # Consensus and MBR both need these.
             for nbest in track(nbest_lists[:_MOST_LISTS_WITH_KEPT_GAINS], "Comparing the entries"):
                 gains[nbest] = head_gains(nbest.hypotheses, metric)
+        evidence = None
+        if relative and settings.reliability and not settings.hinge:
+            evidence = Evidence(nbest_lists, references.texts, split.training)
+            inputs = replace(inputs, reliability=evidence.reliability())
         stacked = [
-            Lists.stack([inputs.values(nbest, metric, gains.get(nbest)) for nbest in run], run_statistics, metric)
+            Lists.stack(_training_values(run, inputs, evidence, metric, gains), run_statistics, metric)
             for run, run_statistics in zip(runs, statistics, strict=True)
         ]
         latest = stacked[-1]
         first_entries = float(metric.corpus_score(latest.total(latest.starts[split.validation])))
         totals = np.concatenate([with_neutral_values(nbest.totals) for nbest in nbest_lists])
-        network, scores = _train(stacked, totals, inputs, split, settings, track)
+        inputs, network, scores = _train_with_what_helps(stacked, totals, inputs, split, settings, track)
         if network is None and TOTAL in inputs.optional:
             # Such a scorer passes over entries without a total, so MBR is set without them.
             has_total = np.concatenate([np.isfinite(nbest.totals) for nbest in nbest_lists])
@@ -86,6 +92,41 @@ def fit_and_validate(
         first_entries,
     )
     return scorer, score
+
+
+def _training_values(
+    run: Sequence[NbestList],
+    inputs: Inputs,
+    evidence: Evidence | None,
+    metric: Metric,
+    gains: Mapping[NbestList, np.ndarray],
+) -> list[np.ndarray]:
+    """Each list's inputs, in which its own references have no part."""
+    values = []
+    for block, reliability in evidence.blocks() if evidence else [(range(len(run)), None)]:
+        unaware = replace(inputs, reliability=reliability)
+        values += [unaware.values(run[sentence], metric, gains.get(run[sentence])) for sentence in block]
+    return values
+
+
+def _train_with_what_helps(
+    runs: list[Lists], totals: np.ndarray, inputs: Inputs, split: Split, settings: TuningSettings, track: Track
+) -> tuple[Inputs, DenseNetwork | None, np.ndarray]:
+    """As `_train`, but the words' reliability stays among the inputs only if it clearly gains."""
+    network, scores = _train(runs, totals, inputs, split, settings, track)
+    if inputs.reliability:
+        columns = [inputs.varying.index(name) for name in RELIABILITY_NAMES]
+        plain_runs = [run.without_inputs(columns) for run in runs]
+        plain_inputs = replace(inputs, reliability=None)
+        plain_network, plain_scores = _train(plain_runs, totals, plain_inputs, split, settings, track)
+        rows = runs[-1].spread(split.validation)
+        if network and is_clearly_better(runs[-1].where(split.validation), scores[rows], plain_scores[rows]):
+            log.info("The references confirm some words more often than others, and the scorer goes by that too.")
+        else:
+            inputs, network, scores = plain_inputs, plain_network, plain_scores
+    if network is None:
+        log.info("The scorer does not help on held-out lists, so it keeps the decoder's ranking.")
+    return inputs, network, scores
 
 
 def _train(
@@ -150,7 +191,6 @@ def _by_expected_score(
     rows = latest.spread(split.validation)
     share = reranker_share(latest.where(split.validation), scores[rows], base_scores[rows])
     if not share:
-        log.info("The scorer does not help on held-out lists, so it keeps the decoder's ranking.")
         return None, totals
     network = trained.network.times(share * unit).plus_linear((1 - share) * base)
     return network, share * scores + (1 - share) * base_scores

@@ -12,6 +12,7 @@ from tuning.mbr import MBR_SIZE, expected_gains, head_gains, spread_of
 from tuning.metrics.base import Metric
 from tuning.native._ngrams import count_tokens
 from tuning.nbest import NbestList
+from tuning.reliability import RELIABILITY_NAMES, Reliability
 
 MAX_SPARSE_FEATURES = 500
 # Sharpness of the posterior behind each consensus input, in units of the list's own spread of totals.
@@ -24,7 +25,8 @@ DERIVED = (TOTAL, "(length)", "(consensus flat)", "(consensus soft)", "(consensu
 class Inputs:
     """The columns of a network's input, in order.
 
-    First come `names`, then `sparse`. If `relative`, those are centred within the list, and DERIVED follow.
+    First come `names`, then `sparse`. If `relative`, those are centred within the list, and DERIVED follow,
+    with RELIABILITY_NAMES after them if there is a `reliability`.
     Then comes a column for each group of `absences`: the share of the group that the entry lacks. A group
     holds features, and perhaps TOTAL, that the same training entries lacked; there are about as many as sources.
     If `relative`, the list's context comes last, and is the same for all its entries: the log of its mean
@@ -37,6 +39,7 @@ class Inputs:
     sparse: tuple[str, ...] = ()
     relative: bool = False
     absences: tuple[tuple[str, ...], ...] = ()
+    reliability: Reliability | None = None
 
     @classmethod
     def of(cls, lists: Sequence[NbestList], relative: bool) -> "Inputs":
@@ -66,7 +69,8 @@ class Inputs:
     def varying(self) -> tuple[str, ...]:
         """The names of the columns before the context."""
         derived = DERIVED if self.relative else ()
-        return self.features + derived + tuple(absence_name(group) for group in self.absences)
+        reliable = RELIABILITY_NAMES if self.reliability else ()
+        return self.features + derived + reliable + tuple(absence_name(group) for group in self.absences)
 
     @property
     def width(self) -> int:
@@ -109,6 +113,9 @@ class Inputs:
         words = lengths.mean() + 1
         context = np.append(np.log(words), means[: len(self.names)] / words)
         centred = [features - means, totals, lengths - lengths.mean(), consensus - consensus.mean(axis=0)]
+        if self.reliability:
+            reliable = self.reliability.values(nbest_list.hypotheses)
+            centred.append(reliable - reliable.mean(axis=0))
         return np.column_stack([*centred, *lacking, np.tile(context, (len(totals), 1))]).astype(np.float32)
 
 

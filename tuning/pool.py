@@ -1,7 +1,7 @@
 """Many lists as flat arrays, and the pool that gathers the distinct entries of several runs."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -66,6 +66,9 @@ class Lists:
         """The entries for which `rows` is true; every list must keep one."""
         sizes = np.add.reduceat(rows.astype(int), self.starts)
         return Lists(self.inputs[rows], self.statistics[rows], sizes, self.metric)
+
+    def without_inputs(self, columns: Sequence[int]) -> "Lists":
+        return replace(self, inputs=np.ascontiguousarray(np.delete(self.inputs, columns, axis=1)))
 
     def top(self, scores: np.ndarray, count: int) -> "Lists":
         """The `count` entries of each list with the highest scores."""

@@ -13,10 +13,12 @@ from tuning.mbr import head_gains, mbr_choices
 from tuning.metrics import DEFAULT_METRIC, resolve_metric
 from tuning.metrics.base import Metric
 from tuning.nbest import NbestList, rows_with_totals
+from tuning.reliability import Reliability
 from tuning.storage import load_arrays, save_arrays
 
 _DEFAULT_METRIC = resolve_metric(DEFAULT_METRIC)
 _ACTIVATIONS_AT_ONCE = 1 << 20
+_RELIABILITY = "reliability"
 
 
 @dataclass(frozen=True, eq=False)
@@ -147,7 +149,10 @@ class Scorer:
         arrays: dict[str, np.ndarray] = {}
         metadata: dict[str, Any] = {"metric": self.metric.name}
         for part, scorer in parts.items():
-            metadata[part] = {**asdict(scorer.inputs), "mbr": scorer.mbr, "mbr_scale": scorer.mbr_scale}
+            inputs = asdict(scorer.inputs)
+            for name, values in (inputs.pop("reliability") or {}).items():
+                arrays[f"{_RELIABILITY}.{name}"] = values
+            metadata[part] = {**inputs, "mbr": scorer.mbr, "mbr_scale": scorer.mbr_scale}
             if scorer.network is not None:
                 for name, weights in asdict(scorer.network).items():
                     arrays[f"{part}.{name}"] = np.atleast_1d(weights).astype(np.float64)
@@ -174,6 +179,8 @@ def _restore(arrays: dict[str, np.ndarray], metadata: dict[str, Any], part: str,
     stored = metadata[part]
     absences = tuple(tuple(group) for group in stored.get("absences", ()))  # format 1 has none
     inputs = Inputs(tuple(stored["names"]), tuple(stored["sparse"]), bool(stored["relative"]), absences)
+    if inputs.relative and f"{_RELIABILITY}.keys" in arrays:
+        inputs = replace(inputs, reliability=_restore_reliability(arrays))
     network = None
     if any(name.startswith(part) for name in arrays):
         network = _restore_network([arrays[f"{part}.{field.name}"] for field in fields(DenseNetwork)], inputs.width)
@@ -181,6 +188,13 @@ def _restore(arrays: dict[str, np.ndarray], metadata: dict[str, Any], part: str,
     if not np.isfinite(mbr_scale):
         raise ValueError("MBR's scale is not finite")
     return Scorer(inputs, network, bool(stored["mbr"]), mbr_scale, metric=metric)
+
+
+def _restore_reliability(arrays: dict[str, np.ndarray]) -> Reliability:
+    keys, weights = arrays[f"{_RELIABILITY}.keys"], arrays[f"{_RELIABILITY}.weights"]
+    if keys.ndim != 1 or keys.shape != weights.shape or not np.isfinite(weights).all():
+        raise ValueError("its words do not each have a finite weight")
+    return Reliability(keys, weights)
 
 
 def _restore_network(arrays: list[np.ndarray], width: int) -> DenseNetwork:

@@ -51,6 +51,7 @@ class TuningSettings:
     ignored: Sequence[str] = ()  # features that the scorer does not see
     metric: str = DEFAULT_METRIC  # or chrf or chrf++
     max_length_ratio: float = 1.1  # for chrF: the output's characters over the references'
+    reliability: bool = True  # try inputs that say how often the references confirm an entry's words
 
     def __post_init__(self) -> None:
         for name in ("scorer", "criterion", "objective", "optimiser", "metric"):

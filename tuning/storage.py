@@ -13,7 +13,7 @@ from safetensors.numpy import save
 
 from tuning.errors import TuningError
 
-FORMAT_VERSION = 2
+FORMAT_VERSION = 3
 
 
 def write_bytes(path: Path, content: bytes) -> None:

@@ -15,6 +15,7 @@ from moses_ext.cli.scorer_options import (
     MaxLengthRatio,
     MetricName,
     Optimiser,
+    Reliability,
     ScorerKind,
     feature_choices,
 )
@@ -64,6 +65,7 @@ def fit(
     optimiser: Optimiser = None,
     l1: L1 = None,
     earlier_weight: EarlierWeight = None,
+    reliability: Reliability = None,
     group: Groups = None,
     ignore: Ignored = None,
     mbr: Mbr = None,
@@ -94,6 +96,7 @@ def fit(
         optimiser=optimiser,
         l1=l1,
         earlier_weight=earlier_weight,
+        reliability=reliability,
         mbr=mbr,
         seed=seed,
         **feature_choices(group, ignore),

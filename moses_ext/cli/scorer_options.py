@@ -34,6 +34,9 @@ L1 = Annotated[float | None, typer.Option(help="The hinge loss's L1 penalty.", s
 EarlierWeight = Annotated[
     float | None, typer.Option(help="The weight of earlier iterations' lists; 0 ignores them.", show_default="0.1")
 ]
+Reliability = Annotated[
+    bool | None, typer.Option(help="Learn which words and spellings the references confirm.", show_default="on")
+]
 Groups = Annotated[list[str] | None, typer.Option(metavar="A,B,...", help="A group of features for gn. Repeats.")]
 Ignored = Annotated[list[str] | None, typer.Option(help="A feature to hide from the network. Repeats.")]
 

@@ -18,6 +18,7 @@ from moses_ext.cli.scorer_options import (
     MaxLengthRatio,
     MetricName,
     Optimiser,
+    Reliability,
     ScorerKind,
     feature_choices,
 )
@@ -57,6 +58,7 @@ def tune(
     optimiser: Optimiser = None,
     l1: L1 = None,
     earlier_weight: EarlierWeight = None,
+    reliability: Reliability = None,
     group: Groups = None,
     ignore: Ignored = None,
     seed: Seed = 1,
@@ -87,6 +89,7 @@ def tune(
         optimiser=optimiser,
         l1=l1,
         earlier_weight=earlier_weight,
+        reliability=reliability,
         seed=seed,
         **feature_choices(group, ignore),
     )

@@ -139,9 +139,11 @@ class Tune(ModelStep):
 
     def recipe(self) -> dict[str, Any]:
         settings = asdict(self.settings)
+        # So that the steps which earlier releases finished keep their names.
         if self.settings.metric == "bleu":
-            # So that the steps which earlier releases finished keep their names.
             del settings["metric"], settings["max_length_ratio"]
+        if self.settings.reliability:
+            del settings["reliability"]
         return {
             "base": self.base.name,
             "neural": sorted(step.name for step in self.neural),

@@ -101,6 +101,8 @@ def _reranking(choice: Choice, effective: set[str]) -> list[str]:
     added = [name for name in choice.features if name in effective]
     if any(name in OVERLAP_NAMES for name in added):
         sentences.append("It sees the n-gram overlap with the translations of the nearest training sentences.")
+    if choice.scorer and choice.scorer.inputs.reliability:
+        sentences.append("It sees weights of words and of character n-grams, tuned on the development set.")
     if neural := sum(name.startswith(_NEURAL_PREFIX) for name in added):
         models = "1 neural translation model" if neural == 1 else f"{neural} neural translation models"
         sentences.append(f"It sees the scores of {models}, trained on the same corpus.")

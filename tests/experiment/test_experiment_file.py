@@ -118,4 +118,4 @@ def test_each_system_of_the_low_resource_file_differs_from_the_others(lab, parts
     variables = {name: parts[name] for name in ("src", "tgt", "train", "dev", "test")}
     steps = moses_ext.run_experiment(SHIPPED / "low-resource.toml", lab.out, variables=variables, dry_run=True).steps
     kinds = [step.split()[0] for step in steps]
-    assert [kinds.count(kind) for kind in ("train", "tune")] == [6, 7]
+    assert [kinds.count(kind) for kind in ("train", "tune")] == [6, 8]

@@ -38,6 +38,7 @@ WRITTEN_PAIRS = [
 WRITTEN_LINES = [source.replace("1", "3").replace("name)", "file)") for source, _ in WRITTEN_PAIRS]
 UNKNOWN_NAME_LINE = "We met Shokima today"
 UNSEEN_FORMS_LINE = "Ana walks house with field near."
+SYNONYMS = ["el café está aquí", "el bar está aquí"]
 EXPERIMENT = """
 [corpora.toy]
 src_lang = "en"
@@ -70,6 +71,10 @@ samples = 10
 """
 
 
+def synonym_list(texts):
+    return tuning.NbestList(texts, [[0], [0]], [0, -0.1], ("LM0",))
+
+
 def observe(folder):
     """What the stored things give: texts, which must stay the same, and numbers, which may differ by rounding."""
     texts, numbers = {}, {}
@@ -91,6 +96,9 @@ def observe(folder):
         scorer, first = tuning.Scorer.load(folder / "scorer.safetensors"), next(tuning.read_nbest(folder / "nbest"))
         texts["scorer"] = first.hypotheses[scorer.choose(first)]
         numbers |= {f"scorer {entry}": score for entry, score in enumerate(scorer.score(first).tolist())}
+    if (folder / "reliability.safetensors").exists():
+        scores = tuning.Scorer.load(folder / "reliability.safetensors").score(synonym_list(SYNONYMS))
+        numbers |= {f"reliability {entry}": score for entry, score in enumerate(scores.tolist())}
     if (folder / "neural").exists():
         numbers["neural"] = NeuralModel.load(folder / "neural").score(["the", "boat"], ["el barco"]).item()
     return {"texts": texts, "numbers": numbers}
@@ -99,7 +107,17 @@ def observe(folder):
 class Examples:
     """Each method named in NAMES stores one thing in the folder."""
 
-    NAMES = (*MODELS, "written", "guessing", "subwords", "scorer", "neural", "experiment", "trained-experiment")
+    NAMES = (
+        *MODELS,
+        "written",
+        "guessing",
+        "subwords",
+        "scorer",
+        "reliability",
+        "neural",
+        "experiment",
+        "trained-experiment",
+    )
 
     def __init__(self, folder):
         self.folder = folder
@@ -191,6 +209,12 @@ class Examples:
         nbest.write_text("".join(f"{number} ||| {entry}\n" for number in range(12) for entry in entries))
         scorer = tuning.fit([list(tuning.read_nbest(nbest))], [["a b c d"]] * 12, tuning.TuningSettings("tlayer:2"))
         scorer.save(self.folder / "scorer.safetensors")
+
+    def reliability(self):
+        """A scorer with weights of words."""
+        scorer = tuning.fit([[synonym_list(SYNONYMS), synonym_list(SYNONYMS[::-1])] * 20], [SYNONYMS[:1]] * 40)
+        assert scorer.inputs.reliability
+        scorer.save(self.folder / "reliability.safetensors")
 
     def neural(self):
         source, target = ([row[side].split() for row in self.rows] for side in (0, 1))

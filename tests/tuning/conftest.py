@@ -6,9 +6,16 @@ from tuning import NbestList
 WORDS = 10
 
 
-def spoiled(errors):
-    """The reference of every made-up sentence, with its last `errors` words wrong."""
-    return " ".join(f"w{place}" if place < WORDS - errors else "x" for place in range(WORDS))
+def spoiled(reference, errors):
+    """With its last `errors` words wrong, by turning them round."""
+    words = reference.split()
+    return " ".join(word if place < WORDS - errors else word[::-1] for place, word in enumerate(words))
+
+
+def random_texts(count, rng):
+    """Their words are their own, so neither consensus nor the words themselves tell which entry is good."""
+    letters = rng.integers(ord("一"), ord("龥"), (count, WORDS, 2)).tolist()
+    return [" ".join(chr(first) + chr(second) for first, second in text) for text in letters]
 
 
 @pytest.fixture
@@ -17,15 +24,15 @@ def made_up():
 
     def make(quality, sentences=80, entries=8, seed=0):
         rng, lists = np.random.default_rng(seed), []
-        for _ in range(sentences):
+        (word_rng,) = rng.spawn(1)
+        references = [random_texts(entries, word_rng) for _ in range(sentences)]
+        for own_references in references:
             features = rng.normal(size=(entries, 3))
             ranks = (-quality(features)).argsort().argsort()
-            # Each entry has its own wrong words, so that consensus tells little.
-            texts = [spoiled(0 if rank == 0 else 1 + rank // 2) for rank in ranks]
-            texts = [" ".join(f"{word}_{entry}" for word in text.split()) for entry, text in enumerate(texts)]
+            errors = np.where(ranks == 0, 0, 1 + ranks // 2)
+            texts = list(map(spoiled, own_references, errors))
             order = np.argsort(-features[:, 2])
             lists.append(NbestList(texts, features, features[:, 2], ("a", "b", "c")).take(order))
-        references = [" ".join(f"w{place}_{entry}" for place in range(WORDS)) for entry in range(entries)]
-        return lists, [references] * sentences
+        return lists, references
 
     return make

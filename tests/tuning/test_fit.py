@@ -69,7 +69,8 @@ def test_sparse_features_are_learned_and_may_be_absent_or_new():
         return replace(nbest, sparse=frozenset([sparse_name]))
 
     plain = NbestList(["a b c d", "x x x x"], [[1], [0]], [0, -1], ("LM0",))
-    scorer = fit([[entry_list("WT_a"), plain] * 10], [["a b c d"]] * 20, TuningSettings(scorer="linear"))
+    settings = TuningSettings(scorer="linear", reliability=False)
+    scorer = fit([[entry_list("WT_a"), plain] * 10], [["a b c d"]] * 20, settings)
     assert [scorer.choose(nbest) for nbest in (entry_list("WT_a"), plain, entry_list("WT_new"))] == [1, 0, 0]
 
 

@@ -1,4 +1,5 @@
 from collections.abc import Sequence
+from enum import Enum
 
 import numpy as np
 from numpy.typing import NDArray
@@ -17,3 +18,15 @@ def pairwise_chrf(hypotheses: Sequence[str], references: Sequence[str], word_ord
 
 def chrf_counts(hypotheses: Sequence[str], references: Sequence[str], word_orders: int) -> NDArray[np.float32]:
     """[hypotheses, references, 3, 6 + word_orders]: the hypothesis's n-grams, the reference's, and their matches."""
+
+class PatternKind(Enum):
+    """Tokens; pairs of them, with the text's edges; and runs of four characters, across the blanks."""
+
+    WORDS = 0
+    PAIRS = 1
+    LETTERS = 2
+
+def find_patterns(
+    texts: Sequence[str], kind: PatternKind
+) -> tuple[NDArray[np.uint64], NDArray[np.uint32], NDArray[np.uint32]]:
+    """The patterns' distinct keys, then rows and columns: text `rows[i]` holds `keys[columns[i]]`, once or more."""

@@ -9,19 +9,6 @@ namespace {
 
 constexpr float kRecallWeight = 4;  // beta squared
 
-bool continues_a_character(char byte) { return (byte & 0xC0) == 0x80; }
-
-Units split_characters(std::string_view text) {
-  Units characters;
-  characters.reserve(text.size());
-  for (size_t start = 0, end = 0; start < text.size(); start = end) {
-    end = start + 1;
-    while (end < text.size() && continues_a_character(text[end])) ++end;
-    if (!is_blank(text[start])) characters.push_back(text.substr(start, end - start));
-  }
-  return characters;
-}
-
 bool is_punctuation(char byte) {
   return std::string_view(R"(!"#$%&'()*+,-./:;<=>?@[\]^_`{|}~)").find(byte) != std::string_view::npos;
 }

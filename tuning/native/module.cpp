@@ -3,12 +3,14 @@
 #include <nanobind/ndarray.h>
 #include <nanobind/stl/string.h>
 #include <nanobind/stl/string_view.h>
+#include <nanobind/stl/tuple.h>
 #include <nanobind/stl/vector.h>
 
 #include <memory>
 
 #include "chrf.h"
 #include "pairwise_bleu.h"
+#include "patterns.h"
 #include "tokens.h"
 
 namespace nb = nanobind;
@@ -24,16 +26,22 @@ std::vector<size_t> count_tokens(const Texts& texts) {
   return counts;
 }
 
-// Runs `compute` without the GIL, and hands its values to numpy.
+template <class Compute>
+auto without_gil(Compute compute) {
+  nb::gil_scoped_release released;
+  return compute();
+}
+
+template <class Value>
+nb::ndarray<nb::numpy, Value> to_numpy(std::initializer_list<size_t> shape, std::vector<Value>&& values) {
+  auto table = std::make_unique<std::vector<Value>>(std::move(values));
+  nb::capsule owner(table.get(), [](void* held) noexcept { delete static_cast<std::vector<Value>*>(held); });
+  return {table.release()->data(), shape, owner};
+}
+
 template <class Compute>
 Array computed(std::initializer_list<size_t> shape, Compute compute) {
-  auto table = std::make_unique<std::vector<float>>();
-  {
-    nb::gil_scoped_release released;
-    *table = compute();
-  }
-  nb::capsule owner(table.get(), [](void* held) noexcept { delete static_cast<std::vector<float>*>(held); });
-  return {table.release()->data(), shape, owner};
+  return to_numpy(shape, without_gil(compute));
 }
 
 Array pairwise_bleu_array(const Texts& hypotheses, const Texts& references) {
@@ -50,6 +58,13 @@ Array chrf_counts_array(const Texts& hypotheses, const Texts& references, size_t
                   [&] { return chrf_counts(hypotheses, references, word_orders); });
 }
 
+auto pattern_arrays(const Texts& texts, PatternKind kind) {
+  Patterns found = without_gil([&] { return find_patterns(texts, kind); });
+  const size_t keys = found.keys.size(), cells = found.rows.size();
+  return std::tuple(to_numpy({keys}, std::move(found.keys)), to_numpy({cells}, std::move(found.rows)),
+                    to_numpy({cells}, std::move(found.columns)));
+}
+
 }  // namespace
 
 NB_MODULE(_ngrams, module) {
@@ -58,4 +73,9 @@ NB_MODULE(_ngrams, module) {
   module.def("pairwise_bleu", pairwise_bleu_array, "hypotheses"_a, "references"_a);
   module.def("pairwise_chrf", pairwise_chrf_array, "hypotheses"_a, "references"_a, "word_orders"_a);
   module.def("chrf_counts", chrf_counts_array, "hypotheses"_a, "references"_a, "word_orders"_a);
+  nb::enum_<PatternKind>(module, "PatternKind")
+      .value("WORDS", PatternKind::kWords)
+      .value("PAIRS", PatternKind::kPairs)
+      .value("LETTERS", PatternKind::kLetters);
+  module.def("find_patterns", pattern_arrays, "texts"_a, "kind"_a);
 }

@@ -1,4 +1,4 @@
-// What a token is, for all of tuning.
+// What a token and a character are, for all of tuning.
 #pragma once
 
 #include <string_view>
@@ -15,4 +15,18 @@ inline std::vector<std::string_view> split_tokens(std::string_view text) {
     if (end > start) tokens.push_back(text.substr(start, end - start));
   }
   return tokens;
+}
+
+inline bool continues_a_character(char byte) { return (byte & 0xC0) == 0x80; }
+
+// Without the blanks.
+inline std::vector<std::string_view> split_characters(std::string_view text) {
+  std::vector<std::string_view> characters;
+  characters.reserve(text.size());
+  for (size_t start = 0, end = 0; start < text.size(); start = end) {
+    end = start + 1;
+    while (end < text.size() && continues_a_character(text[end])) ++end;
+    if (!is_blank(text[start])) characters.push_back(text.substr(start, end - start));
+  }
+  return characters;
 }

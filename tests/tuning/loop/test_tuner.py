@@ -172,7 +172,7 @@ def test_a_rerun_makes_again_what_a_change_shapes(rerun, first, second, decoding
 def test_a_checkpoint_that_is_damaged_at_the_same_size_is_made_again(rerun, tmp_path):
     run = rerun(extra_key="old")
     path = tmp_path / "checkpoint-0.safetensors"
-    path.write_bytes(path.read_bytes().replace(b"w1_", b"w2_"))
+    path.write_bytes(path.read_bytes().replace(b'"a", "b"', b'"b", "a"'))
     assert run(extra_key="old") == (1, 0)
 
 
