@@ -1,4 +1,4 @@
-"""What is set on development lists after training: the output's length, a reranker's share, MBR's scale."""
+"""What is set on development lists after training: the output's length, a reranker's share, MBR's scale, fillers."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
@@ -6,12 +6,13 @@ from dataclasses import replace
 import numpy as np
 
 from tuning.dev_set import Split
+from tuning.fillers import Fillers, find_fillers
 from tuning.length_warnings import warn_of_length
 from tuning.mbr import mbr_choices
 from tuning.metrics.base import Metric
 from tuning.nbest import NbestList
 from tuning.pool import Lists
-from tuning.scorer import DenseNetwork, Scorer
+from tuning.scorer import DenseNetwork, Scorer, pick
 from tuning.settings import TuningSettings
 
 _LENGTH_SOFTNESS = 0.005
@@ -139,3 +140,24 @@ def with_mbr_set(
     reached = with_mbr if mbr else without_mbr
     warn_of_length(lists, scores, reached)
     return replace(scorer, mbr=mbr, mbr_scale=scale), reached
+
+
+def with_fillers_set(
+    scorer: Scorer,
+    scores: np.ndarray,
+    nbest_lists: Sequence[NbestList],
+    lists: Lists,
+    references: Sequence[Sequence[str]],
+    gains: Mapping[NbestList, np.ndarray],
+) -> tuple[Scorer, np.ndarray]:
+    """The scorer with any fillers that it would write, and the row that it then takes of each list."""
+
+    def choose(fillers: Fillers | None) -> list[int]:
+        holding_back = replace(scorer, fillers=fillers)
+        return [
+            pick(holding_back, nbest, list_scores, scorer.mbr, gains.get(nbest))
+            for nbest, list_scores in zip(nbest_lists, lists.split(scores), strict=True)
+        ]
+
+    fillers = find_fillers(nbest_lists, references, choose)
+    return replace(scorer, fillers=fillers), lists.starts + choose(fillers)

@@ -6,7 +6,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from tuning.calibration import is_clearly_better, reranker_share, with_length_set, with_mbr_set
+from tuning.calibration import is_clearly_better, reranker_share, with_fillers_set, with_length_set, with_mbr_set
 from tuning.dev_set import ReferenceSet, Split
 from tuning.errors import TuningError
 from tuning.inputs import TOTAL, Inputs, with_neutral_values
@@ -83,6 +83,11 @@ def fit_and_validate(
             latest, scores = latest.keep(has_total), scores[has_total]
         scorer = Scorer(inputs, network, metric=metric)
         scorer, reached = with_mbr_set(scorer, scores, nbest_lists, latest, split, settings, gains)
+        if metric.rewards_padding and settings.set_length and settings.scorer != "mert":
+            scorer, rows = with_fillers_set(scorer, scores, nbest_lists, latest, references.texts, gains)
+            if scorer.fillers:
+                log.info("Holding back %d pair(s) of words that pad many lines.", len(scorer.fillers.keys))
+                reached = latest.total(rows[split.validation])
     score = float(metric.corpus_score(reached))
     log.info(
         "Dev %s is %.2f with the scorer, at a length ratio of %.3f, and %.2f for the first entries.",

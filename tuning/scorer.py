@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from tuning.errors import TuningError
+from tuning.fillers import Fillers
 from tuning.inputs import TOTAL, Inputs
 from tuning.mbr import head_gains, mbr_choices
 from tuning.metrics import DEFAULT_METRIC, resolve_metric
@@ -66,7 +67,8 @@ class Scorer:
     Without a `network` it keeps the decoder's totals.
     `mbr` says whether `choose` uses MBR unless told, and `mbr_scale` is the scale that did best on the
     development set. `search` is the scorer that ranks hypotheses inside the decoder, if there is one.
-    `metric` is what it was trained for, and gives the gains for consensus and MBR.
+    `metric` is what it was trained for, and gives the gains for consensus and MBR. An entry with needless `fillers`
+    keeps its score, but is not chosen.
     """
 
     inputs: Inputs
@@ -75,6 +77,7 @@ class Scorer:
     mbr_scale: float = 1.0
     search: "Scorer | None" = None
     metric: Metric = _DEFAULT_METRIC
+    fillers: Fillers | None = None
 
     @property
     def names(self) -> tuple[str, ...]:
@@ -117,10 +120,7 @@ class Scorer:
             if self.inputs.relative:
                 gains = head_gains(nbest_list.hypotheses, self.metric)
             scores = self.network.score(self.inputs.values(nbest_list, self.metric, gains))
-        if not mbr:
-            return int(scores.argmax()), scores
-        choices = mbr_choices(nbest_list.hypotheses, scores, np.array([self.mbr_scale]), self.metric, gains=gains)
-        return int(choices[0]), scores
+        return pick(self, nbest_list, scores, mbr, gains), scores
 
     def dense(self, names: Sequence[str]) -> DenseNetwork:
         """The network for a decoder whose feature columns are `names`."""
@@ -148,6 +148,8 @@ class Scorer:
             parts["search"] = self.search
         arrays: dict[str, np.ndarray] = {}
         metadata: dict[str, Any] = {"metric": self.metric.name}
+        if self.fillers:
+            metadata["fillers"] = {name: values.tolist() for name, values in asdict(self.fillers).items()}
         for part, scorer in parts.items():
             inputs = asdict(scorer.inputs)
             for name, values in (inputs.pop("reliability") or {}).items():
@@ -168,11 +170,23 @@ class Scorer:
             raise TuningError(f"{path} was trained for a metric that this release lacks. Upgrade moses-ext.") from error
         try:
             scorer = _restore(arrays, metadata, "reranker", metric)
+            if stored := metadata.get("fillers"):
+                fillers = Fillers(np.array(stored["keys"], np.uint64), np.array(stored["shares"], float))
+                scorer = replace(scorer, fillers=fillers)
             if "search" in metadata:
                 scorer = replace(scorer, search=_restore(arrays, metadata, "search", metric))
         except (KeyError, TypeError, ValueError) as error:
             raise TuningError(f"{path} is a damaged scorer file ({error}). Make it again.") from error
         return scorer
+
+
+def pick(scorer: Scorer, nbest: NbestList, scores: np.ndarray, mbr: bool, gains: np.ndarray | None) -> int:
+    """The entry that `scorer` takes, given these scores. `gains` are the list's `head_gains`, if they are at hand."""
+    if scorer.fillers:
+        scores = scorer.fillers.held_back(nbest, scores)
+    if not mbr:
+        return int(scores.argmax())
+    return int(mbr_choices(nbest.hypotheses, scores, np.array([scorer.mbr_scale]), scorer.metric, gains=gains)[0])
 
 
 def _restore(arrays: dict[str, np.ndarray], metadata: dict[str, Any], part: str, metric: Metric) -> Scorer:

@@ -39,6 +39,7 @@ WRITTEN_LINES = [source.replace("1", "3").replace("name)", "file)") for source, 
 UNKNOWN_NAME_LINE = "We met Shokima today"
 UNSEEN_FORMS_LINE = "Ana walks house with field near."
 SYNONYMS = ["el café está aquí", "el bar está aquí"]
+PADDED = ["el café es tá", "el café"]
 EXPERIMENT = """
 [corpora.toy]
 src_lang = "en"
@@ -99,6 +100,8 @@ def observe(folder):
     if (folder / "reliability.safetensors").exists():
         scores = tuning.Scorer.load(folder / "reliability.safetensors").score(synonym_list(SYNONYMS))
         numbers |= {f"reliability {entry}": score for entry, score in enumerate(scores.tolist())}
+    if (folder / "fillers.safetensors").exists():
+        texts["fillers"] = PADDED[tuning.Scorer.load(folder / "fillers.safetensors").choose(synonym_list(PADDED))]
     if (folder / "neural").exists():
         numbers["neural"] = NeuralModel.load(folder / "neural").score(["the", "boat"], ["el barco"]).item()
     return {"texts": texts, "numbers": numbers}
@@ -114,6 +117,7 @@ class Examples:
         "subwords",
         "scorer",
         "reliability",
+        "fillers",
         "neural",
         "experiment",
         "trained-experiment",
@@ -215,6 +219,11 @@ class Examples:
         scorer = tuning.fit([[synonym_list(SYNONYMS), synonym_list(SYNONYMS[::-1])] * 20], [SYNONYMS[:1]] * 40)
         assert scorer.inputs.reliability
         scorer.save(self.folder / "reliability.safetensors")
+
+    def fillers(self):
+        scorer = tuning.fit([[synonym_list(PADDED)] * 40], [["el café está"]] * 40, metric="chrf")
+        assert scorer.fillers
+        scorer.save(self.folder / "fillers.safetensors")
 
     def neural(self):
         source, target = ([row[side].split() for row in self.rows] for side in (0, 1))

@@ -2,7 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
-from typing import Protocol
+from typing import ClassVar, Protocol
 
 import numpy as np
 
@@ -26,6 +26,7 @@ class Metric(ABC):
 
     name: str  # in lower case, as users type it and scorer files store it
     label: str  # as messages print it
+    rewards_padding: ClassVar[bool] = False
 
     @abstractmethod
     def references(self, texts: Sequence[str]) -> References:

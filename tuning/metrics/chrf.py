@@ -47,6 +47,7 @@ class Chrf(Metric):
     label: str
     word_orders: int
     max_length_ratio: float = inf
+    rewards_padding = True
 
     def within_length(self, ratio: float) -> "Chrf":
         return replace(self, max_length_ratio=ratio)
