@@ -1,10 +1,13 @@
 """Reads and checks what an experiment's corpora name."""
 
+import math
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
+
+import numpy as np
 
 from moses_ext.errors import InputError
 from moses_ext.experiment.folder import Text, Texts, input_digest
@@ -99,6 +102,15 @@ class Corpus:
 
     def _add(self, lines: Sequence[str], rows: Sequence[int]) -> Text:
         return self._texts.add([lines[row] for row in rows])
+
+    def tuning_texts(self, set_name: str, share: float = 1.0, seed: int = 0) -> list[Text]:
+        """The source and then the references, of a random share of the set's lines; nothing if there is no such set."""
+        if set_name not in self.sets:
+            return []
+        sentence_set = self.sets[set_name]
+        count = len(sentence_set.rows)
+        rows = sorted(np.random.default_rng(seed).permutation(count)[: math.ceil(share * count)].tolist())
+        return [self._add(self._texts.lines(text), rows) for text in (sentence_set.source, *sentence_set.references)]
 
     def read_output(self, path: Path, set_name: str) -> Text:
         """A ready-made translation of a set, cut to the rows that the set keeps."""

@@ -89,6 +89,9 @@ class Texts:
         self._contents[path] = content
         return Text(path)
 
+    def lines(self, text: Text) -> list[str]:
+        return self._contents[text.path].split("\n")[:-1]
+
     def store(self, root: Path) -> None:
         for path, content in self._contents.items():
             write_if_changed(root / path, content)

@@ -31,6 +31,7 @@ class Settings:
     flags: tuple[str, ...]
     translation: Mapping[str, Any]
     decoder: str
+    dev_share: float
 
     def described(self) -> dict[str, Any]:
         values = asdict(self)
@@ -90,4 +91,5 @@ def _checked(source: Source, key: Key, recipe: dict[str, Any], corpus: CorpusSpe
         if training.context and not (training.plain_context or tuning.in_search):
             names += OVERLAP_NAMES
         tuning.check_features(names)
-    return Settings(preset, training, tuning if recipe["tune"] else None, flags, recipe["translation"], decoder)
+    tuned_with = tuning if recipe["tune"] else None
+    return Settings(preset, training, tuned_with, flags, recipe["translation"], decoder, recipe["dev_share"])

@@ -189,6 +189,7 @@ class Recipe(_Table):
     translation: TranslationSpec = TranslationSpec()
     flags: Flags = []
     tune: bool = True
+    dev_share: float = Field(default=1.0, gt=0, le=1)
     decoder: Annotated[str, _one_of(DECODERS)] | None = None
 
 

@@ -73,8 +73,9 @@ def built_system(source: Source, spec: ExperimentSpec, name: str, corpus: Corpus
     seeds = spec.systems[name].seeds or spec.seeds
     if tuning:
         neural = _neural_steps(corpus, base, training)
-        dev, held_out = _tuning_texts(corpus, DEV), _tuning_texts(corpus, HELD_OUT)
+        held_out = corpus.tuning_texts(HELD_OUT)
         for seed in seeds:
+            dev = corpus.tuning_texts(DEV, settings.dev_share, seed)
             run = f"{name}, seed {seed}"
             label = f"{corpus.prefix}tune {run}"
             seeded = replace(tuning, seed=seed)
@@ -103,13 +104,6 @@ def built_system(source: Source, spec: ExperimentSpec, name: str, corpus: Corpus
         for set_name, text in sources.items()
     }
     return System(outputs, base, list(runs.values()), {**settings.described(), "seeds": seeds if tuning else []})
-
-
-def _tuning_texts(corpus: Corpus, set_name: str) -> list[Text]:
-    """The set's source and then its references; nothing if the corpus has no such set."""
-    if set_name not in corpus.sets:
-        return []
-    return [corpus.sets[set_name].source, *corpus.sets[set_name].references]
 
 
 def _neural_steps(corpus: Corpus, base: Train, training: TrainingSettings) -> list[Neural]:

@@ -43,6 +43,8 @@ def test_a_step_leaves_a_model_that_translates_as_the_report_says(unbroken):
         ("seeds = [1, 2]", "seeds = [2, 3]", ["tune context, seed 3", "translate test with context, seed 3"]),
         ("iterations = 2", "iterations = 3", [*TUNING, *TRANSLATING]),
         ('"dev.es"', '"dev.es", limit = 10', [*TUNING, *TRANSLATING]),
+        ('"tfidf"', '"tfidf"\ndev_share = 1', []),
+        ('"tfidf"', '"tfidf"\ndev_share = 0.8', [*TUNING, *TRANSLATING]),
         ('"tfidf"', '"tfidf"\ntranslation.mbr = true', TRANSLATING),
         ('"tfidf"', '"lsi"', ["context (lsi)", *TUNING, *TRANSLATING]),
         ('"none"', '"none"\ntraining.lm_order = 3', ["train (phrases)", "translate test with plain"]),
@@ -51,6 +53,22 @@ def test_a_step_leaves_a_model_that_translates_as_the_report_says(unbroken):
 def test_a_changed_setting_redoes_only_what_it_affects(finished, old, new, redone):
     finished.edit(old, new)
     assert building(finished.run(dry_run=True).steps) == sorted(redone)
+
+
+def test_each_seed_tunes_on_its_own_share_of_dev(finished):
+    def pairs(folder, *paths):
+        return set(zip(*((folder / path).read_text(encoding="utf-8").splitlines() for path in paths), strict=True))
+
+    finished.edit('"tfidf"', '"tfidf"\ndev_share = 0.5')
+    finished.run()
+    samples = []
+    for model in finished.report()["corpora"][0]["systems"]["context"]["models"]:
+        record = json.loads((finished.out / model).with_name("step.json").read_bytes())
+        samples.append(pairs(finished.out, *record["recipe"]["dev"]))
+    first, second = samples
+    assert first != second
+    assert max(len(first), len(second)) <= 10
+    assert first | second <= pairs(finished.folder, "dev.en", "dev.es")
 
 
 def test_several_corpora_and_a_folder_are_all_trained_on_and_watched(lab):

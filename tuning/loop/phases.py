@@ -7,50 +7,15 @@ import numpy as np
 from tuning.calibration import with_length_set
 from tuning.dev_set import Split
 from tuning.inputs import Inputs
-from tuning.loop.history import Decoded, History
+from tuning.loop.history import History
+from tuning.loop.learners import ExpectedScoreLearner, Learner
 from tuning.pool import Lists, merge
 from tuning.runtime import Track, one_blas_thread
-from tuning.trainers.linear import angle, learn_weights, within_trust
 from tuning.trainers.masks import visible
-from tuning.trainers.mert import mert
 from tuning.trainers.pairs import make_pairs, pair_accuracy
 
-_TRUSTED_DEGREES = 35.0
-_CONVERGED_DEGREES = 2.0
 _PATIENCE = 3
-_SMALLEST_MERT_GAIN = 0.01
 _NETWORK_POOL_ENTRIES = 200
-
-
-class LinearLearner:
-    """Pools the lists of all iterations, and learns the next linear weights from them."""
-
-    pool: Lists
-
-    def __init__(self, history: History, weights: np.ndarray) -> None:
-        self.weights, self.converged = weights, False
-        self._history, self._empty = history, True
-        self._rng = np.random.default_rng(history.settings.seed)
-
-    def add(self, decoded: Decoded) -> None:
-        lists = decoded.contenders().where(self._history.split.training)
-        self.pool = lists if self._empty else merge(self.pool, lists)
-        self._latest, self._empty = lists, False
-
-    def learn(self) -> None:
-        """Move `weights` on, and note whether they have `converged`."""
-        pool, old = self.pool, self.weights
-        with one_blas_thread():
-            if self._history.settings.scorer == "mert":
-                self.weights = mert(pool, old, self._rng)
-                gain = pool.merit(pool.inputs @ self.weights) - pool.merit(pool.inputs @ old)
-                self.converged = gain < _SMALLEST_MERT_GAIN
-                return
-            scales = self._latest.deviations(self._latest.inputs)
-            if not scales.all():
-                scales = np.where(scales > 0, scales, pool.deviations(pool.inputs))
-            self.weights = within_trust(old, learn_weights(pool, old, scales), scales, _TRUSTED_DEGREES)
-            self.converged = angle(old, self.weights, scales) < _CONVERGED_DEGREES
 
 
 def _has_stalled(history: History, iteration: int) -> bool:
@@ -63,9 +28,9 @@ def _best_worst(history: History, lists: Lists, scores: np.ndarray) -> tuple[int
     return len(pairs), pair_accuracy(scores, pairs)
 
 
-def linear_phase(history: History, weights: np.ndarray, iterations: int, track: Track) -> Lists:
-    """Tune the linear weights alone. Returns the pool."""
-    settings, learner = history.settings, LinearLearner(history, weights)
+def linear_phase(history: History, learner: Learner, iterations: int, track: Track) -> None:
+    """Tune the linear weights alone."""
+    settings = history.settings
     for iteration in track(range(iterations + 1), "Tuning"):
         decoded = history.decode(learner.weights)
         learner.add(decoded)
@@ -74,11 +39,10 @@ def linear_phase(history: History, weights: np.ndarray, iterations: int, track: 
             learner.learn()
         lists = decoded.lists
         pairs = _best_worst(history, lists, np.einsum("nf,f->n", lists.inputs, learner.weights))
-        history.record(decoded, lists.starts, pairs, len(learner.pool.inputs), converging=settings.scorer != "mert")
+        history.record(decoded, lists.starts, pairs, len(learner.pool.inputs), converging=learner.is_steady)
         # MERT's dev score swings widely before it settles, so only convergence stops it.
-        if last or (settings.scorer != "mert" and _has_stalled(history, iteration)):
+        if last or (learner.is_steady and _has_stalled(history, iteration)):
             break
-    return learner.pool
 
 
 def network_phase(history: History, pool: Lists, iterations: int, track: Track) -> None:
@@ -112,7 +76,7 @@ def hinge_phase(history: History, weights: np.ndarray, track: Track) -> None:
     from tuning.trainers.hinge import HingeTrainer
 
     settings, split = history.settings, history.split
-    learner = LinearLearner(history, weights)
+    learner = ExpectedScoreLearner(history, weights)
     inputs = Inputs(history.names, relative=settings.relative and not settings.in_search)
     trainer = HingeTrainer(inputs, settings, split)
     if settings.in_search:

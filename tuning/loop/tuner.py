@@ -14,6 +14,7 @@ from tuning.fitting import fit_and_validate
 from tuning.inputs import Inputs
 from tuning.loop.checkpoint import Checkpoint, fingerprint
 from tuning.loop.history import History, Iteration, Search
+from tuning.loop.learners import ExpectedScoreLearner, MertLearner
 from tuning.loop.phases import hinge_phase, linear_phase, network_phase
 from tuning.metrics import DEFAULT_METRIC
 from tuning.metrics.base import Metric
@@ -50,6 +51,7 @@ def tune(
     held_out: int = 0,
     extra_features: Callable[[Sequence[NbestList]], Sequence[NbestList]] | None = None,
     dispensable: Sequence[str] = (),
+    on_trial: Sequence[str] = (),
     folder: Path | None = None,
     key: str = "",
     extra_key: str | None = None,
@@ -62,7 +64,8 @@ def tune(
     `initial_weights` names. The last `held_out` sentences only choose settings and the best iteration.
     `extra_features` adds columns, or other sources' entries, that only a reranker can use; it is called once,
     on the best lists. `dispensable` names the columns of one such source, which the scorer gets only if it is
-    then better; otherwise it is trained without them, on the decoder's entries.
+    then better; otherwise it is trained without them, on the decoder's entries. `on_trial` names features
+    of the decoder that MERT tunes only after the others, so that they cannot lower its dev score.
 
     `folder` gets log.json, and checkpoints until the run ends. They are used only by a run with the same
     references, initial weights, settings, metric and `key`, which should identify the source text and the
@@ -74,15 +77,20 @@ def tune(
     weights = np.array(list(initial_weights.values()), float)
     if not np.isfinite(weights).all() or not weights.any():
         raise TuningError(f"The initial weights must be finite and not all 0, but are {dict(initial_weights)}.")
+    if not set(on_trial) < set(names):
+        raise TuningError(f"The features on trial must be some of [{' '.join(names)}], not [{' '.join(on_trial)}].")
     if extra_features is None:
         settings.check_features(names)
     reference_set = ReferenceSet(references, metric)
     split = Split.of(len(references), held_out)
     reference_texts = [list(texts) for texts in references]
-    run = fingerprint(key, reference_texts, names, weights, asdict(settings), held_out, metric.name)
+    run = fingerprint(key, reference_texts, names, weights, asdict(settings), held_out, metric.name, on_trial)
     checkpoint = Checkpoint(folder, run)
     history = History(decode, names, reference_set, split, settings, checkpoint, folder)
-    _run_phases(history, normalised(weights), track)
+    if settings.scorer == "mert":
+        _run_mert(history, weights, np.isin(names, on_trial), track)
+    else:
+        _run_phases(history, normalised(weights), track)
 
     best = history.best
     log.info("Keeping iteration %d.", history.best_iteration)
@@ -117,12 +125,31 @@ def _run_phases(history: History, weights: np.ndarray, track: Track) -> None:
     settings = history.settings
     if settings.hinge:
         hinge_phase(history, weights, track)
-    elif settings.in_search and settings.scorer != "mert":
-        network_iterations = min(_NETWORK_ITERATIONS, (settings.iterations + 1) // 2)
-        pool = linear_phase(history, weights, settings.iterations - network_iterations, track)
-        network_phase(history, pool, network_iterations, track)
-    else:
-        linear_phase(history, weights, settings.iterations, track)
+        return
+    network_iterations = min(_NETWORK_ITERATIONS, (settings.iterations + 1) // 2) if settings.in_search else 0
+    learner = ExpectedScoreLearner(history, weights)
+    linear_phase(history, learner, settings.iterations - network_iterations, track)
+    if network_iterations:
+        network_phase(history, learner.pool, network_iterations, track)
+
+
+def _run_mert(history: History, weights: np.ndarray, on_trial: np.ndarray, track: Track) -> None:
+    """MERT's luck is larger than most features' gain. So those `on_trial` join a finished tuning, and must beat it."""
+    learner = MertLearner(history, weights, on_trial)
+    linear_phase(history, learner, history.settings.iterations, track)
+    if not on_trial.any():
+        return
+    plain, plain_iteration = history.best, history.best_iteration
+    _, plain_score = _scorer_of_best_iteration(history)
+
+    log.info("Now also tuning %s.", " ".join(np.array(history.names)[on_trial]))
+    learner.release(np.array(list(plain.search.weights.values())))
+    learner.learn()
+    linear_phase(history, learner, history.settings.iterations - 1, track)
+    # Iterations are compared by their first entries, and MBR may judge otherwise.
+    if history.best is plain or _scorer_of_best_iteration(history)[1] <= plain_score:
+        history.best, history.best_iteration = plain, plain_iteration
+        log.info("These features did not raise the dev score, so they weigh 0.")
 
 
 def _decoders_own(nbest: NbestList, dropped: Sequence[str]) -> NbestList:

@@ -1,7 +1,8 @@
 """Linear search weights by the expected corpus score of pooled lists (Smith and Eisner 2006; Rosti et al. 2010).
 
 The objective has many near-equal optima, and a few changed entries lead to another one. So the weights are the mean
-of fits on several halves of the sentences. The halves are fixed, and the weights do not depend on the seed.
+of fits on several halves of the sentences. The seed draws the halves, and they stay the same through a tuning, so
+that the weights can settle.
 """
 
 from collections.abc import Iterator
@@ -40,7 +41,7 @@ class ExpectedScore:
         return float(value), (self._inputs @ (gains * posterior)).astype(np.float64)
 
 
-def learn_weights(lists: Lists, start: np.ndarray, scales: np.ndarray) -> np.ndarray:
+def learn_weights(lists: Lists, start: np.ndarray, scales: np.ndarray, seed: int) -> np.ndarray:
     """Normalised weights for `lists`. `scales` are the features' deviations within a list.
 
     A feature with scale 0 keeps its share of the weight, since the lists say nothing of it.
@@ -51,7 +52,7 @@ def learn_weights(lists: Lists, start: np.ndarray, scales: np.ndarray) -> np.nda
     standard = start[varying] * scales[varying]
     standard *= 3 / (np.linalg.norm(standard) or 1.0)
     directions = []
-    for half in _halves(lists):
+    for half in _halves(lists, seed):
         inputs = half.centred(half.inputs[:, varying]) / scales[varying].astype(np.float32)
         fitted = _fit(ExpectedScore(half, inputs), standard, len(lists))
         if (norm := np.linalg.norm(fitted)) >= _NO_PREFERENCE:
@@ -66,12 +67,12 @@ def learn_weights(lists: Lists, start: np.ndarray, scales: np.ndarray) -> np.nda
     return normalised(weights + direction * length_bonus(lists, scores, lengths))
 
 
-def _halves(lists: Lists) -> Iterator[Lists]:
+def _halves(lists: Lists, seed: int) -> Iterator[Lists]:
     """Each sentence is in equally many."""
     if len(lists) < 2:
         yield lists
         return
-    rng = np.random.default_rng(0)
+    rng = np.random.default_rng(seed)
     for _ in range(_HALVINGS):
         in_first = rng.permutation(len(lists)) % 2 == 0
         yield lists.where(in_first)

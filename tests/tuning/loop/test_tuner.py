@@ -211,3 +211,48 @@ def test_a_decoder_that_does_not_fit_is_refused(made_up):
         tune(lambda search: candidates[:2], references, UNTUNED)
     with pytest.raises(TuningError, match=r"\[a b\].*\[a b c\]"):
         tune(lambda search: candidates, references, {"a": 1, "b": 1})
+
+
+def test_the_seed_varies_the_search_weights(made_up):
+    candidates, references = made_up(linear, sentences=30)
+
+    def weights(seed):
+        settings = TuningSettings(scorer="linear", iterations=3, seed=seed)
+        return tune(Decoder(candidates), references, UNTUNED, settings).weights
+
+    assert weights(1) == weights(1) != weights(2)
+
+
+def without_b(decode):
+    def decode_without(search):
+        lists = decode(Search({**search.weights, "b": 0.0}))
+        return [NbestList(one.hypotheses, one.columns(("a", "c")), one.totals, ("a", "c")) for one in lists]
+
+    return decode_without
+
+
+@pytest.mark.parametrize("mbr", [False, True])
+@pytest.mark.parametrize("seed", range(4))
+def test_a_useless_feature_on_trial_never_lowers_merts_dev_score(made_up, seed, mbr):
+    noise = np.random.default_rng(seed)
+    candidates, references = made_up(lambda x: x[:, 0] + noise.normal(size=len(x)), sentences=25, seed=seed)
+    settings = TuningSettings(scorer="mert", iterations=2, seed=seed, mbr=mbr)
+    plain = tune(without_b(Decoder(candidates)), references, {"a": 0.5, "c": 3.0}, settings)
+    tried = tune(Decoder(candidates), references, UNTUNED, settings, on_trial=["b"])
+    first_stage = tried.iterations[: len(plain.iterations)]
+    assert [one.weights for one in first_stage] == [{**one.weights, "b": 0} for one in plain.iterations]
+    assert tried.dev_bleu >= plain.dev_bleu
+    assert tried.dev_bleu > plain.dev_bleu or tried.weights["b"] == 0
+
+
+def test_a_useful_feature_on_trial_gets_its_weight(made_up):
+    candidates, references = made_up(linear, sentences=60)
+    result = tune(Decoder(candidates), references, UNTUNED, TuningSettings(scorer="mert"), on_trial=["b"])
+    assert result.weights == pytest.approx({"a": 0.75, "b": -0.25, "c": 0}, abs=0.1)
+
+
+@pytest.mark.parametrize("names", [["d"], NAMES], ids=["unknown", "all"])
+def test_features_on_trial_are_some_of_the_decoders(made_up, names):
+    candidates, references = made_up(linear, sentences=2)
+    with pytest.raises(TuningError, match=r"on trial must be some of \[a b c\]"):
+        tune(Decoder(candidates), references, UNTUNED, on_trial=names)

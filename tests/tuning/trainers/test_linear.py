@@ -69,7 +69,7 @@ def test_finds_the_true_weights_and_leaves_a_constant_feature_alone(made_up, met
     if method == "mert":
         weights = mert(lists, start, np.random.default_rng(0))
     else:
-        weights = learn_weights(lists, start, lists.deviations(lists.inputs))
+        weights = learn_weights(lists, start, lists.deviations(lists.inputs), seed=1)
     assert weights == pytest.approx([0.6, -0.2, 0, 0.2], abs=0.06)
 
 

@@ -1,0 +1,74 @@
+"""The two ways to learn linear weights from the pooled lists of all iterations."""
+
+from abc import ABC, abstractmethod
+
+import numpy as np
+
+from tuning.loop.history import Decoded, History
+from tuning.pool import Lists, merge
+from tuning.runtime import one_blas_thread
+from tuning.trainers.linear import angle, learn_weights, within_trust
+from tuning.trainers.mert import mert, normalised
+
+_TRUSTED_DEGREES = 35.0
+_CONVERGED_DEGREES = 2.0
+_SMALLEST_MERT_GAIN = 0.01
+
+
+class Learner(ABC):
+    pool: Lists
+    is_steady: bool
+    """Whether its weights approach their goal step by step, so that a later iteration is the better one."""
+
+    def __init__(self, history: History, weights: np.ndarray) -> None:
+        self.weights, self.converged = weights, False
+        self._history, self._empty = history, True
+
+    def add(self, decoded: Decoded) -> None:
+        lists = decoded.contenders().where(self._history.split.training)
+        self.pool = lists if self._empty else merge(self.pool, lists)
+        self._latest, self._empty = lists, False
+
+    @abstractmethod
+    def learn(self) -> None:
+        """Move `weights` on, and note whether they have `converged`."""
+
+
+class ExpectedScoreLearner(Learner):
+    is_steady = True
+
+    def learn(self) -> None:
+        pool, old = self.pool, self.weights
+        with one_blas_thread():
+            scales = self._latest.deviations(self._latest.inputs)
+            if not scales.all():
+                scales = np.where(scales > 0, scales, pool.deviations(pool.inputs))
+            goal = learn_weights(pool, old, scales, self._history.settings.seed)
+        self.weights = within_trust(old, goal, scales, _TRUSTED_DEGREES)
+        self.converged = angle(old, self.weights, scales) < _CONVERGED_DEGREES
+
+
+class MertLearner(Learner):
+    """The columns `held`, a mask, weigh 0 until `release`. Till then it learns as if the lists lacked them."""
+
+    is_steady = False
+
+    def __init__(self, history: History, weights: np.ndarray, held: np.ndarray) -> None:
+        super().__init__(history, normalised(np.where(held, 0, weights)))
+        self._rng = np.random.default_rng(history.settings.seed)
+        self._held = held
+
+    def release(self, weights: np.ndarray) -> None:
+        """Go on from `weights`, with every column."""
+        self.weights, self._held = weights, np.zeros(len(weights), bool)
+
+    def learn(self) -> None:
+        free = ~self._held
+        pool = self.pool.without_inputs(np.flatnonzero(self._held).tolist())
+        old = self.weights[free]
+        with one_blas_thread():
+            new = mert(pool, old, self._rng)
+            gain = pool.merit(pool.inputs @ new) - pool.merit(pool.inputs @ old)
+        self.weights = np.zeros(len(free))
+        self.weights[free] = new
+        self.converged = gain < _SMALLEST_MERT_GAIN
