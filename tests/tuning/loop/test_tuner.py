@@ -178,11 +178,15 @@ def test_a_checkpoint_that_is_damaged_at_the_same_size_is_made_again(rerun, tmp_
 
 def test_extra_features_are_asked_for_once_and_reach_only_the_reranker(made_up):
     candidates, references = made_up(lambda x: np.sin(99 * x[:, 0]), sentences=60)
+    right_words = {word for texts in references for text in texts for word in text.split()}
     calls = []
+
+    def wrong_words(text):
+        return sum(word not in right_words for word in text.split())
 
     def errors(lists):
         calls.append(lists)
-        return [nbest.with_features(["errors"], [text.count("x") for text in nbest.hypotheses]) for nbest in lists]
+        return [nbest.with_features(["errors"], list(map(wrong_words, nbest.hypotheses))) for nbest in lists]
 
     settings = TuningSettings(scorer="linear", iterations=2)
     result = tune(Decoder(candidates), references, UNTUNED, settings, extra_features=errors)
