@@ -78,11 +78,16 @@ def with_context_table(ini: MosesIni, columns: TableColumns) -> MosesIni:
     return ini.with_joined_table(table.with_args({"fill": fill}), columns.initial_weights())
 
 
+def context_feature_names(columns: TableColumns) -> list[str]:
+    """As n-best lists name the context scores: in our table, or in the one that is joined to a user's."""
+    return columns.context_names(CONTEXT_TABLE if columns.context_only else TABLE)
+
+
 def feature_groups(columns: TableColumns) -> list[list[str]]:
     """For the grouped network: the columns of our table that a plain Moses table lacks. Others group by default."""
     groups = []
     if columns.context:
-        groups.append(columns.context_names(TABLE))
+        groups.append(context_feature_names(columns))
     if columns.corpora:
         groups.append(columns.provenance_names(TABLE))
     if columns.hierarchical:

@@ -6,7 +6,7 @@ from dataclasses import asdict
 import numpy as np
 
 from moses_ext.evaluation import METRICS
-from moses_ext.ini.initial import CONTEXT_TABLE, TABLE
+from moses_ext.ini.initial import context_feature_names
 from moses_ext.model.opening import Model
 from moses_ext.translation.choice import Choice
 from moses_ext.translation.engine import Engine
@@ -55,7 +55,7 @@ def _system(engine: Engine) -> list[str]:
 
 
 def _context(model: Model, effective: set[str]) -> list[str]:
-    names = model.columns.context_names(CONTEXT_TABLE if model.manifest.attached else TABLE)
+    names = context_feature_names(model.columns)
     features_by_encoder: dict[str, list[str]] = {}
     for name, column in zip(names, model.columns.context, strict=True):
         if name in effective:

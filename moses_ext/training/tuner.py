@@ -11,7 +11,7 @@ from typing import Any
 import tuning
 from moses_ext.decoders.base import DecoderOptions
 from moses_ext.ini.flags import parse_flags
-from moses_ext.ini.initial import CONTEXT_TABLE, PHRASE_PENALTY, TABLE, feature_groups
+from moses_ext.ini.initial import PHRASE_PENALTY, context_feature_names, feature_groups
 from moses_ext.ini.xml_input import XmlInput
 from moses_ext.model.draft import Draft
 from moses_ext.model.editing import editing
@@ -134,7 +134,7 @@ def _run_loop(engine: Engine, dev: DevSet, settings: TuningSettings, extended: b
     key = checkpoint_key(engine, dev)
     # A caller's code may have changed under the same names, so what it gave is never reused.
     runs_callers_code = bool(engine.user_features or engine.user_sources)
-    subword_weights, columns = engine.model.manifest.subword_weights, engine.model.columns
+    subword_weights = engine.model.manifest.subword_weights
     return tuning.tune(
         decode,
         dev.references,
@@ -144,7 +144,7 @@ def _run_loop(engine: Engine, dev: DevSet, settings: TuningSettings, extended: b
         extra_features=extend if extended else None,
         extra_key=None if runs_callers_code else fingerprint(engine.feature_names(), subword_weights),
         dispensable=SUBWORD_NAMES if subword_weights else (),
-        on_trial=columns.context_names(CONTEXT_TABLE if columns.context_only else TABLE),
+        on_trial=context_feature_names(engine.model.columns),
         folder=checkpoints,
         key=key,
         track=track,
