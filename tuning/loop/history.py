@@ -64,9 +64,14 @@ class Decoded:
     nbest_lists: Sequence[NbestList]
     lists: Lists
 
+    @property
+    def weights(self) -> np.ndarray:
+        """The search's, in the order of the lists' inputs."""
+        return np.array(list(self.search.weights.values()))
+
     def contenders(self) -> Lists:
         """Without the entries that a hidden penalty keeps from winning under any weights."""
-        network = self.search.network or DenseNetwork.linear(np.array(list(self.search.weights.values())))
+        network = self.search.network or DenseNetwork.linear(self.weights)
         totals = np.concatenate([nbest.totals for nbest in self.nbest_lists])
         if np.ptp(self.lists.centred(totals)) < HIDDEN_PENALTY / 2:
             return self.lists

@@ -50,7 +50,7 @@ def network_phase(history: History, pool: Lists, iterations: int, track: Track) 
     from tuning.trainers.expected_score import train_expected_score
 
     settings, inputs = history.settings, Inputs(history.names)
-    weights = np.array(list(history.best.search.weights.values()))
+    weights = history.best.weights
     everything, allowed = Split.of(len(pool), 0), visible(inputs, settings)
     pool = pool.top(np.einsum("nf,f->n", pool.inputs, weights), _NETWORK_POOL_ENTRIES)
     for _ in track(range(iterations), "Tuning the network"):

@@ -143,7 +143,7 @@ def _run_mert(history: History, weights: np.ndarray, on_trial: np.ndarray, track
     _, plain_score = _scorer_of_best_iteration(history)
 
     log.info("Now also tuning %s.", " ".join(np.array(history.names)[on_trial]))
-    learner.release(np.array(list(plain.search.weights.values())))
+    learner.release(plain.weights)
     learner.learn()
     linear_phase(history, learner, history.settings.iterations - 1, track)
     # Iterations are compared by their first entries, and MBR may judge otherwise.
