@@ -28,7 +28,13 @@ class Beam {
  public:
   using Item = Hypothesis<State>;
   Beam(const Scoring& scoring, const SearchSettings& settings, Forest& forest)
-      : settings_(settings), forest_(forest), width_(scoring.network ? scoring.width() : 0) {}
+      : settings_(settings), forest_(forest), width_(scoring.network ? scoring.width() : 0) {
+    // On a short sentence, growing these step by step is a noticeable cost.
+    size_t expected = 2 * std::min(settings.pop_limit, kMostReservedPops);
+    pool_.reserve(expected);
+    places_.reserve(expected);
+    queue_.reserve(expected);
+  }
 
   const float* features(const Item& item) const { return kept_features_.data() + item.features; }
   uint32_t store_features(const float* values) {
@@ -62,6 +68,7 @@ class Beam {
     bool operator<(const Waiting& other) const { return rank < other.rank; }
   };
   static constexpr uint32_t kUnbuilt = 1u << 31;
+  static constexpr size_t kMostReservedPops = 1000;
 
   template <class Cubes>
   uint32_t build(Cubes& cubes, uint32_t cube, Corner corner) {
@@ -98,6 +105,7 @@ class Beam {
       if (++pops == settings_.pop_limit) break;
       auto [cube, corner] = places_[item];
       Corner extent = cubes.extent(cube);
+#pragma GCC unroll 3  // which keeps the corners in registers
       for (int axis = 0; axis < 3; ++axis) {
         Corner next = corner;
         if (++next[axis] == extent[axis]) continue;
