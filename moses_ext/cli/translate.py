@@ -50,7 +50,8 @@ def translate(
     from moses_ext.translation.reports import as_json, as_nbest
     from moses_ext.translation.translator import translate_lines
     from moses_ext.translation.words import reporting_unknown_words
-    from moses_ext.util.parallel import as_they_come
+    from moses_ext.util.blas import one_blas_thread
+    from moses_ext.util.parallel import as_they_come, is_at_hand, with_pause_before_fault
 
     opened = moses_ext.Model(model)
     if nbest_out:
@@ -68,10 +69,14 @@ def translate(
         results = track(translate_lines(engine, choice, lines, str(input)), "Translating", len(lines))
     else:
         source, name = standard_input(), "standard input"
-        results = translate_lines(engine, choice, as_they_come(plain_lines(stream_lines(source, name), name)), name)
+        given = plain_lines(stream_lines(source, name), name)
+        # A redirected file never keeps us waiting, so it is spared the cost of a reading thread.
+        paced = with_pause_before_fault(given) if is_at_hand(source) else as_they_come(given)
+        results = translate_lines(engine, choice, paced, name)
         if not source.isatty():
             results = track(results, "Translating")
-    with _lists_file(nbest_out) if nbest_out else nullcontext() as lists:
+    # The process is ours, so BLAS is limited once and not for each block.
+    with one_blas_thread(engine.blas_libraries), _lists_file(nbest_out) if nbest_out else nullcontext() as lists:
         for number, result in enumerate(reporting_unknown_words(results)):
             if lists:
                 lists.write(as_nbest(opened, number, result, choice.columns).encode())

@@ -79,8 +79,17 @@ def blocks_between_pauses(items: Iterable[T], size: int) -> Iterator[list[T]]:
 def is_at_hand(items: Iterable[object]) -> bool:
     """Whether reading ahead is sure not to wait, as it would for a pipe or for a generator that awaits an answer."""
     if isinstance(items, io.IOBase):
-        return items.seekable()
+        return items.seekable() and not items.isatty()  # macOS calls a terminal seekable
     return length_hint(items) > 0
+
+
+def with_pause_before_fault(items: Iterable[T]) -> Iterator[T]:
+    """So that what came before a fault is still answered."""
+    try:
+        yield from items
+    except Exception:
+        yield PAUSE
+        raise
 
 
 def as_they_come(items: Iterable[T]) -> Iterator[T]:

@@ -75,6 +75,15 @@ def test_a_refused_line_is_named_and_nothing_takes_its_place(model, line, messag
     assert done.out in ("", "नमस्ते\n")
 
 
+@pytest.mark.parametrize("source", ["< input", "cat input |"], ids=["file", "pipe"])
+def test_lines_before_an_unreadable_one_are_answered(model, tmp_path, source):
+    (tmp_path / "input").write_bytes(b"Hello\n" * 20 + b"caf\xe9\nHello\n")
+    command = shlex.join([sys.executable, "-P", "-m", "moses_ext", "translate", str(model.absolute()), "--threads=2"])
+    done = subprocess.run(f"{source} {command}", shell=True, cwd=tmp_path, capture_output=True, encoding="utf-8")
+    assert done.returncode == 1 and "line 21: not valid UTF-8" in done.stderr
+    assert done.stdout == "नमस्ते\n" * 20
+
+
 def test_too_long_a_list_or_development_sentence_is_refused(model, save):
     assert "1 to 10,000 entries" in refusal("translate", model, "--nbest", 10_001, stdin="Hello\n")
     files = "--src", save("src", "a\n" + "a " * 513), "--ref", save("ref", "a\nb\n")
