@@ -102,7 +102,7 @@ def as_they_come(items: Iterable[T]) -> Iterator[T]:
 
     def read() -> None:
         try:
-            for item in items:
+            for item in with_pause_before_fault(items):
                 arrived.put(item)
         except Exception as error:
             failures.append(error)
@@ -118,7 +118,6 @@ def as_they_come(items: Iterable[T]) -> Iterator[T]:
         if item is _END:
             break
         yield item
-    yield PAUSE  # what came before a fault is still answered
     if failures:
         raise failures[0]
 
