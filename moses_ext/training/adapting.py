@@ -4,13 +4,16 @@ from dataclasses import replace
 
 import numpy as np
 
+from moses_ext.index.lookup import CorpusIndex
 from moses_ext.model.draft import Draft
 from moses_ext.model.opening import Model
-from moses_ext.text.escaping import unescape
-from moses_ext.text.learned.lines import Line
+from moses_ext.text.learned.word_rules import learn_word_rules
 from moses_ext.text.numbered import NumberedText
+from moses_ext.training.aligning_beside import realigned
+from moses_ext.training.dev_sets import DevSet
+from moses_ext.training.known_links import with_known_links
 from moses_ext.training.language_models import add_language_model, stored_shares
-from moses_ext.training.parts import AlignedCorpus, Sentences, add_index
+from moses_ext.training.parts import AlignedCorpus, add_index
 from moses_ext.training.preparation import RawCorpus
 from moses_ext.training.respelling import in_spelling_of
 from moses_ext.training.subcorpora import Subcorpora, subcorpora_of
@@ -19,51 +22,55 @@ from moses_ext.training.writing import add_writing
 from moses_ext.util.progress import log, step
 
 
-def adapt_to_references(draft: Draft, references: Sentences, threads: int | None = None) -> None:
-    """Respell the corpus if that was asked for, and mix the corpora's language models if they are still pooled."""
+def adapt_to_references(draft: Draft, dev: DevSet, threads: int | None = None) -> DevSet:
+    """Respell the corpus if that was asked for, and mix the corpora's language models if they are still pooled.
+
+    Gives `dev` as the model then tokenises it.
+    """
     if not (draft.manifest.respell_at_tuning or draft.manifest.corpora):
-        return
+        return dev
     model = Model.at(draft.folder, draft.manifest)
-    corpus = AlignedCorpus(model.index.source, model.index.target, model.index.alignment)
+    target = model.index.target
     subcorpora = subcorpora_of(draft, len(model.index))
-    text = _respelled(model, subcorpora, references, threads) if draft.manifest.respell_at_tuning else None
+    text = _respelled(model, subcorpora, dev, threads) if draft.manifest.respell_at_tuning else None
     draft.update(respell_at_tuning=False)
     if text:
-        corpus = replace(corpus, target=NumberedText.of(text.target))
+        corpus = _with_links(draft, model.index, text, threads)
+        target = corpus.target
         add_index(draft, corpus, model.index.extraction, threads)
         add_writing(draft, text, corpus)
         add_unknown_words(draft, text, corpus)
+        dev = dev.tokenised_by(Model.at(draft.folder, draft.manifest))
         if any(role.startswith("neural") for role in draft.manifest.parts):
             log.warning("The neural models know the old spelling. Run `add-neural` and tune again.")
     if model.language_model and draft.manifest.lm_from_corpus:
         is_pooled = bool(draft.manifest.corpora) and not stored_shares(model.part("lm"))
         if text or is_pooled:
-            add_language_model(draft, corpus.target, subcorpora, model.language_model.order, references)
+            add_language_model(draft, target, subcorpora, model.language_model.order, dev.first_references())
+    return dev
 
 
-def _respelled(model: Model, subcorpora: Subcorpora, references: Sentences, threads: int | None) -> RawCorpus | None:
-    """The model's pairs with the same source tokens and links; None if no line changes."""
-    index, segments, scanners = model.index, model.segments, model.reading_rules.scanners
+def _respelled(model: Model, subcorpora: Subcorpora, dev: DevSet, threads: int | None) -> RawCorpus | None:
+    """The model's pairs, row for row; None if no line changes."""
+    rows, segments = np.arange(len(model.index)), model.segments
     assert segments
-    sources, targets = map(list, zip(*(segments[row] for row in range(len(index))), strict=True))
-    dev = [unescape(" ".join(tokens)) for tokens in references]
-    lines = in_spelling_of(dev, sources, targets, subcorpora, model.tgt_lang)
+    sources, targets = map(list, zip(*(segments[row] for row in rows.tolist()), strict=True))
+    lines = in_spelling_of([texts[0] for _, texts in dev.written], sources, targets, subcorpora, model.tgt_lang)
     if lines == targets:
         return None
     with step("Tokenising"):
-        scanned = scanners.scan_all(sources, lines, threads)
-    tokens = list(index.target)
-    for row, pair in enumerate(scanned):
-        if len(pair.target.tokens) == len(tokens[row]):
-            tokens[row] = _with_words_of(pair.target, tokens[row])
-        else:  # its links would no longer fit
-            lines[row], scanned[row] = targets[row], scanners.scan((sources[row], targets[row]))
-    rows = np.arange(len(index))
-    return RawCorpus(
-        list(index.source), tokens, index.alignment, rows, (), (), model.reading_rules, (sources, lines), scanned, ()
-    )
+        rules = replace(model.reading_rules, target=learn_word_rules(lines, model.tgt_lang))
+        scanned = rules.scanners.scan_all(sources, lines, threads)
+    tokens = [rules.slots.pair_tokens(pair.source, pair.target) for pair in scanned]
+    source, target, slot_links = zip(*tokens, strict=True)
+    return RawCorpus(source, target, None, rows, (), (), rules, (sources, lines), scanned, slot_links)
 
 
-def _with_words_of(line: Line, tokens: list[str]) -> list[str]:
-    """Numbers and literals keep their class tokens."""
-    return [token if position in line.kinds else line.tokens[position] for position, token in enumerate(tokens)]
+def _with_links(draft: Draft, index: CorpusIndex, text: RawCorpus, threads: int | None) -> AlignedCorpus:
+    """Those of the `index`, except in the pairs whose target now has more or fewer words."""
+    source, target, links = NumberedText.of(text.source), NumberedText.of(text.target), index.alignment
+    if recut := np.flatnonzero(np.diff(target.starts) != np.diff(index.target.starts)).tolist():
+        fresh = realigned(draft, source, target, recut, 1, threads)
+        links = links.with_rows({row: map(tuple, fresh[number].tolist()) for number, row in enumerate(recut)})
+        links = with_known_links(links, text)
+    return AlignedCorpus(source, target, links)

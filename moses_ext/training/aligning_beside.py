@@ -1,4 +1,6 @@
-"""Word links for pairs that are added to a model."""
+"""Word links for pairs that are added to a model, or changed in it."""
+
+from collections.abc import Sequence
 
 import numpy as np
 from numpy.typing import NDArray
@@ -22,16 +24,32 @@ def aligned_beside(
     prefix: str = "",
 ) -> Alignment:
     """A few pairs cannot be aligned alone, so old pairs that have their words join them, and some others."""
-    random = np.random.default_rng(seed)
-    samples = [
-        _rows_with_words_of(new_source, index.source, random),
-        _rows_with_words_of(new_target, index.target, random),
-        random.permutation(len(index))[:_FEWEST_OLD_PAIRS],
-    ]
-    old_rows = np.unique(np.concatenate(samples)).tolist()
+    old_rows = _companions(new_source, new_target, index.source, index.target, seed).tolist()
     source = [*new_source, *(index.source[row] for row in old_rows)]
     target = [*new_target, *(index.target[row] for row in old_rows)]
     return aligned(draft, source, target, "eflomal", seed, threads, prefix).select(np.arange(len(new_source)))
+
+
+def realigned(
+    draft: Draft, source: NumberedText, target: NumberedText, rows: Sequence[int], seed: int, threads: int | None
+) -> Alignment:
+    """Links for some `rows` of a corpus, which are in order."""
+    companions = _companions([source[row] for row in rows], [target[row] for row in rows], source, target, seed)
+    together = np.union1d(rows, companions)
+    sources, targets = ([side[row] for row in together.tolist()] for side in (source, target))
+    return aligned(draft, sources, targets, "eflomal", seed, threads).select(np.searchsorted(together, rows))
+
+
+def _companions(
+    new_source: Sentences, new_target: Sentences, source: NumberedText, target: NumberedText, seed: int
+) -> NDArray[np.intp]:
+    random = np.random.default_rng(seed)
+    samples = [
+        _rows_with_words_of(new_source, source, random),
+        _rows_with_words_of(new_target, target, random),
+        random.permutation(len(source))[:_FEWEST_OLD_PAIRS],
+    ]
+    return np.unique(np.concatenate(samples))
 
 
 def _rows_with_words_of(sentences: Sentences, text: NumberedText, random: np.random.Generator) -> NDArray[np.intp]:

@@ -1,7 +1,7 @@
 """The sentences that a model is tuned on, read from the user's files and tokenised as the model does it."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from os import PathLike
 from pathlib import Path
 
@@ -24,12 +24,18 @@ class DevSet:
     sentences: list[Sentence]
     references: list[list[str]]
     """For each sentence, its references as tokens joined by spaces."""
+    written: list[tuple[str, list[str]]]
+    """For each sentence, its text without markup, and its references as the user wrote them."""
     held_out: int = 0
     """The last so many sentences only choose settings."""
 
     def first_references(self) -> list[list[str]]:
         """As tokens."""
         return [texts[0].split() for texts in self.references]
+
+    def tokenised_by(self, model: Model) -> "DevSet":
+        """For a model that cuts the source as before, but perhaps not the target."""
+        return replace(self, references=_reference_tokens(model, self.written))
 
 
 @dataclass(frozen=True)
@@ -51,7 +57,8 @@ class DevFiles:
             return dev
         second = _read_set(model, xml, self.held_out_src, self.held_out_refs, self.tgt_lang)
         lines, sentences = dev.lines + second.lines, dev.sentences + second.sentences
-        return DevSet(lines, sentences, dev.references + second.references, len(second.sentences))
+        references, written = dev.references + second.references, dev.written + second.written
+        return DevSet(lines, sentences, references, written, len(second.sentences))
 
     def _source_and_references(self, model: Model) -> tuple[StrPath, StrPath | Sequence[StrPath]]:
         if self.src:
@@ -79,7 +86,7 @@ def _read_set(
     target = target_code(model.manifest.languages[1], tgt_lang)
     parallel = read_source_and_references(Path(src), paths, model.src_lang, target)
     (lines,), streams = parallel.texts, parallel.references
-    kept_lines, sentences, references = [], [], []
+    kept_lines, sentences, written = [], [], []
     for number, (line, *translations) in enumerate(zip(lines, *streams, strict=True), 1):
         source = read_line(model, xml, line, src, number, whole=True)
         tokens, plain = source.tokens, text_of(model, xml, line, src, number)
@@ -93,8 +100,12 @@ def _read_set(
         if tokens:
             kept_lines.append(line)
             sentences.append(whole_sentence(source))
-            references.append([" ".join(model.codec.reference_tokens(text, plain)) for text in translations])
+            written.append((plain, translations))
     if not sentences:
         raise InputError(f"{src} has no text.")
     warn_of_training_sentences(sum(is_training_sentence(model, tokens_of(one)) for one in sentences), src)
-    return DevSet(kept_lines, sentences, references)
+    return DevSet(kept_lines, sentences, _reference_tokens(model, written), written)
+
+
+def _reference_tokens(model: Model, written: Sequence[tuple[str, Sequence[str]]]) -> list[list[str]]:
+    return [[" ".join(model.codec.reference_tokens(text, plain)) for text in texts] for plain, texts in written]

@@ -2,7 +2,7 @@
 
 import unicodedata
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from functools import cache
 
 import numpy as np
@@ -12,6 +12,7 @@ from moses_ext.text.learned.case import capitalised, first_letter_case, lower, u
 from moses_ext.text.learned.word_rules import learn_word_rules
 from moses_ext.training.spelling_rules import Rule, learn_rules, respelled
 from moses_ext.training.subcorpora import Subcorpora
+from moses_ext.training.typography import Typography, closed_up, describe_gaps
 from moses_ext.util.progress import log, step
 
 _MOST_WORDS = 30_000
@@ -21,20 +22,29 @@ def in_spelling_of(
     dev: Sequence[str], source: Sequence[str], target: Sequence[str], subcorpora: Subcorpora, language: str
 ) -> list[str]:
     """The lines of `target`, changed first by rules that hold for all of them, then by those of each corpus."""
-    lines, speller = list(target), _Speller(dev, source, language)
+    lines, speller, typography = list(target), _Speller(dev, source, language), Typography(dev, language)
     scopes = {"the corpus": list(range(len(lines)))}
     if len(subcorpora.names) > 1:
         scopes |= {name: np.flatnonzero(subcorpora.rows_of(name)).tolist() for name in subcorpora.names}
+
+    def change(changed: Mapping[int, str], report: str) -> None:
+        if count := sum(line != lines[row] for row, line in changed.items()):
+            log.info("Respelled %s lines of %s.", f"{count:,}", report)
+        for row, line in changed.items():
+            lines[row] = line
+
     with step("Comparing spellings"):
+        # Spaces come first, since they may have cut words apart.
         for name, rows in scopes.items():
-            rules = speller.rules_for(lines[row] for row in rows)
-            if not rules:
-                continue
-            changed = {row: speller.rewritten(lines[row], source[row], rules) for row in rows}
-            count = sum(line != lines[row] for row, line in changed.items())
-            log.info("Respelled %s lines of %s: %s.", f"{count:,}", name, ", ".join(map(str, rules)))
-            for row, line in changed.items():
-                lines[row] = line
+            if gaps := typography.needless_gaps(lines[row] for row in rows):
+                change({row: closed_up(lines[row], gaps) for row in rows}, f"{name}: {describe_gaps(gaps)}")
+        for name, rows in scopes.items():
+            if rules := speller.rules_for(lines[row] for row in rows):
+                rewritten = {row: speller.rewritten(lines[row], source[row], rules) for row in rows}
+                change(rewritten, f"{name}: {', '.join(map(str, rules))}")
+        with_apostrophes = dict(enumerate(map(typography.with_apostrophes, lines)))
+        change(with_apostrophes, f"the corpus: {typography.apostrophe} as the apostrophe")
+        change(dict(enumerate(map(typography.with_capital, lines, source))), "the corpus: a capital at the start")
     return lines
 
 

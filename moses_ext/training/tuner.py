@@ -86,7 +86,7 @@ def tune_draft(
     options = replace(options, flags=(*recipe.flags, *options.flags))
     dev = files.read(model, XmlInput.of(model.system(options.flags, tuned=False).ini))
     settings = settings or recipe.tuning
-    adapt_to_references(draft, dev.first_references(), options.threads)
+    dev = adapt_to_references(draft, dev, options.threads)
     if draft.manifest.subwords and not settings.in_search:
         tune_subword_system(draft, dev, settings, options)
     model = Model.at(draft.folder, draft.manifest)

@@ -1,6 +1,10 @@
 """Models that are taught a few pairs, for tests of how text is read and written."""
 
 import moses_ext
+from moses_ext.ini.xml_input import XmlInput
+from moses_ext.model.editing import editing
+from moses_ext.training.adapting import adapt_to_references
+from moses_ext.training.dev_sets import DevFiles
 
 SETTINGS = moses_ext.TrainingSettings(context="none", lm_order=3)
 
@@ -23,6 +27,14 @@ def teach(folder, languages, pairs, settings=SETTINGS, links=None):
         settings=settings,
         threads=1,
     )
+
+
+def adapted(model, source, reference):
+    """The model and the dev set after the first stage of tuning, which changes no weight."""
+    dev = DevFiles(source, reference).read(model, XmlInput.of(model.system(()).ini))
+    with editing(model.folder) as draft:
+        dev = adapt_to_references(draft, dev)
+    return moses_ext.Model(model), dev
 
 
 def translated(model, *lines, options=None):

@@ -2,13 +2,12 @@
 
 import numpy as np
 import pytest
+from teaching import adapted
 from toy import toy_rows, write_rows
 
 import moses_ext
 from moses_ext import InputError
-from moses_ext.model.editing import editing
 from moses_ext.tables.provenance import load_labels
-from moses_ext.training.adapting import adapt_to_references
 from moses_ext.training.grouping import found_groups
 from moses_ext.training.language_models import stored_shares
 from moses_ext.training.subcorpora import Subcorpora
@@ -82,9 +81,8 @@ def test_the_language_model_is_mixed_for_the_development_text(mixed, pooled, dat
 
 def test_a_pooled_language_model_is_mixed_for_references_as_train_would_have(mixed, pooled, data, tmp_path):
     model = pooled.copy_to(tmp_path / "model")
-    with editing(model.folder) as draft:
-        adapt_to_references(draft, [line.split() for line in data.dev["tgt"].read_text().splitlines()])
-    assert moses_ext.Model(model).manifest.part("lm").content() == mixed.manifest.part("lm").content()
+    model, _ = adapted(model, data.dev["src"], data.dev["tgt"])
+    assert model.manifest.part("lm").content() == mixed.manifest.part("lm").content()
 
 
 def test_added_pairs_join_the_most_trusted_corpus_or_the_named_one(mixed, tmp_path):

@@ -3,11 +3,10 @@
 import random
 
 import pytest
+from teaching import adapted, teach, translated
 from toy import write_rows
 
 import moses_ext
-from moses_ext.model.editing import editing
-from moses_ext.training.adapting import adapt_to_references
 from moses_ext.training.respelling import in_spelling_of
 from moses_ext.training.spelling_rules import Rule, learn_rules
 from moses_ext.training.subcorpora import Subcorpora
@@ -71,10 +70,49 @@ def test_a_respelled_model_writes_as_the_development_text_does(train, files):
 def test_without_development_text_the_references_of_tuning_serve(train, files):
     model = train({**files, "dev": None}, **SETTINGS)
     assert not writes_the_new_spelling(model)
-    with editing(model.folder) as draft:
-        adapt_to_references(draft, [[word] for word in DEV_WORDS])
-    adapted = moses_ext.Model(model)
-    assert writes_the_new_spelling(adapted)
-    assert [adapted.segments[row][1] for row in range(len(WORDS))] == [f"{word} 25" for word in WORDS]
-    assert set(WORDS) <= set(adapted.language_model.vocabulary.words())
-    assert not adapted.manifest.respell_at_tuning
+    model, _ = adapted(model, files["dev"], files["dev"])
+    assert writes_the_new_spelling(model)
+    assert [model.segments[row][1] for row in range(len(WORDS))] == [f"{word} 25" for word in WORDS]
+    assert set(WORDS) <= set(model.language_model.vocabulary.words())
+    assert not model.manifest.respell_at_tuning
+
+
+def rewritten(line, dev_line, source="Source", others=()):
+    lines = [line] * 10 + list(others)
+    return in_spelling_of([dev_line] * 10, [source] * len(lines), lines, Subcorpora.single(len(lines)), "aym")[0]
+
+
+@pytest.mark.parametrize(
+    ("line", "dev_line", "wanted"),
+    [
+        ("¿ Kuna , ( jisa ) ?", "¿Mä, pä?", "¿Kuna, (jisa)?"),
+        ("Uñt ’ ayi yanapt 'a", "Mä jisk'a", "Uñt'ayi yanapt'a"),
+        ("Ko'ame 'eso' ke", "Mä a’li", "Ko’ame 'eso' ke"),
+        ("¡kuna jisa!", "Mä", "¡Kuna jisa!"),
+        ("Oui , non ?", "Un, deux ?", "Oui, non ?"),
+        ("Ye' tso' .", "Ie' dör.", "Ye' tso'."),
+        ("Kuna .5 - jisa .", "Mä-pä.", "Kuna .5 - jisa."),
+    ],
+    ids=["marks", "cut words", "apostrophe", "capital", "French", "a final letter", "numbers and dashes"],
+)
+def test_spaces_apostrophes_and_capitals_follow_the_development_text(line, dev_line, wanted):
+    assert rewritten(line, dev_line) == wanted
+
+
+def test_a_line_stays_without_clear_evidence():
+    assert rewritten("Kuna , jisa .", "Mä , pä .") == "Kuna , jisa ."
+    assert rewritten("Kuna , jisa .", "Mä pä") == "Kuna , jisa ."
+    assert rewritten("Kuna : jisa", "Mä: pä", others=["Kuna: jisa"] * 90) == "Kuna : jisa"
+    assert rewritten("kuna", "Mä", source="source") == "kuna"
+
+
+def test_words_that_a_tokeniser_cut_apart_are_joined_and_aligned_again(tmp_path):
+    sentences = [_chance.sample(WORDS[:30], 3) for _ in range(300)]
+    sources = [" ".join(f"s{word}s" for word in words) + "." for words in sentences]
+    cut = [" ".join(f"{word[:2]} ’ {word[2:]}" for word in words) + " ." for words in sentences]
+    whole = [" ".join(f"{word[:2]}'{word[2:]}" for word in words) + "." for words in sentences]
+    model = teach(tmp_path, "es aym", zip(sources[20:], cut[20:], strict=True), moses_ext.TrainingSettings(**SETTINGS))
+    dev = write_rows(tmp_path / "dev", zip(sources[:20], whole[:20], strict=True))
+    model, tokenised = adapted(model, dev["src"], dev["tgt"])
+    assert translated(model, *sources[:20]) == whole[:20]
+    assert {len(tokens) for tokens in tokenised.first_references()} == {4}
