@@ -119,6 +119,10 @@ class SentenceSpace:
             self._write(new_sentences, temporary, track)
         return self.load(folder)
 
+    def of_corpus(self, sentences: Sentences, folder: str | os.PathLike[str]) -> "SentenceSpace":
+        """A space of `sentences` alone under this one's encoder, in a new or empty folder."""
+        return replace(self, _vectors=None, _size=0).extended(sentences, folder)
+
     def _write(self, added: Sentences, folder: Path, track: Track) -> None:
         """Store this space in `folder`, with the sentences `added` after those that it has."""
         encoder = self.encoder

@@ -2,7 +2,8 @@
 
 import logging
 from collections.abc import Mapping, Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
+from typing import NamedTuple
 
 import numpy as np
 
@@ -14,16 +15,28 @@ from tuning.mbr import head_gains
 from tuning.metrics import DEFAULT_METRIC
 from tuning.metrics.base import Metric
 from tuning.nbest import NbestList, feature_labels, rows_with_totals
-from tuning.pool import HIDDEN_PENALTY, Lists, merge
+from tuning.pool import Lists, merge
+from tuning.pretraining import Pretrained
 from tuning.reliability import RELIABILITY_NAMES, Evidence
 from tuning.runtime import Track, one_blas_thread, untracked
 from tuning.scorer import DenseNetwork, Scorer
 from tuning.settings import TuningSettings, metric_to_tune_for
 from tuning.trainers.masks import visible
 from tuning.trainers.mert import mert
+from tuning.trainers.starts import decoders_ranking, decoders_weights
 
 log = logging.getLogger("tuning")
 _MOST_LISTS_WITH_KEPT_GAINS = 3000
+
+
+@dataclass(frozen=True)
+class Plan:
+    """How a scorer is trained, whatever its lists."""
+
+    split: Split
+    settings: TuningSettings
+    track: Track
+    pretrained: Pretrained | None = None
 
 
 def fit(
@@ -45,14 +58,13 @@ def fit(
     settings = settings or TuningSettings()
     reference_set = ReferenceSet(references, metric_to_tune_for(settings, metric))
     split = Split.of(len(references), held_out)
-    scorer, _ = fit_and_validate(runs, reference_set, split, settings, track)
+    scorer, _ = fit_and_validate(runs, reference_set, Plan(split, settings, track))
     return scorer
 
 
-def fit_and_validate(
-    runs: Sequence[Sequence[NbestList]], references: ReferenceSet, split: Split, settings: TuningSettings, track: Track
-) -> tuple[Scorer, float]:
+def fit_and_validate(runs: Sequence[Sequence[NbestList]], references: ReferenceSet, plan: Plan) -> tuple[Scorer, float]:
     """The scorer, and its corpus score on the validation sentences."""
+    split, settings = plan.split, plan.settings
     metric, nbest_lists = references.metric, runs[-1]
     statistics = [references.statistics(run) for run in runs]
     relative = settings.relative and settings.scorer != "mert"
@@ -62,7 +74,7 @@ def fit_and_validate(
         gains = {}
         if relative:
             # Consensus and MBR both need these.
-            for nbest in track(nbest_lists[:_MOST_LISTS_WITH_KEPT_GAINS], "Comparing the entries"):
+            for nbest in plan.track(nbest_lists[:_MOST_LISTS_WITH_KEPT_GAINS], "Comparing the entries"):
                 gains[nbest] = head_gains(nbest.hypotheses, metric)
         evidence = None
         if relative and settings.reliability and not settings.hinge:
@@ -75,7 +87,7 @@ def fit_and_validate(
         latest = stacked[-1]
         first_entries = float(metric.corpus_score(latest.total(latest.starts[split.validation])))
         totals = np.concatenate([with_neutral_values(nbest.totals) for nbest in nbest_lists])
-        inputs, network, scores = _train_with_what_helps(stacked, totals, inputs, split, settings, track)
+        inputs, network, scores = _train_with_what_helps(stacked, totals, inputs, plan)
         if network is None and TOTAL in inputs.optional:
             # Such a scorer passes over entries without a total, so MBR is set without them.
             has_total = np.concatenate([np.isfinite(nbest.totals) for nbest in nbest_lists])
@@ -115,17 +127,17 @@ def _training_values(
 
 
 def _train_with_what_helps(
-    runs: list[Lists], totals: np.ndarray, inputs: Inputs, split: Split, settings: TuningSettings, track: Track
+    runs: list[Lists], totals: np.ndarray, inputs: Inputs, plan: Plan
 ) -> tuple[Inputs, DenseNetwork | None, np.ndarray]:
     """As `_train`, but the words' reliability stays among the inputs only if it clearly gains."""
-    network, scores = _train(runs, totals, inputs, split, settings, track)
+    network, scores = _train(runs, totals, inputs, plan)
     if inputs.reliability:
         columns = [inputs.varying.index(name) for name in RELIABILITY_NAMES]
         plain_runs = [run.without_inputs(columns) for run in runs]
         plain_inputs = replace(inputs, reliability=None)
-        plain_network, plain_scores = _train(plain_runs, totals, plain_inputs, split, settings, track)
-        rows = runs[-1].spread(split.validation)
-        if network and is_clearly_better(runs[-1].where(split.validation), scores[rows], plain_scores[rows]):
+        plain_network, plain_scores = _train(plain_runs, totals, plain_inputs, plan)
+        rows = runs[-1].spread(plan.split.validation)
+        if network and is_clearly_better(runs[-1].where(plan.split.validation), scores[rows], plain_scores[rows]):
             log.info("The references confirm some words more often than others, and the scorer goes by that too.")
         else:
             inputs, network, scores = plain_inputs, plain_network, plain_scores
@@ -134,17 +146,16 @@ def _train_with_what_helps(
     return inputs, network, scores
 
 
-def _train(
-    runs: list[Lists], totals: np.ndarray, inputs: Inputs, split: Split, settings: TuningSettings, track: Track
-) -> tuple[DenseNetwork | None, np.ndarray]:
+def _train(runs: list[Lists], totals: np.ndarray, inputs: Inputs, plan: Plan) -> tuple[DenseNetwork | None, np.ndarray]:
     """A network and its scores of the last run; or None and the decoder's `totals`, if those cannot be beaten."""
+    split, settings = plan.split, plan.settings
     if settings.scorer == "mert":
         return _by_mert(runs, totals, inputs, split, settings)
     network: DenseNetwork | None
     if settings.hinge:
         network, scores = _by_hinge(runs, inputs, split, settings)
     else:
-        network, scores = _by_expected_score(runs, totals, inputs, split, settings, track)
+        network, scores = _by_expected_score(runs, totals, inputs, plan)
     if network is not None and settings.set_length:
         return with_length_set(network, scores, runs[-1], split, visible(inputs, settings))
     return network, scores
@@ -154,7 +165,7 @@ def _by_mert(
     runs: list[Lists], totals: np.ndarray, inputs: Inputs, split: Split, settings: TuningSettings
 ) -> tuple[DenseNetwork, np.ndarray]:
     pool = merge(*runs).where(split.training)
-    weights = mert(pool, _decoder_weights(runs[-1], totals), np.random.default_rng(settings.seed))
+    weights = mert(pool, decoders_weights(runs[-1], totals), np.random.default_rng(settings.seed))
     log.info("MERT's weights: %s", _describe_weights(inputs.varying, weights))
     network = DenseNetwork.linear(weights)
     return network, network.score(runs[-1].inputs)
@@ -175,38 +186,45 @@ def _by_hinge(
 
 
 def _by_expected_score(
-    runs: list[Lists], totals: np.ndarray, inputs: Inputs, split: Split, settings: TuningSettings, track: Track
+    runs: list[Lists], totals: np.ndarray, inputs: Inputs, plan: Plan
 ) -> tuple[DenseNetwork | None, np.ndarray]:
-    """The scores are cross-validated."""
+    """The scores are cross-validated. Each new ranking is mixed with the one before, as far as that helps."""
     from tuning.trainers.expected_score import train_expected_score
 
-    latest = runs[-1]
-    if inputs.relative:
-        base = np.zeros(inputs.width)
-        base[inputs.varying.index(TOTAL)] = 1
-    else:
-        base = _decoder_weights(latest, totals)
-    trained = train_expected_score(runs, inputs, base, ~split.folds(settings.seed), settings, track)
-
-    # Both rankings get a deviation of 1 before they are mixed.
-    base = base / latest.scale_of(latest.inputs @ base)
-    base_scores = latest.inputs @ base
-    unit = 1 / latest.scale_of(trained.held_out_scores)
-    scores = trained.held_out_scores * unit
-    rows = latest.spread(split.validation)
-    share = reranker_share(latest.where(split.validation), scores[rows], base_scores[rows])
-    if not share:
+    latest, split = runs[-1], plan.split
+    start = decoders_ranking(latest, totals, inputs)
+    best = decoders = _Ranking.of(start, latest)
+    if plan.pretrained:
+        best = _best_mix(best, _Ranking.of(plan.pretrained.on(inputs), latest), latest, split)
+    training = ~split.folds(plan.settings.seed)
+    trained = train_expected_score(runs, inputs, best.network, training, plan.settings, plan.track)
+    best = _best_mix(best, _Ranking(trained.network, trained.held_out_scores), latest, split)
+    if best is decoders:
         return None, totals
-    network = trained.network.times(share * unit).plus_linear((1 - share) * base)
-    return network, share * scores + (1 - share) * base_scores
+    return best.network, best.scores
 
 
-def _decoder_weights(lists: Lists, totals: np.ndarray) -> np.ndarray:
-    """The weights behind `totals`, by least squares on the entries that no hidden penalty has hit."""
-    gaps = totals - lists.spread(totals[lists.starts])
-    differences = lists.inputs - lists.spread(lists.inputs[lists.starts])
-    near = np.abs(gaps) < HIDDEN_PENALTY / 2
-    return np.linalg.lstsq(differences[near].astype(float), gaps[near], rcond=1e-6)[0]
+class _Ranking(NamedTuple):
+    network: DenseNetwork
+    scores: np.ndarray
+
+    @classmethod
+    def of(cls, network: DenseNetwork, lists: Lists) -> "_Ranking":
+        return cls(network, network.score(lists.inputs))
+
+    def times(self, factor: float) -> "_Ranking":
+        return _Ranking(self.network.times(factor), self.scores * factor)
+
+
+def _best_mix(known: _Ranking, new: _Ranking, lists: Lists, split: Split) -> _Ranking:
+    """`known` itself, unless a share of `new` is clearly better. Both get a deviation of 1 before they are mixed."""
+    old, new = (ranking.times(1 / lists.scale_of(ranking.scores)) for ranking in (known, new))
+    rows = lists.spread(split.validation)
+    share = reranker_share(lists.where(split.validation), new.scores[rows], old.scores[rows])
+    if not share:
+        return known
+    old, new = old.times(1 - share), new.times(share)
+    return _Ranking(new.network.plus(old.network), new.scores + old.scores)
 
 
 def _describe_weights(names: Sequence[str], weights: np.ndarray) -> str:

@@ -73,9 +73,13 @@ class Inputs:
         return self.features + derived + reliable + tuple(absence_name(group) for group in self.absences)
 
     @property
+    def columns(self) -> tuple[str, ...]:
+        context = ("(mean length)", *(f"(mean {name})" for name in self.names)) if self.relative else ()
+        return self.varying + context
+
+    @property
     def width(self) -> int:
-        context = 1 + len(self.names) if self.relative else 0
-        return len(self.varying) + context
+        return len(self.columns)
 
     def check(self, nbest_list: NbestList) -> None:
         """Raise TuningError unless the list has these features."""

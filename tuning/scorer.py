@@ -51,6 +51,16 @@ class DenseNetwork:
     def plus_linear(self, weights: np.ndarray) -> "DenseNetwork":
         return replace(self, linear_weights=self.linear_weights + weights)
 
+    def plus(self, other: "DenseNetwork") -> "DenseNetwork":
+        """The sum of the two scores, with the hidden nodes of both."""
+        return DenseNetwork(
+            np.concatenate([self.hidden_weights, other.hidden_weights]),
+            np.concatenate([self.hidden_bias, other.hidden_bias]),
+            np.concatenate([self.output_weights, other.output_weights]),
+            self.output_bias + other.output_bias,
+            self.linear_weights + other.linear_weights,
+        )
+
     def times(self, factor: float) -> "DenseNetwork":
         return replace(
             self,

@@ -11,6 +11,7 @@ from tuning.metrics import DEFAULT_METRIC, resolve_metric
 from tuning.metrics.base import Metric
 
 MAX_WIDTH = 4096
+MAX_CORPUS_LISTS = 50_000
 
 # Algorithm 1 of Huang et al. (2015).
 _PAPER_NAME = "huang-2015"
@@ -52,6 +53,7 @@ class TuningSettings:
     metric: str = DEFAULT_METRIC  # or chrf or chrf++
     max_length_ratio: float = 1.1  # for chrF: the output's characters over the references'
     reliability: bool = True  # try inputs that say how often the references confirm an entry's words
+    corpus_lists: int = 0  # training sentences that are decoded for a first network
 
     def __post_init__(self) -> None:
         for name in ("scorer", "criterion", "objective", "optimiser", "metric"):
@@ -88,6 +90,10 @@ class TuningSettings:
             raise TuningError(f"l1 is {self.l1}; it must be a finite number, 0 or more.")
         if self.scorer != "mert" and not self.hinge and (self.optimiser != "adam" or self.l1 is not None):
             raise TuningError("l1 and the conjugate optimiser belong to the hinge loss. Name a criterion.")
+        if not 0 <= self.corpus_lists <= MAX_CORPUS_LISTS:
+            raise TuningError(f"corpus_lists is {self.corpus_lists}; it must be from 0 to {MAX_CORPUS_LISTS:,}.")
+        if self.corpus_lists and (self.scorer == "mert" or self.hinge):
+            raise TuningError("corpus_lists goes with the expected score, and not with MERT or the hinge loss.")
         counts = Counter(self._grouped_names())
         if repeated := [name for name, count in counts.items() if count > 1]:
             raise TuningError(f"A feature can be in one group only, but {' '.join(repeated)} is in several.")

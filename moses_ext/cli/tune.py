@@ -54,6 +54,10 @@ def tune(
     in_search: Annotated[bool | None, typer.Option(help="Let the network rank hypotheses inside the search.")] = None,
     iterations: Annotated[int | None, typer.Option(min=1, help="The most iterations.", show_default="15")] = None,
     nbest: Annotated[int | None, typer.Option(min=1, help="Entries per list.", show_default="100")] = None,
+    corpus_lists: Annotated[
+        int | None,
+        typer.Option(min=0, metavar="N", help="First train the network on N training sentences, decoded in folds."),
+    ] = None,
     mbr: Mbr = None,
     optimiser: Optimiser = None,
     l1: L1 = None,
@@ -85,6 +89,7 @@ def tune(
         in_search=in_search,
         iterations=iterations,
         nbest=nbest,
+        corpus_lists=corpus_lists,
         mbr=mbr,
         optimiser=optimiser,
         l1=l1,

@@ -49,7 +49,7 @@ class FeatureLayout:
         by_name = {**self._weights, **search.weights}
         weights = [*by_name.values(), 0.0]
         network = self._network(search.network, tuple(search.weights), weights) if search.network else None
-        return _core.Scoring(language_models, reordering, network, columns, weights)
+        return _core.Scoring(language_models, reordering, network, columns, weights, search.whole_sentence)
 
     def _position_of(self, kind: str, default: int) -> int:
         return next((self.first(feature) for feature in self._ini.features if feature.kind == kind), default)

@@ -144,6 +144,8 @@ class Tune(ModelStep):
             del settings["metric"], settings["max_length_ratio"]
         if self.settings.reliability:
             del settings["reliability"]
+        if not self.settings.corpus_lists:
+            del settings["corpus_lists"]
         return {
             "base": self.base.name,
             "neural": sorted(step.name for step in self.neural),

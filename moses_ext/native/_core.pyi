@@ -198,6 +198,7 @@ class Scoring:
         network: Network | None,
         columns: Columns,
         weights: Sequence[float],
+        needs_whole_sentence: bool = False,
     ) -> None: ...
     def prune(self, table: TableUse) -> Candidates: ...
     def search(

@@ -20,6 +20,7 @@ from moses_ext.model.opening import SCORER_FILE, Model
 from moses_ext.subwords.roles import PREFIX
 from moses_ext.training.adapting import adapt_to_references
 from moses_ext.training.dev_sets import DevFiles, DevSet
+from moses_ext.training.folds import Folds
 from moses_ext.training.line_splitting import FEWEST_LINES, are_better_whole, lines_of_several_sentences
 from moses_ext.training.presets import PRESETS, preset_name
 from moses_ext.training.replaced_tuning import warn_if_worse
@@ -86,6 +87,7 @@ def tune_draft(
     options = replace(options, flags=(*recipe.flags, *options.flags))
     dev = files.read(model, XmlInput.of(model.system(options.flags, tuned=False).ini))
     settings = settings or recipe.tuning
+    folds = Folds(draft, settings, options) if settings.corpus_lists else None
     dev = adapt_to_references(draft, dev, options.threads)
     if draft.manifest.subwords and not settings.in_search:
         tune_subword_system(draft, dev, settings, options)
@@ -95,7 +97,7 @@ def tune_draft(
     settings = _fitted_to(engine, settings)
     added_columns = [] if settings.in_search else engine.feature_names()
     checkpoints = draft.work / "tuning"
-    result = _run_loop(engine, dev, settings, bool(added_columns), checkpoints)
+    result = _run_loop(engine, dev, settings, bool(added_columns), folds, checkpoints)
     added_columns = [name for name in added_columns if name in result.scorer.names]
     if draft.manifest.subwords and SUBWORD_NAMES[0] not in added_columns:
         log.info("The model translates without subwords.")
@@ -120,7 +122,9 @@ def tune_draft(
     return result
 
 
-def _run_loop(engine: Engine, dev: DevSet, settings: TuningSettings, extended: bool, checkpoints: Path) -> TuningResult:
+def _run_loop(
+    engine: Engine, dev: DevSet, settings: TuningSettings, extended: bool, folds: Folds | None, checkpoints: Path
+) -> TuningResult:
     def for_all_sentences(work: Callable[..., list[NbestList]], items: Iterable[Any], label: str) -> list[NbestList]:
         lists = chain.from_iterable(map_blocks(engine, work, blocks(items, engine.block_size)))
         return list(track(lists, label, len(dev.sentences)))
@@ -145,6 +149,7 @@ def _run_loop(engine: Engine, dev: DevSet, settings: TuningSettings, extended: b
         extra_key=None if runs_callers_code else fingerprint(engine.feature_names(), subword_weights),
         dispensable=SUBWORD_NAMES if subword_weights else (),
         on_trial=context_feature_names(engine.model.columns),
+        decode_corpus=folds.lists if folds else None,
         folder=checkpoints,
         key=key,
         track=track,

@@ -17,7 +17,7 @@ from moses_ext.translation.remote import map_blocks
 from moses_ext.translation.sources import CandidateList
 from moses_ext.util.parallel import blocks
 from moses_ext.util.progress import log
-from tuning import Scorer, Search, mbr_choice
+from tuning import Scorer, Search, TuningSettings, mbr_choice
 
 _MOSES_MBR_SIZE = 200
 
@@ -85,9 +85,8 @@ def make_choice(engine: Engine, nbest: int | None = None, mbr: bool | None = Non
         log.info("Moses searches with linear weights only, so the network reranks its lists.")
     if mbr is None:
         mbr = scorer.mbr
-    return Choice(
-        Search(weights, network), nbest or tuned.nbest, tuned.features, scorer, mbr, metric=scorer.metric.name
-    )
+    search = Search(weights, network, whole_sentence=bool(network) and not TuningSettings(**tuned.settings).hinge)
+    return Choice(search, nbest or tuned.nbest, tuned.features, scorer, mbr, metric=scorer.metric.name)
 
 
 def _as_moses_would(ini: MosesIni, nbest: int | None, mbr: bool) -> Choice:

@@ -35,6 +35,7 @@ class Schedule:
     pretraining_decay: float = 2e-5
     initial_bias: float = -1.0
     epochs: int = 6
+    sentences_per_epoch: int = 50_000  # a larger corpus is sampled anew each time, which bounds the hours
     batch: int = 100
     rate: float = 8e-3
     weight_decay: float = 0.01
@@ -130,7 +131,7 @@ class _Run:
 
     def _batches(self, size: int, random: np.random.Generator, title: str) -> Iterator[tuple[float, Batch]]:
         """The shuffled training rows, each batch with the share of the epoch that came before it."""
-        order = random.permutation(self.rows)
+        order = random.permutation(self.rows)[: self.schedule.sentences_per_epoch]
         for start in self.training.track(range(0, len(order), size), title):
             yield start / len(order), Batch.of(self.bags.take(order[start : start + size]), self.device)
 

@@ -29,11 +29,13 @@ class Search:
     """How to decode: linear weights whose absolute values add up to 1, and perhaps a network.
 
     The network's columns are in the order of `weights`. Where there is one it ranks the hypotheses, and
-    the weights only prune the tables.
+    the weights only prune the tables. With `whole_sentence`, it is to see a part of a translation together with
+    an estimate of the rest; the paper shows it the part alone.
     """
 
     weights: dict[str, float]
     network: DenseNetwork | None = None
+    whole_sentence: bool = False
 
 
 @dataclass(frozen=True)
@@ -110,7 +112,8 @@ class History:
 
     def decode(self, weights: np.ndarray, network: DenseNetwork | None = None) -> Decoded:
         """Open an iteration: decode, or take the lists from a checkpoint."""
-        search = Search(dict(zip(self.names, weights.tolist(), strict=True)), network)
+        whole_sentence = network is not None and not self.settings.hinge
+        search = Search(dict(zip(self.names, weights.tolist(), strict=True)), network, whole_sentence)
         self._started_at = time.monotonic()
         stage, request = str(len(self.iterations)), fingerprint(asdict(search))
         nbest_lists = self._checkpoint.lists(stage, request, lambda: self._decode(search))

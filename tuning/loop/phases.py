@@ -10,7 +10,9 @@ from tuning.inputs import Inputs
 from tuning.loop.history import History
 from tuning.loop.learners import ExpectedScoreLearner, Learner
 from tuning.pool import Lists, merge
+from tuning.pretraining import Pretrained
 from tuning.runtime import Track, one_blas_thread
+from tuning.scorer import DenseNetwork
 from tuning.trainers.masks import visible
 from tuning.trainers.pairs import make_pairs, pair_accuracy
 
@@ -45,17 +47,18 @@ def linear_phase(history: History, learner: Learner, iterations: int, track: Tra
             break
 
 
-def network_phase(history: History, pool: Lists, iterations: int, track: Track) -> None:
+def network_phase(history: History, pool: Lists, pretrained: Pretrained | None, iterations: int, track: Track) -> None:
     """From the best linear weights, train a network for the expected score and search with it."""
     from tuning.trainers.expected_score import train_expected_score
 
     settings, inputs = history.settings, Inputs(history.names)
     weights = history.best.weights
+    start = pretrained.on(inputs) if pretrained else DenseNetwork.linear(weights)
     everything, allowed = Split.of(len(pool), 0), visible(inputs, settings)
     pool = pool.top(np.einsum("nf,f->n", pool.inputs, weights), _NETWORK_POOL_ENTRIES)
     for _ in track(range(iterations), "Tuning the network"):
         with one_blas_thread():
-            trained = train_expected_score([pool], inputs, weights, everything.training[None], settings)
+            trained = train_expected_score([pool], inputs, start, everything.training[None], settings)
             network, scores = trained.network, trained.held_out_scores
             if settings.set_length:
                 network, scores = with_length_set(network, scores, pool, everything, allowed)
@@ -64,7 +67,7 @@ def network_phase(history: History, pool: Lists, iterations: int, track: Track) 
         decoded = history.decode(weights, network)
         pool = merge(pool, decoded.contenders().where(history.split.training))
         pairs = _best_worst(history, decoded.lists, network.score(decoded.lists.inputs))
-        history.record(decoded, decoded.lists.starts, pairs, len(pool.inputs))
+        history.record(decoded, decoded.lists.starts, pairs, len(pool.inputs), converging=True)
 
 
 def hinge_phase(history: History, weights: np.ndarray, track: Track) -> None:

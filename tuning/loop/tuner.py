@@ -1,8 +1,9 @@
 """`tune`: runs the phases that the settings call for, and trains the final scorer on the best lists."""
 
 import logging
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import asdict, dataclass, replace
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -10,7 +11,7 @@ import numpy as np
 from tuning.calibration import with_mbr_set
 from tuning.dev_set import ReferenceSet, Split
 from tuning.errors import TuningError
-from tuning.fitting import fit_and_validate
+from tuning.fitting import Plan, fit_and_validate
 from tuning.inputs import Inputs
 from tuning.loop.checkpoint import Checkpoint, fingerprint
 from tuning.loop.history import History, Iteration, Search
@@ -19,6 +20,7 @@ from tuning.loop.phases import hinge_phase, linear_phase, network_phase
 from tuning.metrics import DEFAULT_METRIC
 from tuning.metrics.base import Metric
 from tuning.nbest import NbestList, from_arrays, rows_with_totals
+from tuning.pretraining import Example, Pretrained, pretrain
 from tuning.runtime import Track, untracked
 from tuning.scorer import Scorer
 from tuning.settings import TuningSettings, metric_to_tune_for
@@ -52,6 +54,7 @@ def tune(
     extra_features: Callable[[Sequence[NbestList]], Sequence[NbestList]] | None = None,
     dispensable: Sequence[str] = (),
     on_trial: Sequence[str] = (),
+    decode_corpus: Callable[[Search], Iterable[Example]] | None = None,
     folder: Path | None = None,
     key: str = "",
     extra_key: str | None = None,
@@ -66,6 +69,8 @@ def tune(
     on the best lists. `dispensable` names the columns of one such source, which the scorer gets only if it is
     then better; otherwise it is trained without them, on the decoder's entries. `on_trial` names features
     of the decoder that MERT tunes only after the others, so that they cannot lower its dev score.
+    `decode_corpus` gives the lists and references of `settings.corpus_lists` further sentences, for a first network.
+    They have the decoder's features, and may have some of the extra ones.
 
     `folder` gets log.json, and checkpoints until the run ends. They are used only by a run with the same
     references, initial weights, settings, metric and `key`, which should identify the source text and the
@@ -79,6 +84,8 @@ def tune(
         raise TuningError(f"The initial weights must be finite and not all 0, but are {dict(initial_weights)}.")
     if not set(on_trial) < set(names):
         raise TuningError(f"The features on trial must be some of [{' '.join(names)}], not [{' '.join(on_trial)}].")
+    if bool(settings.corpus_lists) != bool(decode_corpus):
+        raise TuningError("The setting corpus_lists and the function decode_corpus need each other.")
     if extra_features is None:
         settings.check_features(names)
     reference_set = ReferenceSet(references, metric)
@@ -87,10 +94,14 @@ def tune(
     run = fingerprint(key, reference_texts, names, weights, asdict(settings), held_out, metric.name, on_trial)
     checkpoint = Checkpoint(folder, run)
     history = History(decode, names, reference_set, split, settings, checkpoint, folder)
+
+    def pretrained(search: Search, relative: bool) -> Pretrained | None:
+        return pretrain(decode_corpus(search), relative, settings, history.metric, track) if decode_corpus else None
+
     if settings.scorer == "mert":
         _run_mert(history, weights, np.isin(names, on_trial), track)
     else:
-        _run_phases(history, normalised(weights), track)
+        _run_phases(history, normalised(weights), partial(pretrained, relative=False), track)
 
     best = history.best
     log.info("Keeping iteration %d.", history.best_iteration)
@@ -105,11 +116,12 @@ def tune(
         nbest_lists = checkpoint.lists("extra", request, lambda: extra_features(best.nbest_lists))
 
     if extra_features is not None or _ends_with_a_reranker(settings):
-        scorer, dev_score = fit_and_validate([nbest_lists], reference_set, split, settings, track)
+        plan = Plan(split, settings, track, pretrained(best.search, settings.relative))
+        scorer, dev_score = fit_and_validate([nbest_lists], reference_set, plan)
         if dispensable:
             log.info("Training the scorer on the decoder's entries alone, to compare.")
             plain_lists = [_decoders_own(nbest, dispensable) for nbest in nbest_lists]
-            plain_scorer, plain_score = fit_and_validate([plain_lists], reference_set, split, settings, track)
+            plain_scorer, plain_score = fit_and_validate([plain_lists], reference_set, plan)
             if plain_score >= dev_score:
                 scorer, dev_score = plain_scorer, plain_score
     else:
@@ -121,7 +133,9 @@ def tune(
     return TuningResult(best.search.weights, scorer, scorer.in_search, history.iterations, dev_score)
 
 
-def _run_phases(history: History, weights: np.ndarray, track: Track) -> None:
+def _run_phases(
+    history: History, weights: np.ndarray, pretrained: Callable[[Search], Pretrained | None], track: Track
+) -> None:
     settings = history.settings
     if settings.hinge:
         hinge_phase(history, weights, track)
@@ -130,7 +144,7 @@ def _run_phases(history: History, weights: np.ndarray, track: Track) -> None:
     learner = ExpectedScoreLearner(history, weights)
     linear_phase(history, learner, settings.iterations - network_iterations, track)
     if network_iterations:
-        network_phase(history, learner.pool, network_iterations, track)
+        network_phase(history, learner.pool, pretrained(history.best.search), network_iterations, track)
 
 
 def _run_mert(history: History, weights: np.ndarray, on_trial: np.ndarray, track: Track) -> None:

@@ -39,12 +39,12 @@ class Trained:
 def train_expected_score(
     runs: Sequence[Lists],
     inputs: Inputs,
-    base: np.ndarray,
+    base: DenseNetwork,
     training: np.ndarray,
     settings: TuningSettings,
     track: Track = untracked,
 ) -> Trained:
-    """Learn what to add to the linear weights `base`. `training` is bool[members, sentences].
+    """Learn what to add to `base`. `training` is bool[members, sentences].
 
     A step raises the expected gain of a batch of lists, where an entry's gain is the first-order change
     that it makes to the log score of the whole set. That objective settles on the first good region it
@@ -53,7 +53,7 @@ def train_expected_score(
     rng = np.random.default_rng(settings.seed)
     latest, members = runs[-1], len(training)
     lists = Lists.concatenate(runs)
-    base = base * _START_SHARPNESS / latest.scale_of(latest.inputs @ base)
+    base = base.times(_START_SHARPNESS / latest.scale_of(base.score(latest.inputs)))
     shares = _list_shares(training, len(runs), settings.earlier_weight)
     steps = _step_count(int(training[0].sum()))
 
@@ -61,7 +61,7 @@ def train_expected_score(
         scaling = Scaling.of(inputs, latest, lists.deviations(lists.inputs))
         network = Network(connection_mask(inputs, settings), visible(inputs, settings), scaling, rng, members)
         scaled = scaling(lists.inputs)
-        base_scores = torch.from_numpy(lists.centred(lists.inputs @ base).astype(np.float32))
+        base_scores = torch.from_numpy(lists.centred(base.score(lists.inputs)).astype(np.float32))
         corpus = _ExpectedCorpus(lists, base_scores.numpy(), shares, len(latest))
         batches = np.stack([_batches(member_shares, steps, rng) for member_shares in shares], axis=1)
         optimiser = Adam(network.parameters(), _DECAY)
@@ -79,7 +79,7 @@ def train_expected_score(
             optimiser.step(-reward.sum() / _BATCH_LISTS, _RATE * min(1, 2 - 2 * step / steps))
 
         added = _held_out_scores(network, scaled[-len(latest.inputs) :], latest, training)
-        return Trained(network.export().plus_linear(base), added + latest.inputs @ base)
+        return Trained(network.export().plus(base), added + base.score(latest.inputs))
 
 
 class _ExpectedCorpus:

@@ -66,8 +66,9 @@ void bind_search(nb::module_& module) {
 
   nb::class_<Scoring>(module, "Scoring")
       .def(nb::init<std::shared_ptr<LanguageModels>, std::shared_ptr<ReorderingTable>, std::shared_ptr<Network>,
-                    Columns, std::vector<float>>(),
-           "lms"_a, "reordering"_a.none(), "network"_a.none(), "columns"_a, "weights"_a)
+                    Columns, std::vector<float>, bool>(),
+           "lms"_a, "reordering"_a.none(), "network"_a.none(), "columns"_a, "weights"_a,
+           "needs_whole_sentence"_a = false)
       .def("prune", prune, ReleaseGil())
       .def("search", search, "settings"_a, "tables"_a, "constraints"_a, "glue"_a.none());
 }

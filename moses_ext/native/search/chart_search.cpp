@@ -20,7 +20,9 @@ struct Cube {
 
 class ChartSearch {
  public:
-  ChartSearch(const Scoring& scoring, const SearchSettings& settings, const Sentence& sentence)
+  // `whole` has the features of a good translation of the sentence. Without them a network sees each span alone.
+  ChartSearch(const Scoring& scoring, const SearchSettings& settings, const Sentence& sentence,
+              std::vector<float> whole = {})
       : scoring_(scoring),
         settings_(settings),
         sentence_(sentence),
@@ -28,7 +30,8 @@ class ChartSearch {
         max_span_(std::min(settings.max_span, length_)),
         cells_(at(length_, length_) + 1),
         matches_(cells_.size()),
-        prefixes_(length_ + 1) {}
+        prefixes_(length_ + 1),
+        whole_(std::move(whole)) {}
 
   Nbest run(const std::vector<TableUse>& tables, const Constraints& constraints, const Glue& glue) {
     for (size_t table = 0; table < tables.size(); ++table)
@@ -74,7 +77,7 @@ class ChartSearch {
       if (gap) ++joins;
     if (!scoring_.network) return linear_estimate(cube) + joins * optimism_;
     if (cubes_.size() < kFewestCubesToGuess) return kAlwaysOpen;
-    return tangent_.score(estimated_features(cube)) + joins * optimism_;
+    return tangent_.score(with_outside(estimated_features(cube))) + joins * optimism_;
   }
 
   void build(uint32_t number, Corner corner, Item& item, float* features) {
@@ -111,7 +114,7 @@ class ChartSearch {
     for (const Item* child : children)
       for (size_t f = 0; child && f < scoring_.width(); ++f) features[f] += beam_.features(*child)[f];
     scoring_.add(lm_scores, features);
-    item.rank = scoring_.network->quick_score(features);
+    item.rank = scoring_.network->quick_score(with_outside({features, scoring_.width()}).data());
   }
 
  private:
@@ -137,10 +140,15 @@ class ChartSearch {
     return estimated_;
   }
 
+  std::span<float> with_outside(std::span<const float> features) {
+    std::ranges::transform(features, outside_, shown_.begin(), std::plus());
+    return shown_;
+  }
+
   void add_group(const TableUse& use, int table, const Group& group) {
     Rules& rules = rules_.emplace_back();
     options_.append_group(use, table, group, rules);
-    options_.rank(rules, 0);
+    options_.rank(rules, 0, whole_);
     for (int start = 0; start < length_; ++start) match(group.pattern, start, start, {&rules, {}});
   }
 
@@ -168,12 +176,20 @@ class ChartSearch {
     cubes_ = std::move(cubes);
     start_ = start;
     end_ = end;
+    if (scoring_.network && !cubes_.empty()) prepare_network();
+    return beam_.fill(*this);
+  }
+
+  void prepare_network() {
+    std::span<float> likeliest = estimated_features(*std::ranges::max_element(cubes_, {}, linear_estimate));
+    // The rest of the sentence is taken to be what the whole has beyond the cell's likeliest item.
+    if (whole_.empty() || at_sentence_end_) std::ranges::fill(outside_, 0);
+    else std::ranges::transform(whole_, likeliest, outside_.begin(), std::minus());
     // A cell's rivals have similar features, so the network is nearly linear among them.
-    if (scoring_.network && cubes_.size() >= kFewestCubesToGuess) {
-      tangent_.fit(*scoring_.network, estimated_features(*std::ranges::max_element(cubes_, {}, linear_estimate)));
+    if (cubes_.size() >= kFewestCubesToGuess) {
+      tangent_.fit(*scoring_.network, with_outside(likeliest));
       optimism_ = scoring_.optimism(tangent_.slopes);
     }
-    return beam_.fill(*this);
   }
 
   const Scoring& scoring_;
@@ -183,6 +199,7 @@ class ChartSearch {
   float optimism_ = scoring_.optimism(scoring_.weights);
   Tangent tangent_;
   std::vector<float> estimated_ = std::vector<float>(scoring_.width());
+  std::vector<float> outside_ = estimated_, shown_ = estimated_;
   Options options_{scoring_};
   Forest forest_{false};
   Beam<State> beam_{scoring_, settings_, forest_};
@@ -190,6 +207,7 @@ class ChartSearch {
   std::vector<std::vector<Cube>> matches_;
   std::vector<Cell> prefixes_;  // glued translations of the first words
   std::deque<Rules> rules_;
+  std::vector<float> whole_;
   // The cell being filled.
   std::vector<Cube> cubes_;
   uint16_t start_ = 0, end_ = 0;
@@ -200,5 +218,14 @@ class ChartSearch {
 
 Nbest search_chart(const Scoring& scoring, const SearchSettings& settings, const std::vector<TableUse>& tables,
                    const Constraints& constraints, const Glue& glue) {
-  return ChartSearch(scoring, settings, tables[0].candidates->sentence).run(tables, constraints, glue);
+  const Sentence& sentence = tables[0].candidates->sentence;
+  std::vector<float> whole;
+  if (scoring.network && scoring.needs_whole_sentence) {
+    Scoring linear = scoring;
+    linear.network = nullptr;
+    SearchSettings first_pass = settings;
+    first_pass.nbest = 1;
+    whole = ChartSearch(linear, first_pass, sentence).run(tables, constraints, glue).features;
+  }
+  return ChartSearch(scoring, settings, sentence, std::move(whole)).run(tables, constraints, glue);
 }

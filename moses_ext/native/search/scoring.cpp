@@ -151,17 +151,19 @@ const Option* Options::glue(int gaps, int boundaries, int column, std::span<cons
   return finish(option);
 }
 
-void Options::rank(std::vector<const Option*>& options, size_t limit) const {
+void Options::rank(std::vector<const Option*>& options, size_t limit, std::span<const float> whole) const {
   auto better = [](const Option* a, const Option* b) { return a->estimate > b->estimate; };
   if (!std::ranges::is_sorted(options, better)) std::ranges::stable_sort(options, better);
   if (limit && options.size() > limit) options.resize(limit);
   if (!scoring_.network || options.size() < 2) return;
 
   std::vector<std::pair<float, const Option*>> ranked;
-  std::vector<float> features(scoring_.width());
+  std::vector<float> features(scoring_.width()), outside(scoring_.width());
   for (const Option* option : options) {
     std::copy_n(option->features, features.size(), features.begin());
     scoring_.add(option->lm_estimates, features.data());
+    if (ranked.empty() && !whole.empty()) std::ranges::transform(whole, features, outside.begin(), std::minus());
+    std::ranges::transform(features, outside, features.begin(), std::plus());
     ranked.emplace_back(scoring_.network->quick_score(features.data()), option);
   }
   std::ranges::stable_sort(ranked, std::greater(), [](const auto& entry) { return entry.first; });

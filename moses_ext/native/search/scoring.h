@@ -39,6 +39,7 @@ struct Scoring {
   std::shared_ptr<Network> network;             // null: hypotheses are ranked by the weights
   Columns columns;
   std::vector<float> weights;
+  bool needs_whole_sentence;  // the network is never shown a span's features alone
 
   size_t width() const { return weights.size(); }
   size_t lm_count() const { return lms->all.size(); }
@@ -97,7 +98,8 @@ class Options {
   // An option of gaps alone that also counts `boundaries` sentence marks as words.
   const Option* glue(int gaps, int boundaries, int column, std::span<const float> scores);
   // Best first, by the network if there is one; at most `limit`, unless that is 0.
-  void rank(std::vector<const Option*>& options, size_t limit) const;
+  // Given the features of a `whole` translation, the network sees that with each option in place of the likeliest.
+  void rank(std::vector<const Option*>& options, size_t limit, std::span<const float> whole = {}) const;
 
  private:
   template <class T>

@@ -34,6 +34,17 @@ def recording(titles, stop_at=None):
     return track
 
 
+def test_an_epoch_of_a_large_corpus_is_a_sample(corpus):
+    batches = []
+
+    def track(items, description, total=None):
+        batches.append(len(items))
+        return items
+
+    train(corpus, replace(SHORT, sentences_per_epoch=4 * RBM_BATCH, batch=2 * RBM_BATCH), track=track)
+    assert batches == [4, 4, 2, 2]
+
+
 def test_one_step_of_contrastive_divergence_by_hand():
     rbm = Rbm(torch.zeros(2), torch.zeros(1), torch.Generator())
     rbm.weights.zero_()
