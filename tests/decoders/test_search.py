@@ -121,9 +121,10 @@ class Toy:
     def nbest(self, sentence, *flags):
         return parse_nbest(self.decode(sentence, "-n-best-list", "-", *flags))[0]
 
-    def nbest_by(self, network, sentence, size, flags=UNBOUNDED):
+    def nbest_by(self, network, sentence, size, flags=UNBOUNDED, whole_sentence=False):
         decoder = EmbeddedDecoder(System(MosesIni.read(self.folder / "moses.ini").with_flags(flags)))
-        (found,) = decoder.derive([SentenceTable(sentence.split())], Search(self.weights, network), size, False)
+        search = Search(self.weights, network, whole_sentence)
+        (found,) = decoder.derive([SentenceTable(sentence.split())], search, size, False)
         return parse_nbest(format_nbest(0, found.nbest))[0]
 
 
@@ -252,3 +253,17 @@ def test_with_a_network_a_whole_list_ranks_as_brute_force(toy):
 def test_the_network_and_not_the_weights_guides_the_search(toy):
     opposite = DenseNetwork.linear(-np.array(list(toy.weights.values())))
     assert totals(toy.nbest_by(opposite, "a b c d", 1)) == pytest.approx([-toy.derivations("a b c d")[-1][2]], abs=1e-3)
+
+
+def test_a_network_that_knows_only_whole_translations_is_shown_an_estimate_of_one(tmp_path):
+    """It agrees with the weights near a good translation's score, and contradicts them far from it."""
+    shortfalls = {False: [], True: []}
+    for seed in range(6):
+        toy, sentence = Toy(tmp_path, "chart", seed), "a b c d a b"
+        weights = np.array(list(toy.weights.values()))
+        (best,) = totals(toy.nbest_by(None, sentence, 1))
+        network = DenseNetwork(weights[None], np.array([-best]), np.ones(1), 0.0, -0.02 * weights)
+        for whole_sentence, found in shortfalls.items():
+            ((_, features, *_),) = toy.nbest_by(network, sentence, 1, ["-s", "2"], whole_sentence)
+            found.append(best - np.dot(features, weights))
+    assert sum(shortfalls[True]) < 0.2 * sum(shortfalls[False])
