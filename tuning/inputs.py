@@ -74,7 +74,7 @@ class Inputs:
 
     @property
     def columns(self) -> tuple[str, ...]:
-        context = ("(mean length)", *(f"(mean {name})" for name in self.names)) if self.relative else ()
+        context = ("(mean length)", *map(mean_name, self.names)) if self.relative else ()
         return self.varying + context
 
     @property
@@ -121,6 +121,11 @@ class Inputs:
             reliable = self.reliability.values(nbest_list.hypotheses)
             centred.append(reliable - reliable.mean(axis=0))
         return np.column_stack([*centred, *lacking, np.tile(context, (len(totals), 1))]).astype(np.float32)
+
+
+def mean_name(feature: str) -> str:
+    """The name of the context input that holds a feature's mean per word."""
+    return f"(mean {feature})"
 
 
 def absence_name(group: Sequence[str]) -> str:

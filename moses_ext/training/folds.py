@@ -26,7 +26,6 @@ from moses_ext.translation.engine import Engine
 from moses_ext.translation.remote import map_blocks
 from moses_ext.util.parallel import blocks
 from moses_ext.util.progress import log, track
-from sentctx import SentenceSpace
 from tuning import NbestList, Search, TuningSettings
 
 Rows = NDArray[np.intp]
@@ -91,14 +90,10 @@ def model_without(model: Model, subcorpora: Subcorpora, fold: Rows, folder: Path
         add_index(draft, corpus, index.extraction, threads)
         add_provenance(draft, subcorpora)
         for number, space in enumerate(model.spaces):
-            draft.add_part(f"context{number}", partial(_write_space, space, source))
+            draft.add_part(f"context{number}", partial(space.of_corpus, source))
         if model.language_model and model.manifest.lm_from_corpus:
             add_language_model(draft, corpus.target, subcorpora, model.language_model.order)
     return Model(folder)
-
-
-def _write_space(space: SentenceSpace, sentences: Sequence[Sequence[str]], folder: Path) -> None:
-    space.of_corpus(sentences, folder)
 
 
 def _lists_of_block(

@@ -8,7 +8,7 @@ from math import prod
 import numpy as np
 
 from tuning.errors import TuningError
-from tuning.inputs import Inputs, absence_name
+from tuning.inputs import Inputs, absence_name, mean_name
 from tuning.settings import MAX_WIDTH, TuningSettings
 
 MAX_GN_NODES = 256
@@ -66,12 +66,9 @@ def grouped_nodes(groups: Sequence[Sequence[str]]) -> list[tuple[str, ...]]:
 
 def visible(inputs: Inputs, settings: TuningSettings) -> np.ndarray:
     """bool[width]: the inputs that do not come from an ignored feature."""
-    hidden = set(settings.ignored)
+    hidden = {*settings.ignored, *map(mean_name, settings.ignored)}
     hidden.update(absence_name(group) for group in inputs.absences if set(group) <= set(settings.ignored))
-    columns = list(inputs.varying)
-    if inputs.relative:
-        columns += ["(mean length)", *inputs.names]
-    return np.array([name not in hidden for name in columns], bool)
+    return np.array([name not in hidden for name in inputs.columns], bool)
 
 
 def connection_mask(inputs: Inputs, settings: TuningSettings) -> np.ndarray:
