@@ -38,14 +38,23 @@ class ExpectedScoreLearner(Learner):
     is_steady = True
 
     def learn(self) -> None:
-        pool, old = self.pool, self.weights
-        with one_blas_thread():
-            scales = self._latest.deviations(self._latest.inputs)
-            if not scales.all():
-                scales = np.where(scales > 0, scales, pool.deviations(pool.inputs))
-            goal = learn_weights(pool, old, scales, self._history.settings.seed)
-        self.weights = within_trust(old, goal, scales, _TRUSTED_DEGREES)
+        old, scales = self.weights, self._scales()
+        self.weights = within_trust(old, self._fitted(old, scales), scales, _TRUSTED_DEGREES)
         self.converged = angle(old, self.weights, scales) < _CONVERGED_DEGREES
+
+    def without(self, held: np.ndarray, start: np.ndarray) -> np.ndarray:
+        """The best weights near `start` in which the columns `held`, a mask, weigh 0."""
+        return self._fitted(np.where(held, 0, start), np.where(held, 0, self._scales()))
+
+    def _scales(self) -> np.ndarray:
+        scales = self._latest.deviations(self._latest.inputs)
+        if scales.all():
+            return scales
+        return np.where(scales > 0, scales, self.pool.deviations(self.pool.inputs))
+
+    def _fitted(self, start: np.ndarray, scales: np.ndarray) -> np.ndarray:
+        with one_blas_thread():
+            return learn_weights(self.pool, start, scales, self._history.settings.seed)
 
 
 class MertLearner(Learner):

@@ -1,5 +1,6 @@
-"""The three ways to go from one decoding to the next."""
+"""The ways to go from one decoding to the next."""
 
+import logging
 from dataclasses import replace
 
 import numpy as np
@@ -16,12 +17,17 @@ from tuning.scorer import DenseNetwork
 from tuning.trainers.masks import visible
 from tuning.trainers.pairs import make_pairs, pair_accuracy
 
+log = logging.getLogger("tuning")
 _PATIENCE = 3
 _NETWORK_POOL_ENTRIES = 200
 
 
 def _has_stalled(history: History, iteration: int) -> bool:
     return history.settings.early_stop and iteration > 2 * _PATIENCE and history.since_best >= _PATIENCE
+
+
+def _weighted(lists: Lists, weights: np.ndarray) -> np.ndarray:
+    return np.einsum("nf,f->n", lists.inputs, weights)
 
 
 def _best_worst(history: History, lists: Lists, scores: np.ndarray) -> tuple[int, float | None]:
@@ -40,11 +46,26 @@ def linear_phase(history: History, learner: Learner, iterations: int, track: Tra
         if not last:
             learner.learn()
         lists = decoded.lists
-        pairs = _best_worst(history, lists, np.einsum("nf,f->n", lists.inputs, learner.weights))
+        pairs = _best_worst(history, lists, _weighted(lists, learner.weights))
         history.record(decoded, lists.starts, pairs, len(learner.pool.inputs), converging=learner.is_steady)
         # MERT's dev score swings widely before it settles, so only convergence stops it.
         if last or (learner.is_steady and _has_stalled(history, iteration)):
             break
+
+
+def trial_phase(history: History, learner: ExpectedScoreLearner, on_trial: np.ndarray) -> None:
+    """If the pool scores as well without the columns `on_trial`, decode so, and keep that if it is better."""
+    pool, kept = learner.pool, history.best.weights
+    if not kept[~on_trial].any():
+        return
+    plain = learner.without(on_trial, kept)
+    if pool.merit(_weighted(pool, plain)) < pool.merit(_weighted(pool, kept)):
+        return
+    log.info("Trying the search without %s.", " ".join(np.array(history.names)[on_trial]))
+    decoded = history.decode(plain)
+    lists = decoded.lists
+    pairs = _best_worst(history, lists, _weighted(lists, plain))
+    history.record(decoded, lists.starts, pairs, len(pool.inputs))
 
 
 def network_phase(history: History, pool: Lists, pretrained: Pretrained | None, iterations: int, track: Track) -> None:
@@ -55,7 +76,7 @@ def network_phase(history: History, pool: Lists, pretrained: Pretrained | None, 
     weights = history.best.weights
     start = pretrained.on(inputs) if pretrained else DenseNetwork.linear(weights)
     everything, allowed = Split.of(len(pool), 0), visible(inputs, settings)
-    pool = pool.top(np.einsum("nf,f->n", pool.inputs, weights), _NETWORK_POOL_ENTRIES)
+    pool = pool.top(_weighted(pool, weights), _NETWORK_POOL_ENTRIES)
     for _ in track(range(iterations), "Tuning the network"):
         with one_blas_thread():
             trained = train_expected_score([pool], inputs, start, everything.training[None], settings)

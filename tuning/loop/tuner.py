@@ -16,7 +16,7 @@ from tuning.inputs import Inputs
 from tuning.loop.checkpoint import Checkpoint, fingerprint
 from tuning.loop.history import History, Iteration, Search
 from tuning.loop.learners import ExpectedScoreLearner, MertLearner
-from tuning.loop.phases import hinge_phase, linear_phase, network_phase
+from tuning.loop.phases import hinge_phase, linear_phase, network_phase, trial_phase
 from tuning.metrics import DEFAULT_METRIC
 from tuning.metrics.base import Metric
 from tuning.nbest import NbestList, from_arrays, rows_with_totals
@@ -68,7 +68,7 @@ def tune(
     `extra_features` adds columns, or other sources' entries, that only a reranker can use; it is called once,
     on the best lists. `dispensable` names the columns of one such source, which the scorer gets only if it is
     then better; otherwise it is trained without them, on the decoder's entries. `on_trial` names features
-    of the decoder that MERT tunes only after the others, so that they cannot lower its dev score.
+    of the decoder that weigh 0 in the search unless they raise the dev score.
     `decode_corpus` gives the lists and references of `settings.corpus_lists` further sentences, for a first network.
     They have the decoder's features, and may have some of the extra ones.
 
@@ -101,7 +101,7 @@ def tune(
     if settings.scorer == "mert":
         _run_mert(history, weights, np.isin(names, on_trial), track)
     else:
-        _run_phases(history, normalised(weights), partial(pretrained, relative=False), track)
+        _run_phases(history, normalised(weights), np.isin(names, on_trial), partial(pretrained, relative=False), track)
 
     best = history.best
     log.info("Keeping iteration %d.", history.best_iteration)
@@ -134,7 +134,11 @@ def tune(
 
 
 def _run_phases(
-    history: History, weights: np.ndarray, pretrained: Callable[[Search], Pretrained | None], track: Track
+    history: History,
+    weights: np.ndarray,
+    on_trial: np.ndarray,
+    pretrained: Callable[[Search], Pretrained | None],
+    track: Track,
 ) -> None:
     settings = history.settings
     if settings.hinge:
@@ -143,6 +147,8 @@ def _run_phases(
     network_iterations = min(_NETWORK_ITERATIONS, (settings.iterations + 1) // 2) if settings.in_search else 0
     learner = ExpectedScoreLearner(history, weights)
     linear_phase(history, learner, settings.iterations - network_iterations, track)
+    if on_trial.any():
+        trial_phase(history, learner, on_trial)
     if network_iterations:
         network_phase(history, learner.pool, pretrained(history.best.search), network_iterations, track)
 

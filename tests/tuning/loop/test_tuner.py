@@ -249,9 +249,21 @@ def test_a_useless_feature_on_trial_never_lowers_merts_dev_score(made_up, seed, 
     assert tried.dev_bleu > plain.dev_bleu or tried.weights["b"] == 0
 
 
-def test_a_useful_feature_on_trial_gets_its_weight(made_up):
+def test_the_default_tuner_takes_a_harmful_feature_on_trial_out_of_the_search(made_up):
+    candidates, references = made_up(lambda x: x[:, 0], sentences=40)
+    # One step cannot turn far enough from such a start.
+    start, settings = {"a": 0.1, "b": 3.0, "c": 0.1}, TuningSettings(iterations=1, scorer="linear")
+    untried = tune(Decoder(candidates), references, start, settings)
+    tried = tune(Decoder(candidates), references, start, settings, on_trial=["b"])
+    assert untried.weights["b"] > 0.3
+    assert tried.weights["b"] == 0
+    assert tried.iterations[-1].dev_bleu > untried.iterations[-1].dev_bleu + 5
+
+
+@pytest.mark.parametrize("scorer", ["mert", "linear"])
+def test_a_useful_feature_on_trial_gets_its_weight(made_up, scorer):
     candidates, references = made_up(linear, sentences=60)
-    result = tune(Decoder(candidates), references, UNTUNED, TuningSettings(scorer="mert"), on_trial=["b"])
+    result = tune(Decoder(candidates), references, UNTUNED, TuningSettings(scorer=scorer), on_trial=["b"])
     assert result.weights == pytest.approx({"a": 0.75, "b": -0.25, "c": 0}, abs=0.1)
 
 
