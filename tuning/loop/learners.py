@@ -58,7 +58,7 @@ class ExpectedScoreLearner(Learner):
 
 
 class MertLearner(Learner):
-    """The columns `held`, a mask, weigh 0 until `release`. Till then it learns as if the lists lacked them."""
+    """The columns `held`, a mask, weigh 0: it learns as if the lists lacked them."""
 
     is_steady = False
 
@@ -66,10 +66,6 @@ class MertLearner(Learner):
         super().__init__(history, normalised(np.where(held, 0, weights)))
         self._rng = np.random.default_rng(history.settings.seed)
         self._held = held
-
-    def release(self, weights: np.ndarray) -> None:
-        """Go on from `weights`, with every column."""
-        self.weights, self._held = weights, np.zeros(len(weights), bool)
 
     def learn(self) -> None:
         free = ~self._held

@@ -154,18 +154,19 @@ def _run_phases(
 
 
 def _run_mert(history: History, weights: np.ndarray, on_trial: np.ndarray, track: Track) -> None:
-    """MERT's luck is larger than most features' gain. So those `on_trial` join a finished tuning, and must beat it."""
-    learner = MertLearner(history, weights, on_trial)
-    linear_phase(history, learner, history.settings.iterations, track)
+    """MERT's luck is larger than most features' gain. So a tuning with those `on_trial` must beat one without.
+
+    It starts afresh, because no line search leads down from the narrow peak on which the first has ended.
+    """
+    iterations = history.settings.iterations
+    linear_phase(history, MertLearner(history, weights, on_trial), iterations, track)
     if not on_trial.any():
         return
     plain, plain_iteration = history.best, history.best_iteration
     _, plain_score = _scorer_of_best_iteration(history)
 
-    log.info("Now also tuning %s.", " ".join(np.array(history.names)[on_trial]))
-    learner.release(plain.weights)
-    learner.learn()
-    linear_phase(history, learner, history.settings.iterations - 1, track)
+    log.info("Tuning again, now with %s.", " ".join(np.array(history.names)[on_trial]))
+    linear_phase(history, MertLearner(history, weights, np.zeros_like(on_trial)), iterations, track)
     # Iterations are compared by their first entries, and MBR may judge otherwise.
     if history.best is plain or _scorer_of_best_iteration(history)[1] <= plain_score:
         history.best, history.best_iteration = plain, plain_iteration

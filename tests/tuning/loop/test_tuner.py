@@ -249,6 +249,15 @@ def test_a_useless_feature_on_trial_never_lowers_merts_dev_score(made_up, seed, 
     assert tried.dev_bleu > plain.dev_bleu or tried.weights["b"] == 0
 
 
+def test_mert_gives_features_on_trial_a_whole_tuning_of_their_own(made_up):
+    candidates, references = made_up(linear, sentences=25)
+    settings = TuningSettings(scorer="mert", iterations=2)
+    untried = tune(Decoder(candidates), references, UNTUNED, settings)
+    tried = tune(Decoder(candidates), references, UNTUNED, settings, on_trial=["b"])
+    second_stage = tried.iterations[-len(untried.iterations) :]
+    assert [one.weights for one in second_stage] == [one.weights for one in untried.iterations]
+
+
 def test_the_default_tuner_takes_a_harmful_feature_on_trial_out_of_the_search(made_up):
     candidates, references = made_up(lambda x: x[:, 0], sentences=40)
     # One step cannot turn far enough from such a start.
