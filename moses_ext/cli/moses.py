@@ -33,6 +33,8 @@ def attach(
     neural_direction: train.Directions = None,
     neural_minutes: train.Minutes = None,
     neural_epochs: train.Epochs = None,
+    neural_members: train.Members = None,
+    pretrained: train.Pretrained = None,
     device: train.Device = "auto",
     seed: Seed = 1,
     threads: Threads = None,
@@ -45,6 +47,8 @@ def attach(
         neural=train.neural_directions(preset, neural, neural_direction),
         neural_minutes=neural_minutes,
         neural_epochs=neural_epochs,
+        neural_members=neural_members,
+        pretrained=pretrained,
         device=device,
         seed=seed,
     )

@@ -44,13 +44,20 @@ ContextFeature = Annotated[
         show_default="both",
     ),
 ]
-Neural = Annotated[bool | None, typer.Option(help="Train a neural model that rescores translations.")]
+Neural = Annotated[bool | None, typer.Option(help="Train a neural model, which scores translations and finds its own.")]
 Directions = Annotated[
     list[str] | None,
     typer.Option(help="forward, r2l or inverse: a neural model each. Repeats.", show_default="forward"),
 ]
-Minutes = Annotated[float | None, typer.Option(help="A time budget for the neural models together.")]
+Minutes = Annotated[float | None, typer.Option(help="Wall time for the neural models together. It sets their size.")]
 Epochs = Annotated[int | None, typer.Option(min=1, help="The most epochs for each neural model.")]
+Members = Annotated[
+    int | None, typer.Option(min=1, help="Networks of each direction, as an ensemble.", show_default="1")
+]
+Pretrained = Annotated[
+    str | None,
+    typer.Option(help="A translation model's hub name or folder. Its output joins the lists: an unconstrained system."),
+]
 Device = Annotated[str, typer.Option(help="For the autoencoder and neural models: auto, cpu or cuda[:N].")]
 
 
@@ -135,6 +142,8 @@ def train(
     neural_direction: Directions = None,
     neural_minutes: Minutes = None,
     neural_epochs: Epochs = None,
+    neural_members: Members = None,
+    pretrained: Pretrained = None,
     device: Device = "auto",
     seed: Seed = 1,
     threads: Threads = None,
@@ -160,6 +169,8 @@ def train(
         neural=neural_directions(preset, neural, neural_direction),
         neural_minutes=neural_minutes,
         neural_epochs=neural_epochs,
+        neural_members=neural_members,
+        pretrained=pretrained,
         device=device,
         seed=seed,
     )
@@ -216,10 +227,18 @@ def add_neural(
     neural_direction: Directions = None,
     neural_minutes: Minutes = None,
     neural_epochs: Epochs = None,
+    neural_members: Members = None,
+    pretrained: Pretrained = None,
     device: Device = "auto",
     seed: Seed = 1,
     threads: Threads = None,
 ) -> None:
     """Train neural models on an existing model's corpus. Tune afterwards to put them to use."""
-    changes = given(neural=neural_direction, neural_minutes=neural_minutes, neural_epochs=neural_epochs)
-    moses_ext.add_neural(model, moses_ext.TrainingSettings(device=device, seed=seed, **changes), threads=threads)
+    changes = given(
+        neural=neural_direction,
+        neural_minutes=neural_minutes,
+        neural_epochs=neural_epochs,
+        neural_members=neural_members,
+    )
+    settings = moses_ext.TrainingSettings.from_preset(None, pretrained=pretrained, device=device, seed=seed, **changes)
+    moses_ext.add_neural(model, settings, threads=threads)

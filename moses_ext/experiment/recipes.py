@@ -71,7 +71,7 @@ def _checked(source: Source, key: Key, recipe: dict[str, Any], corpus: CorpusSpe
         if changes.get("hierarchical") is False:
             changes.setdefault("empty_targets", False)
         training = TrainingSettings.from_preset(preset, **changes)
-        if training.neural and not recipe["tune"]:
+        if (training.neural or training.pretrained) and not recipe["tune"]:
             raise InputError("neural models are of no use without tuning.")
     with blaming(source, *key, "flags"):
         ini = initial_ini(TableColumns(training.context, training.context_features, training.hierarchical))
@@ -85,8 +85,8 @@ def _checked(source: Source, key: Key, recipe: dict[str, Any], corpus: CorpusSpe
         tuning = PRESETS[preset].tuning_settings(**recipe["tuning"])
         if tuning.nbest > MAX_NBEST:
             raise InputError(f"nbest is {tuning.nbest:,}, and the limit is {MAX_NBEST:,}.")
-        if training.neural and tuning.in_search:
-            raise InputError("neural models only rescore lists, so they do not go with in_search.")
+        if (training.neural or training.pretrained) and tuning.in_search:
+            raise InputError("neural models only work on finished lists, so they do not go with in_search.")
         names = [*ini.column_weights(), *(FEATURE_NAMES[direction] for direction in training.neural)]
         if training.context and not (training.plain_context or tuning.in_search):
             names += OVERLAP_NAMES

@@ -70,7 +70,7 @@ class Train(ModelStep):
         return ()
 
     def run(self, root: Path, options: DecoderOptions) -> None:
-        settings = replace(self.settings, context=(), neural=(), seed=1, preset="default")
+        settings = replace(self.settings, context=(), neural=(), pretrained=None, seed=1, preset="default")
         src_lang, tgt_lang = self.languages
         files: dict[str, Any] = {role: paths[0] if len(paths) == 1 else paths for role, paths in self.files.items()}
         train(
@@ -106,15 +106,25 @@ class Context(ModelStep):
 
 @dataclass(frozen=True, eq=False)
 class Neural(ModelStep):
-    """One direction. It needs no context, so systems that differ only in theirs share it."""
+    """One direction, several that share a budget, or a pretrained model.
+
+    It needs no context, so systems that differ only in theirs share it.
+    """
 
     kind = "neural"
     base: Train
     settings: TrainingSettings
 
     def recipe(self) -> dict[str, Any]:
-        (neural,) = self.settings.neural_settings()
-        return {"base": self.base.name, **_stated({**asdict(neural), "device": None})}
+        if self.settings.pretrained:
+            return {"base": self.base.name, "pretrained": self.settings.pretrained}
+        first, *others = self.settings.neural_settings()
+        stated = {**asdict(first), "device": None, "further_directions": [other.direction for other in others] or None}
+        # So that the steps which earlier releases finished keep their names.
+        stated |= {"width": 192, "subwords": 10_000, "dropout": 0.15, "examples": None}
+        if first.members == 1:
+            del stated["members"]
+        return {"base": self.base.name, **_stated(stated)}
 
     def needs(self) -> Sequence[Step]:
         return (self.base,)

@@ -107,11 +107,13 @@ def built_system(source: Source, spec: ExperimentSpec, name: str, corpus: Corpus
 
 
 def _neural_steps(corpus: Corpus, base: Train, training: TrainingSettings) -> list[Neural]:
-    return [
-        Neural(
-            f"{corpus.prefix}neural model ({neural.direction})",
-            base,
-            replace(training, neural=(neural.direction,), neural_minutes=neural.minutes),
-        )
-        for neural in training.neural_settings()
-    ]
+    """Directions that share a budget are one step, so that they train side by side."""
+    groups = [training.neural] if training.neural_minutes else [(direction,) for direction in training.neural]
+    parts = {
+        f"neural model ({', '.join(group)})": replace(training, neural=group, pretrained=None)
+        for group in groups
+        if group
+    }
+    if training.pretrained:
+        parts["pretrained model"] = replace(training, neural=())
+    return [Neural(corpus.prefix + label, base, settings) for label, settings in parts.items()]

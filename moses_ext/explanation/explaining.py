@@ -37,7 +37,11 @@ class Entry:
     chosen: bool
     score: float
     decoder_rank: int
+    """Its place in the list, where the entries of further sources follow the decoder's."""
     features: dict[str, float]
+    """Without those that the entry lacks."""
+    origins: Sequence[str] = ("decoder",)
+    """All that gave it: the decoder, a neural search, the subword system, a pretrained model."""
 
 
 @dataclass(frozen=True)
@@ -109,7 +113,11 @@ def explain(
         phrases=find_phrases(evidence, with_context, without_context),
         neighbours={space.kind: nearest_pairs(opened, row, top) for space, row in cosines},
         entries=entries,
-        meanings={name: text for name, text in feature_meanings(opened).items() if name in entries[0].features},
+        meanings={
+            name: text
+            for name, text in feature_meanings(opened).items()
+            if any(name in entry.features for entry in entries)
+        },
         notes=notes,
     )
 
@@ -136,14 +144,15 @@ def _entries(engine: Engine, selection: Selection, source: Source, top: int) -> 
     table, nbest = selection.candidates.table, selection.candidates.nbest
     by_score = np.argsort(-selection.scores, kind="stable").tolist()
     ranks = list(dict.fromkeys([selection.best, *by_score]))[:top]
-    unused = [name for name in engine.feature_names() if name not in nbest.names]
+    unused = [name for name in engine.feature_names() if name not in (*nbest.names, *engine.source_names())]
     (shown,) = engine.extend([CandidateList(table, nbest.take(ranks))], unused)
     entries = []
     for row, rank in enumerate(ranks):
         result = result_of(source, [[Selection(shown, selection.scores[ranks], row)]])
         # From the whole list, which knows each entry's word links.
         text = result_of(source, [[replace(selection, best=rank)]]).text
-        entries.append(Entry(text, rank == selection.best, result.score, rank + 1, result.features))
+        origins = selection.candidates.origins(rank)
+        entries.append(Entry(text, rank == selection.best, result.score, rank + 1, result.features, origins))
     return entries
 
 
@@ -165,7 +174,7 @@ def _notes(engine: Engine, choice: Choice, source: Source, evidence: Evidence) -
         notes.append("This model has no source context.")
     if not model.manifest.tuned:
         notes.append("This model has not been tuned with moses-ext, so it has its starting weights.")
-    elif unused := [name for name in engine.feature_names() if name not in choice.features]:
+    elif unused := [name for name in engine.feature_names() if name not in (*choice.features, *engine.source_names())]:
         notes.append(f"The scorer was tuned without {', '.join(unused)}, so these play no part in the choice.")
     if model.scorer and model.scorer.metric.name != "bleu":
         notes.append(f"The weights and the scorer were tuned for {model.scorer.metric.label}.")
@@ -183,7 +192,7 @@ def _notes(engine: Engine, choice: Choice, source: Source, evidence: Evidence) -
 def _note_on_single_words(selections: Sequence[Selection]) -> str:
     cause = "Moses does not say here which pairs it used."
     if not all(selection.candidates.is_decoders(selection.best) for selection in selections):
-        cause = "A translation here is the subword system's, so it was not made of the table's pairs."
+        cause = "A translation here is not the decoder's, so it was not made of the table's pairs."
     return (
         f"{cause} Single words are shown, with the corpus's probabilities, "
         "and the likeliest target that occurs in a translation is marked as used."

@@ -6,6 +6,12 @@ from moses_ext.ini.initial import CONTEXT_TABLE, GLUE_TABLE, ORIENTATIONS, REORD
 from moses_ext.model.opening import Model
 from moses_ext.tables.columns import TRANSLATION_MEANINGS
 from moses_ext.translation.features import OVERLAP_NAMES
+from moses_ext.translation.source_names import (
+    NEURAL_SEARCH_MEANINGS,
+    NEURAL_SEARCH_NAMES,
+    PRETRAINED_MEANINGS,
+    PRETRAINED_NAMES,
+)
 from moses_ext.translation.subword_source import SUBWORD_MEANINGS, SUBWORD_NAMES
 
 _SINGLE_COLUMNS = {
@@ -19,6 +25,8 @@ _SINGLE_COLUMNS = {
     "NeuralInverse": "neural model, target to source",
     **{name: f"{order}-grams shared with the nearest pairs" for order, name in enumerate(OVERLAP_NAMES, 1)},
     **dict(zip(SUBWORD_NAMES, SUBWORD_MEANINGS, strict=True)),
+    **dict(zip(NEURAL_SEARCH_NAMES, NEURAL_SEARCH_MEANINGS, strict=True)),
+    **dict(zip(PRETRAINED_NAMES, PRETRAINED_MEANINGS, strict=True)),
 }
 
 

@@ -37,6 +37,7 @@ def to_html(explanation: Explanation) -> str:
         stretches=_stretches,
         use=lambda target: _use(explanation, target),
         number=_number,
+        origins=_origins,
     )
 
 
@@ -53,9 +54,9 @@ def to_terminal(explanation: Explanation) -> RenderableType:
             rows = [[Text(_number(pair.cosine)), Text(str(pair.number)), _pair(pair)] for pair in pairs]
             parts += _section(f"Nearest training pairs ({kind})", _table(["cosine", "pair", ""], rows))
     entries = [_entry_row(number, entry) for number, entry in enumerate(explanation.entries, 1)]
-    parts += _section("Best translations", _table(["entry", "score", "decoder's rank", ""], entries))
+    parts += _section("Best translations", _table(["entry", "score", "from", ""], entries))
     features = [
-        [*(Text(f"{value:.2f}") for value in values), _text(f"{name} ({meaning})" if meaning else name)]
+        [*map(Text, values), _text(f"{name} ({meaning})" if meaning else name)]
         for name, meaning, values in _features(explanation)
     ]
     parts += _section("Their features", _table([*map(str, range(1, len(entries) + 1)), ""], features))
@@ -64,7 +65,11 @@ def to_terminal(explanation: Explanation) -> RenderableType:
 
 def _entry_row(number: int, entry: Entry) -> list[Text]:
     text = _text(entry.text, style="bold" if entry.chosen else "")
-    return [Text(str(number)), Text(f"{entry.score:.3f}"), Text(str(entry.decoder_rank)), text]
+    return [Text(str(number)), Text(f"{entry.score:.3f}"), Text("\n".join(_origins(entry))), text]
+
+
+def _origins(entry: Entry) -> list[str]:
+    return [f"decoder, rank {entry.decoder_rank}" if origin == "decoder" else origin for origin in entry.origins]
 
 
 def _translations(explanation: Explanation) -> Iterator[tuple[str, str, str, Marks]]:
@@ -102,11 +107,16 @@ def _context_columns(explanation: Explanation) -> list[str]:
     return list(dict.fromkeys(name for target in targets for name in target.context))
 
 
-def _features(explanation: Explanation) -> Iterator[tuple[str, str, list[float]]]:
-    """Each feature's name, its meaning, and its value in each entry."""
-    for name in explanation.entries[0].features:
+def _features(explanation: Explanation) -> Iterator[tuple[str, str, list[str]]]:
+    """Each feature's name, its meaning, and its value in each entry, or a dash where the entry lacks it."""
+    values = [entry.features for entry in explanation.entries]
+    for name in dict.fromkeys(name for own in sorted(values, key=len, reverse=True) for name in own):
         # Adding 0 turns -0.0 into 0.0.
-        yield name, explanation.meanings.get(name, ""), [entry.features[name] + 0 for entry in explanation.entries]
+        yield (
+            name,
+            explanation.meanings.get(name, ""),
+            [f"{own[name] + 0:.2f}" if name in own else "-" for own in values],
+        )
 
 
 def _use(explanation: Explanation, target: Target) -> str:

@@ -16,6 +16,7 @@ from moses_ext.model.editing import editing
 from moses_ext.model.leases import lease_model
 from moses_ext.model.manifest import Manifest
 from moses_ext.native._core import LanguageModel
+from moses_ext.neural.pretrained import PRETRAINED, Pretrained
 from moses_ext.tables.columns import TableColumns
 from moses_ext.tables.provenance import PROVENANCE, Provenance, load_labels
 from moses_ext.tables.sentence import TableMaker
@@ -137,6 +138,10 @@ class Model:
         from moses_ext.neural import NeuralModel
 
         return [NeuralModel.load(self.part(role)) for role in roles]
+
+    @cached_property
+    def pretrained(self) -> Pretrained | None:
+        return Pretrained(self.part(PRETRAINED)) if self.has(PRETRAINED) else None
 
     @cached_property
     def segments(self) -> Segments | None:

@@ -210,3 +210,12 @@ def ngram_overlap(
     sentences: Sequence[str], weights: Sequence[float], hypotheses: Sequence[str], orders: int
 ) -> NDArray[np.float32]:
     """Per hypothesis and n-gram length: the weights of the sentences with each of its distinct n-grams, summed."""
+
+class ExampleCorpus:
+    def __init__(self, arrays: Arrays, /) -> None: ...
+    def nearest(self, source: NDArray[np.int32], count: int, is_own: bool, /) -> NDArray[np.int32]:
+        """A row and a similarity for each neighbour, flat. With `is_own`, no copy of `source` is among them."""
+    def excerpts(
+        self, source: NDArray[np.int32], neighbours: NDArray[np.int32], backwards: bool, most: int, /
+    ) -> NDArray[np.int32]:
+        """The eight numbers of an ExamplePiece for each of up to `most` pieces of their translations, flat."""

@@ -1,11 +1,13 @@
 """Counts of aligned subword pairs, which give the network rare words that it has no time to learn."""
 
 from dataclasses import dataclass
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
 import torch
 from numpy.typing import NDArray
+from scipy.sparse import csr_array
 from torch import Tensor
 
 from moses_ext.neural.subwords import END
@@ -64,3 +66,13 @@ class Lexicon:
         association = joint * ((source_counts + 1) * (target_counts + 1)).rsqrt() + identical
         aligned = association / (association.sum(2, keepdim=True) + _UNALIGNED_WEIGHT)
         return Evidence(joint / source_counts.clamp(min=1), identical, aligned)
+
+    def translations(self, source: Tensor) -> Tensor:
+        """[batch, S, size]: p(target piece | source piece) for every target piece."""
+        given = source.flatten().numpy()
+        counts = self._by_source[given].toarray() / np.maximum(self._source_counts[given, None], 1)
+        return torch.from_numpy(counts).view(*source.shape, self.size)
+
+    @cached_property
+    def _by_source(self) -> csr_array:
+        return csr_array((self.counts, np.divmod(self.pairs, self.size)), shape=(self.size, self.size))

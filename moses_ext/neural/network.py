@@ -1,4 +1,4 @@
-"""An LSTM encoder and decoder with attention, a lexicon and copying.
+"""An LSTM encoder and decoder with attention, a lexicon, copying, and the translations of similar sentences.
 
 The decoder's recurrence never waits for attention, so one fused kernel runs a whole batch. What input
 feeding would tell it, namely which source words it has just translated, comes from the lexicon instead.
@@ -10,6 +10,8 @@ import torch
 from torch import Tensor, nn
 from torch.nn.functional import pad
 
+from moses_ext.neural.example_reader import ExampleMemory, ExampleReader
+from moses_ext.neural.examples import HISTORY, Excerpts
 from moses_ext.neural.lexicon import Evidence
 from moses_ext.neural.softmax import AdaptiveSoftmax
 from moses_ext.neural.subwords import END
@@ -25,12 +27,22 @@ class Memory(NamedTuple):
     keys: Tensor  # [batch, heads, key width, S]
     feedback: Tensor  # [batch, S, width]
     padding: Tensor  # [batch, S], 0 or minus infinity
+    examples: ExampleMemory | None
 
 
 class Prediction(NamedTuple):
     hidden: Tensor  # [batch, T, width]
     pointer: Tensor  # [batch, T, S], the first head's attention
-    gates: Tensor  # [batch, T, 3], log shares of the softmax, the lexicon and copying
+    gates: Tensor  # [batch, T, 3 or 4], log shares of the softmax, the lexicon, copying and any examples
+    example_pointer: Tensor  # [batch, T, E]; E is 0 without examples
+
+
+class Scores(NamedTuple):
+    """Of a batch's target pieces. Log probabilities are 0 at padding."""
+
+    mixed: Tensor  # [batch, T]
+    generated: Tensor  # [batch, T], by the softmax alone
+    prediction: Prediction
 
 
 def real_positions(pieces: Tensor) -> Tensor:
@@ -51,14 +63,30 @@ def advance(trace: Tensor, aligned: Tensor) -> Tensor:
     return torch.addcmul(*trace_update(aligned), trace)
 
 
-def mix(generated: Tensor, pointer: Tensor, gates: Tensor, translation: Tensor, identical: Tensor) -> Tensor:
-    """A piece's log probability from the softmax's, `generated`, and its evidence at the attended words."""
-    pointed = (pointer * (gates[..., 1:2].exp() * translation + gates[..., 2:].exp() * identical)).sum(-1)
+def mix(
+    generated: Tensor, prediction: Prediction, translation: Tensor, identical: Tensor, in_examples: Tensor
+) -> Tensor:
+    """A piece's log probability from the softmax's, `generated`, and its evidence where attention points.
+
+    `in_examples` [..., E] is true where the examples have that piece.
+    """
+    _, pointer, gates, example_pointer = prediction
+    shares = gates.exp()
+    pointed = (pointer * (shares[..., 1:2] * translation + shares[..., 2:3] * identical)).sum(-1)
+    if in_examples.shape[-1]:
+        pointed = pointed + shares[..., 3] * (example_pointer * in_examples).sum(-1)
     return torch.logaddexp(gates[..., 0] + generated, (pointed + _TINY).log())
 
 
+def example_pieces(memory: Memory) -> Tensor:
+    """[batch, E]; E is 0 without examples."""
+    if memory.examples:
+        return memory.examples.excerpts.pieces
+    return memory.states.new_zeros(len(memory.states), 0, dtype=torch.long)
+
+
 class Network(nn.Module):
-    def __init__(self, size: int, width: int, dropout: float = 0.0) -> None:
+    def __init__(self, size: int, width: int, dropout: float = 0.0, reads_examples: bool = False) -> None:
         super().__init__()
         self.width, self.dropout = width, dropout
         self.noise = torch.Generator()
@@ -77,12 +105,13 @@ class Network(nn.Module):
             nn.LayerNorm(width), nn.Linear(width, 2 * width), nn.ReLU(), nn.Linear(2 * width, width)
         )
         self.output_norm = nn.LayerNorm(width)
-        self.gates = nn.Linear(width, 3)
+        self.gates = nn.Linear(width, 4 if reads_examples else 3)
         self.softmax = AdaptiveSoftmax(size, width)
+        self.reader = ExampleReader(width, self.gates.out_features) if reads_examples else None
 
     def inner_matrices(self) -> dict[str, Tensor]:
         """The weights that map one hidden vector to another."""
-        outer = ("embeddings", "softmax", "gates", "trace_weights")
+        outer = ("embeddings", "softmax", "gates", "trace_weights", *(f"reader.{name}" for name in ExampleReader.OUTER))
         return {
             name: weight for name, weight in self.named_parameters() if weight.ndim == 2 and not name.startswith(outer)
         }
@@ -97,11 +126,14 @@ class Network(nn.Module):
     def embed(self, pieces: Tensor) -> Tensor:
         return nn.functional.embedding(pieces, self.embeddings) * (0.5 * self.width**0.5)
 
-    def encode(self, source: Tensor, embedded: Tensor) -> Memory:
-        """What the decoder reads of `source` [batch, S], whose embeddings are `embedded` [batch, S, width]."""
+    def encode(self, source: Tensor, excerpts: Excerpts | None) -> Memory:
+        """What the decoder reads of `source` [batch, S] and its examples."""
+        return self._encode(source, excerpts, self.embed(_read_pieces(source, excerpts)))
+
+    def _encode(self, source: Tensor, excerpts: Excerpts | None, all_embedded: Tensor) -> Memory:
         batch, length = source.shape
         real = real_positions(source)
-        embedded = self._drop(embedded)
+        embedded, of_examples = self._drop(all_embedded).tensor_split([length], dim=1)
         # Mirroring each row within its own length keeps the fused kernel, which packed sequences lose.
         mirror = (real.sum(1, keepdim=True) - 1 - torch.arange(length, device=source.device)) % length
         mirror = (mirror + length * torch.arange(batch, device=source.device)[:, None]).flatten()
@@ -112,39 +144,55 @@ class Network(nn.Module):
         both = torch.cat([self.rightward(embedded)[0], mirrored(self.leftward(mirrored(embedded))[0])], dim=2)
         states = self._drop(self.memory_norm(both + 0.5 * embedded))
         keys = self.keys(states).view(batch, length, _HEADS, _KEY_WIDTH).permute(0, 2, 3, 1)
-        return Memory(states, keys * _KEY_WIDTH**-0.5, self.feedback(states), real.float().log())
+        examples = self.reader.remember(excerpts, of_examples, states) if self.reader and excerpts else None
+        return Memory(states, keys * _KEY_WIDTH**-0.5, self.feedback(states), real.float().log(), examples)
 
     def decoder_input(self, memory: Memory, embedded: Tensor, aligned: Tensor) -> Tensor:
         """The previous pieces, `embedded` [batch, T, width], plus the source states they are aligned to."""
         return torch.baddbmm(self._drop(embedded), aligned, memory.feedback)
 
-    def predict(self, memory: Memory, states: Tensor, trace: Tensor) -> Prediction:
-        """Attend from the decoder's `states` [batch, T, width], with `trace` [batch, T, 2, S]."""
+    def predict(self, memory: Memory, states: Tensor, trace: Tensor, history: Tensor) -> Prediction:
+        """Attend from the decoder's `states` [batch, T, width], with `trace` [batch, T, 2, S].
+
+        `history` [batch, T, HISTORY] has the last pieces, nearest first.
+        """
         batch, steps, _, length = trace.shape
         states = self._drop(self.state_norm(states))
         jumps = pad(trace[:, :, 1], (_JUMP, _JUMP)).unfold(2, length, 1)
-        cues = torch.cat([trace[:, :, :1].clamp(max=1), jumps], dim=2)
+        coverage = trace[:, :, 0].clamp(max=1)
+        cues = torch.cat([coverage[:, :, None], jumps], dim=2)
         bias = self.trace_weights(states).view(batch, steps, _HEADS, -1) @ cues
         queries = self.queries(states).view(batch, steps, _HEADS, _KEY_WIDTH).transpose(1, 2)
         attention = (bias + (queries @ memory.keys).transpose(1, 2) + memory.padding[:, None, None]).softmax(3)
         context = attention.reshape(batch, steps * _HEADS, length) @ memory.states
         hidden = states + self.context(context.view(batch, steps, -1))
+        pointer = attention[:, :, 0]
+        example_pointer, gate_bias = pointer[:, :, :0], hidden.new_zeros(())
+        if self.reader and memory.examples:
+            reading = self.reader(memory.examples, states, hidden, history, pointer, coverage)
+            hidden = hidden + self._drop(reading.content) + reading.trust
+            example_pointer, gate_bias = reading.attention, reading.gate_bias
         hidden = self._drop(self.output_norm(hidden + self.feed_forward(hidden)))
-        return Prediction(hidden, attention[:, :, 0], self.gates(hidden).log_softmax(2))
+        return Prediction(hidden, pointer, (self.gates(hidden) + gate_bias).log_softmax(2), example_pointer)
 
-    def forward(self, source: Tensor, target: Tensor, evidence: Evidence) -> tuple[Tensor, Tensor, Tensor]:
-        """Log probabilities [batch, T], 0 at padding; the softmax's own; the pointer [batch, T, S]."""
-        # One look-up for both sides, because each costs a dense gradient of the whole table.
-        embedded = self.embed(torch.cat([source, pad(target[:, :-1], (1, 0), value=END)], dim=1))
-        given, previous = embedded.split([source.shape[1], target.shape[1]], dim=1)
-        memory = self.encode(source, given)
+    def forward(self, source: Tensor, target: Tensor, evidence: Evidence, excerpts: Excerpts | None = None) -> Scores:
+        history = pad(target, (HISTORY, 0), value=END).unfold(1, HISTORY, 1)[:, :-1].flip(2)
+        # One look-up for all pieces, because each costs a dense gradient of the whole table.
+        embedded = self.embed(torch.cat([history[:, :, 0], _read_pieces(source, excerpts)], dim=1))
+        previous, read = embedded.tensor_split([target.shape[1]], dim=1)
+        memory = self._encode(source, excerpts, read)
         aligned = pad(evidence.aligned[:, :-1], (0, 0, 1, 0))
         traces = [aligned.new_zeros(len(source), 2, source.shape[1])]
         for step in aligned.unbind(1)[1:]:
             traces.append(advance(traces[-1], step))
         states, _ = self.decoder(self.decoder_input(memory, previous, aligned))
-        hidden, pointer, gates = self.predict(memory, states, torch.stack(traces, dim=1))
-        generated = self.softmax(hidden.flatten(0, 1), target.flatten(), self.embeddings).view_as(target)
-        mixed = mix(generated, pointer, gates, evidence.translation, evidence.identical)
+        prediction = self.predict(memory, states, torch.stack(traces, dim=1), history)
+        generated = self.softmax(prediction.hidden.flatten(0, 1), target.flatten(), self.embeddings).view_as(target)
+        in_examples = target[:, :, None] == example_pieces(memory)[:, None]
+        mixed = mix(generated, prediction, evidence.translation, evidence.identical, in_examples)
         real = real_positions(target)
-        return mixed * real, generated * real, pointer
+        return Scores(mixed * real, generated * real, prediction)
+
+
+def _read_pieces(source: Tensor, excerpts: Excerpts | None) -> Tensor:
+    return torch.cat([source, excerpts.pieces], dim=1) if excerpts else source

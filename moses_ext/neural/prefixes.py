@@ -10,8 +10,9 @@ from torch import Tensor, nn
 from torch.nn.functional import linear
 
 from moses_ext.neural.corpus import Integers, padded
+from moses_ext.neural.examples import HISTORY, Excerpts
 from moses_ext.neural.lexicon import Lexicon
-from moses_ext.neural.network import Memory, Network, mix, trace_update
+from moses_ext.neural.network import Memory, Network, Prediction, example_pieces, mix, trace_update
 from moses_ext.neural.subwords import END
 
 _MOST_CELLS = 1_000_000  # Target pieces times source pieces in one trie, which bounds memory.
@@ -42,23 +43,34 @@ class Trie:
         widths = new[:-1].sum(1).tolist()
         return cls(parents, pieces, widths, paths)
 
+    def histories(self) -> Integers:
+        """[inner nodes, HISTORY]: the pieces that end in each node, nearest first."""
+        nodes = [np.arange(sum(self.widths))]
+        while len(nodes) < HISTORY:
+            nodes.append(self.parents[nodes[-1]])
+        return self.pieces[np.column_stack(nodes)]
+
     def totals(self, scores: NDArray[np.float32]) -> NDArray[np.float64]:
         """Sum the nodes' `scores` along the path to each leaf."""
         return (scores[self.paths] * (self.paths > 0)).sum(0, dtype=np.float64)
 
 
 def score_shared(
-    network: Network, lexicon: Lexicon, source: Sequence[int], sentences: Sequence[Sequence[int]]
+    networks: Sequence[Network],
+    lexicon: Lexicon,
+    source: Sequence[int],
+    excerpts: Excerpts | None,
+    sentences: Sequence[Sequence[int]],
 ) -> NDArray[np.float32]:
-    """float32[len(sentences)]: the log probability of each sentence given `source`. All are given as pieces."""
+    """Each sentence's log probability given `source`, as the mean of the networks'. All are given as pieces."""
     given = torch.tensor([[*source, END]])
-    on_device = given.to(network.embeddings.device)
-    memory = network.encode(on_device, network.embed(on_device))
+    memories = [network.encode(given.to(network.embeddings.device), excerpts) for network in networks]
     scores = np.zeros(len(sentences), dtype=np.float32)
-    for rows in groups(sentences, len(source)):
+    for rows in groups(sentences, len(source) + example_pieces(memories[0]).shape[1]):
         trie = Trie.build([sentences[row] for row in rows])
-        scores[rows] = _score_trie(network, lexicon, given, memory, trie)
-    return scores
+        for network, memory in zip(networks, memories, strict=True):
+            scores[rows] += _score_trie(network, lexicon, given, memory, trie)
+    return scores / np.float32(len(networks))
 
 
 def groups(sentences: Sequence[Sequence[int]], other_length: int) -> Iterator[list[int]]:
@@ -80,11 +92,14 @@ def _score_trie(network: Network, lexicon: Lexicon, source: Tensor, memory: Memo
     parents_by_depth = parents[:inner].split(trie.widths)
     states = _states(network.decoder, inputs, piece_rows[:inner], parents_by_depth)
     trace = _traces(aligned[0].index_select(0, piece_rows[:inner]), parents_by_depth)
-    predicted = network.predict(memory, states[None], trace[None])
-    hidden, pointer, gates = (part[0].index_select(0, parents) for part in predicted)
-    generated = network.softmax(hidden, distinct[piece_rows], network.embeddings)
-    evidence = (part[0].index_select(0, piece_rows) for part in (translation, identical))
-    return trie.totals(mix(generated, pointer, gates, *evidence).cpu().numpy())
+    history = torch.from_numpy(trie.histories()).to(device)
+    by_inner_node = network.predict(memory, states[None], trace[None], history[None])
+    prediction = Prediction(*(part[0].index_select(0, parents) for part in by_inner_node))
+    pieces = distinct[piece_rows]
+    generated = network.softmax(prediction.hidden, pieces, network.embeddings)
+    translation, identical = (part[0].index_select(0, piece_rows) for part in (translation, identical))
+    in_examples = pieces[:, None] == example_pieces(memory)
+    return trie.totals(mix(generated, prediction, translation, identical, in_examples).cpu().numpy())
 
 
 def _states(decoder: nn.LSTM, inputs: Tensor, piece_rows: Tensor, parents_by_depth: Sequence[Tensor]) -> Tensor:

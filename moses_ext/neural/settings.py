@@ -15,31 +15,34 @@ FEATURE_NAMES = {"forward": "NeuralForward", "r2l": "NeuralR2L", "inverse": "Neu
 class NeuralSettings:
     """Training ends after `epochs` or `minutes`, whichever comes first, or when held-out loss stops falling.
 
-    `minutes` is wall time, so it makes the weights depend on the clock. See docs/neural.md for each field.
+    `minutes` is wall time, so it makes the weights depend on the clock. A field that is None follows from the corpus
+    and the budget. See docs/neural.md for each.
     """
 
     direction: Direction = "forward"
     minutes: float | None = None
-    epochs: int = 7
+    epochs: int | None = 7
     device: str = "auto"
     seed: int = 1
-    width: int = 192
-    subwords: int = 10_000
+    width: int | None = 192
+    subwords: int | None = 10_000
     batch_tokens: int = 2000
     learning_rate: float = 0.007
-    dropout: float = 0.15
-    patience: int = 3
+    dropout: float | None = 0.15
+    patience: int | None = 3
+    members: int = 1
+    examples: bool = True
 
     def __post_init__(self) -> None:
         if self.direction not in DIRECTIONS:
             raise InputError(f"'{self.direction}' is not a neural direction: choose from {', '.join(DIRECTIONS)}")
-        for name in ("minutes", "epochs", "width", "subwords", "batch_tokens", "learning_rate", "patience"):
+        for name in ("minutes", "epochs", "width", "subwords", "batch_tokens", "learning_rate", "patience", "members"):
             value = getattr(self, name)
             if value is not None and not 0 < value < math.inf:
                 raise InputError(f"the neural setting {name} is {value}: give a number above 0")
-        if self.width % 2:
+        if self.width and self.width % 2:
             raise InputError(f"the neural setting width is {self.width}: give an even number")
-        if not 0 <= self.dropout < 1:
+        if self.dropout is not None and not 0 <= self.dropout < 1:
             raise InputError(f"the neural setting dropout is {self.dropout}: give at least 0 and less than 1")
         if self.seed < 0:
             raise InputError(f"the seed is {self.seed}: give 0 or more")

@@ -37,8 +37,9 @@ class AdaptiveSoftmax(nn.Module):
             start += len(bias)
         return -cross_entropy(linear(hidden, *head), in_head, reduction="none") - rare
 
-    def distribution(self, hidden: Tensor, embeddings: Tensor) -> Tensor:
-        """Log probabilities [n, size] of every piece."""
-        head, *bands = (linear(hidden, *layer).log_softmax(1) for layer in self._layers(embeddings))
-        rare = [band + head[:, entry, None] for entry, band in enumerate(bands, self.sizes[0])]
-        return torch.cat([head[:, : self.sizes[0]], *rare], dim=1)
+    def probabilities(self, hidden: Tensor, embeddings: Tensor, total: Tensor) -> Tensor:
+        """[..., size]: those of every piece, scaled to add up to `total` [..., 1]."""
+        head, *bands = (linear(hidden, *layer).softmax(-1) for layer in self._layers(embeddings))
+        head = head * total
+        rare = [band * head[..., entry, None] for entry, band in enumerate(bands, self.sizes[0])]
+        return torch.cat([head[..., : self.sizes[0]], *rare], dim=-1)

@@ -12,7 +12,7 @@ from torch import Tensor
 from moses_ext.errors import ModelError
 from moses_ext.util.files import replacing
 
-FORMAT = 1
+FORMAT = 2
 
 
 def write(path: Path, header: Mapping[str, Any], tensors: Mapping[str, Tensor]) -> None:

@@ -4,12 +4,14 @@ import io
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from functools import lru_cache
+from itertools import accumulate
 
 import numpy as np
 import sentencepiece
 from numpy.typing import NDArray
 
 END = 0  # Ends every sentence, starts the decoder and pads batches.
+_WORD_START = "▁"
 _BYTES_AND_MARKS = 260
 _REMEMBERED_WORDS = 100_000
 
@@ -64,3 +66,8 @@ class Subwords:
 
     def decode(self, pieces: Sequence[int]) -> list[str]:
         return self._processor.decode(self.order[list(pieces)].tolist()).split()
+
+    def word_numbers(self, pieces: Sequence[int]) -> list[int]:
+        """For each piece, which word of its sentence it belongs to."""
+        starts = [self._processor.id_to_piece(piece).startswith(_WORD_START) for piece in self.order[pieces].tolist()]
+        return [count - 1 for count in accumulate(starts)]

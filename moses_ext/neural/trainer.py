@@ -2,7 +2,9 @@
 
 import math
 import time
+from concurrent.futures import CancelledError
 from dataclasses import asdict, dataclass, field
+from threading import Event
 
 import numpy as np
 import torch
@@ -12,15 +14,16 @@ from moses_ext.errors import InputError
 from moses_ext.neural import storage
 from moses_ext.neural.checkpoint import Checkpoint
 from moses_ext.neural.corpus import Batch, Corpus, Integers
+from moses_ext.neural.examples import Examples
 from moses_ext.neural.lexicon import Lexicon
 from moses_ext.neural.muon import muon_step
-from moses_ext.neural.network import Network, real_positions
+from moses_ext.neural.network import Network, Scores, real_positions
 from moses_ext.neural.settings import NeuralSettings
 from moses_ext.util.progress import log, track
 
 # Part of a checkpoint's key. Raise it with any change to the arithmetic of training or of the network, or to what
 # a checkpoint holds.
-ALGORITHM_VERSION = 2
+ALGORITHM_VERSION = 3
 _WARM_UP = 0.04
 _WEIGHT_DECAY = 0.1
 _GUIDE_WEIGHT = 0.3
@@ -35,7 +38,8 @@ class Position:
 
     epoch: int = 0
     batch: int = 0
-    seconds: float = 0.0
+    seconds: float = 0.0  # Since the first update.
+    preparation: float = 0.0  # The seconds before it.
     losses: list[float] = field(default_factory=list)  # Held-out nats per piece, after each epoch.
 
 
@@ -44,9 +48,24 @@ def rate_share(progress: float) -> float:
     return max(0.0, min(progress / _WARM_UP, (1 - progress) / (1 - _WARM_UP)))
 
 
+@dataclass(frozen=True)
+class Lessons:
+    """What every member of an ensemble learns from."""
+
+    corpus: Corpus
+    lexicon: Lexicon
+    examples: Examples | None
+    rows: Integers
+    held_out: Integers
+
+
 class Trainer:
-    def __init__(self, network: Network, lexicon: Lexicon, corpus: Corpus, settings: NeuralSettings) -> None:
-        self.network, self.lexicon, self.corpus, self.settings = network, lexicon, corpus, settings
+    """`settings` must name the epochs. Setting `stop` ends the training with CancelledError."""
+
+    def __init__(self, network: Network, lessons: Lessons, settings: NeuralSettings, name: str, stop: Event) -> None:
+        assert settings.epochs
+        self.network, self.lessons, self.settings, self.epochs = network, lessons, settings, settings.epochs
+        self.name, self.stop = name, stop
         self.position = Position()
         self.best = self._weights()
         self.momenta = {name: torch.zeros_like(weight) for name, weight in network.inner_matrices().items()}
@@ -59,25 +78,30 @@ class Trainer:
             fused=True,
         )
 
-    def run(self, rows: Integers, held_out: Integers, checkpoint: Checkpoint | None, started: float) -> None:
-        """Train on the corpus's `rows`, and leave in the network the weights that did best on `held_out`.
+    def run(self, checkpoint: Checkpoint | None, started: float) -> None:
+        """Train, and leave in the network the weights that did best on the held-out pairs.
 
         The budget of time counts from `started`, a reading of the monotonic clock.
         """
         if checkpoint:
             self._resume(checkpoint)
-        settings, position = self.settings, self.position
-        started -= position.seconds
-        last_saved = position.seconds
+        settings, position, corpus, rows = self.settings, self.position, self.lessons.corpus, self.lessons.rows
         budget = 60 * settings.minutes if settings.minutes else math.inf
-        tokens = min(settings.batch_tokens, int(self.corpus.target.lengths[rows].sum()) // _FEWEST_BATCHES + 1)
+        if not position.seconds:
+            position.preparation = time.monotonic() - started
+        budget -= position.preparation
+        started = time.monotonic() - position.seconds
+        last_saved = position.seconds
+        tokens = min(settings.batch_tokens, int(corpus.target.lengths[rows].sum()) // _FEWEST_BATCHES + 1)
         while not self._finished(budget):
-            groups = self.corpus.buckets(rows, tokens, np.random.default_rng([settings.seed, position.epoch]))
-            title = f"Neural model ({settings.direction}), epoch {position.epoch + 1}"
+            groups = corpus.buckets(rows, tokens, np.random.default_rng([settings.seed, position.epoch]))
+            title = f"Neural model ({self.name}), epoch {position.epoch + 1}"
             for group in track(groups[position.batch :], title):
-                share_of_epochs = (position.epoch + (position.batch + 0.5) / len(groups)) / settings.epochs
-                progress = max(share_of_epochs, position.seconds / budget)
-                self._update(self.corpus.batch(group, with_links=True), rate_share(progress), tokens)
+                if self.stop.is_set():
+                    raise CancelledError
+                share_of_epochs = (position.epoch + (position.batch + 0.5) / len(groups)) / self.epochs
+                share_of_time = position.seconds / budget if position.seconds else 0
+                self._update(group, rate_share(max(share_of_epochs, share_of_time)), tokens)
                 position.batch += 1
                 position.seconds = time.monotonic() - started
                 if position.seconds >= budget:
@@ -85,7 +109,7 @@ class Trainer:
                 if checkpoint and position.seconds - last_saved >= _CHECKPOINT_SECONDS:
                     self._save(checkpoint)
                     last_saved = position.seconds
-            self._end_epoch(held_out)
+            self._end_epoch()
             log.info("%s: held-out loss %.3f", title, position.losses[-1])
             if checkpoint:
                 self._save(checkpoint)
@@ -97,23 +121,25 @@ class Trainer:
         if not position.losses:
             return False
         epochs_since_best = len(position.losses) - 1 - int(np.argmin(position.losses))
-        stalled = epochs_since_best >= self.settings.patience
-        return stalled or position.epoch >= self.settings.epochs or position.seconds >= budget
+        stalled = epochs_since_best >= (self.settings.patience or math.inf)
+        return stalled or position.epoch >= self.epochs or position.seconds >= budget
 
-    def _forward(self, batch: Batch) -> tuple[Tensor, Tensor, Tensor]:
-        device = self.network.embeddings.device
-        evidence = self.lexicon.evidence(*batch).to(device)
-        return self.network(batch.source.to(device), batch.target.to(device), evidence)
+    def _forward(self, batch: Batch, rows: Integers) -> Scores:
+        device, examples = self.network.embeddings.device, self.lessons.examples
+        evidence = self.lessons.lexicon.evidence(*batch).to(device)
+        excerpts = examples.for_training(rows).to(device) if examples else None
+        return self.network(batch.source.to(device), batch.target.to(device), evidence, excerpts)
 
-    def _update(self, batch: Batch, share: float, tokens: int) -> None:
+    def _update(self, rows: Integers, share: float, tokens: int) -> None:
         self.network.train()
         self.network.noise.manual_seed(hash((self.settings.seed, self.position.epoch, self.position.batch)))
-        mixed, generated, pointer = self._forward(batch)
+        batch = self.lessons.corpus.batch(rows, with_links=True)
+        mixed, generated, prediction = self._forward(batch, rows)
         # The softmax also learns alone, or the lexicon's head start would starve it of gradient.
         gain = (1 - _SOFTMAX_WEIGHT) * mixed.sum() + _SOFTMAX_WEIGHT * generated.sum()
         if batch.links is not None:
-            links = batch.links.to(pointer.device)
-            on_links = ((pointer * links).sum(2) + 1e-6).log() * links.amax(2)
+            links = batch.links.to(mixed.device)
+            on_links = ((prediction.pointer * links).sum(2) + 1e-6).log() * links.amax(2)
             gain = gain + _GUIDE_WEIGHT * on_links.sum()
         self.network.zero_grad()
         (-gain / tokens).backward()
@@ -126,12 +152,13 @@ class Trainer:
             muon_step(self.network.get_parameter(name), momentum, rate, _WEIGHT_DECAY)
 
     @torch.no_grad()
-    def _end_epoch(self, held_out: Integers) -> None:
+    def _end_epoch(self) -> None:
         self.network.eval()
+        corpus = self.lessons.corpus
         total = pieces = 0.0
-        for group in self.corpus.buckets(held_out, self.settings.batch_tokens, np.random.default_rng(0)):
-            batch = self.corpus.batch(group, with_links=False)
-            total -= float(self._forward(batch)[0].sum())
+        for group in corpus.buckets(self.lessons.held_out, self.settings.batch_tokens, np.random.default_rng(0)):
+            batch = corpus.batch(group, with_links=False)
+            total -= float(self._forward(batch, group).mixed.sum())
             pieces += int(real_positions(batch.target).sum())
         if not math.isfinite(total):
             raise InputError("the neural model's loss is not finite: lower its learning rate")

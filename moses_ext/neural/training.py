@@ -1,12 +1,15 @@
 """From a tokenised corpus to a stored neural model."""
 
 import hashlib
+import math
 import time
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import asdict, replace
+from functools import partial
 from itertools import chain
 from pathlib import Path
+from threading import Event, Lock
 
 import numpy as np
 import torch
@@ -14,14 +17,16 @@ import torch
 from moses_ext.errors import InputError
 from moses_ext.neural.checkpoint import Checkpoint
 from moses_ext.neural.corpus import Corpus, Integers, Side, WordAlignment
+from moses_ext.neural.examples import Examples
 from moses_ext.neural.lexicon import Lexicon
 from moses_ext.neural.model import NeuralModel
 from moses_ext.neural.network import Network
+from moses_ext.neural.plan import Plan, plan_for
 from moses_ext.neural.runtime import find_device, flushing_denormals, torch_threads
 from moses_ext.neural.settings import NeuralSettings
 from moses_ext.neural.subwords import Subwords
-from moses_ext.neural.trainer import ALGORITHM_VERSION, Trainer
-from moses_ext.util.parallel import thread_count
+from moses_ext.neural.trainer import ALGORITHM_VERSION, Lessons, Trainer
+from moses_ext.util.parallel import run_stoppable, thread_count
 from moses_ext.util.progress import log, step
 
 Sentences = Sequence[Sequence[str]]
@@ -29,6 +34,8 @@ Sentences = Sequence[Sequence[str]]
 LONGEST_TRAINED = 400  # pieces
 _MOST_HELD_OUT = 500
 _MOST_THREADS = 8  # The matrices are too small to share among more.
+_SEEDS_APART = 1000  # So that two seeds' ensembles share no member.
+_seeding = Lock()
 
 
 def train_neural(
@@ -47,32 +54,77 @@ def train_neural(
     model has no lexicon, and learns much more slowly. A call with the same corpus and settings resumes
     from the folder `checkpoints`.
     """
+    train_until_stopped(source, target, folder, settings, alignment, checkpoints, thread_count(threads), Event())
+
+
+def train_until_stopped(
+    source: Sentences,
+    target: Sentences,
+    folder: Path,
+    settings: NeuralSettings,
+    alignment: WordAlignment | None,
+    checkpoints: Path | None,
+    threads: int,
+    stop: Event,
+) -> None:
+    """`train_neural` as a job of `run_stoppable`."""
     started = time.monotonic()
     device = find_device(settings.device)
     links, starts = _checked_links(source, target, alignment)
     if settings.direction == "inverse":
         source, target, links = target, source, links[:, ::-1]
+    at_once = min(settings.members, threads)
+    threads = min(threads // at_once, _MOST_THREADS)
+    own = replace(settings, minutes=settings.minutes and settings.minutes / math.ceil(settings.members / at_once))
+    words = (sum(map(len, source)) + sum(map(len, target))) // 2
+    plan = plan_for(own, words, threads, on_gpu=device.type != "cpu")
+    subwords, lessons = _lessons(source, target, links, starts, plan.subwords, settings)
+    preparation = time.monotonic() - started
+
+    def train_member(trainer: Trainer, checkpoint: Checkpoint | None) -> None:
+        with torch_threads(threads), flushing_denormals():
+            trainer.run(checkpoint, time.monotonic() - preparation)
+
+    members = []
+    for member in range(settings.members):
+        name = f"{settings.direction}-{member + 1}" if member else settings.direction
+        seeded = replace(own, **asdict(plan), seed=settings.seed + member * _SEEDS_APART)
+        network = _new_network(len(subwords), plan, seeded).to(device)
+        checkpoint = None
+        if checkpoints:
+            key = _checkpoint_key(lessons, network, seeded)
+            checkpoint = Checkpoint(checkpoints / f"neural-{name}.safetensors", key)
+        members.append((Trainer(network, lessons, seeded, name, stop), checkpoint))
+    run_stoppable([partial(train_member, *member) for member in members], at_once, stop)
+
+    trainers = [trainer for trainer, _ in members]
+    record = {"settings": asdict(replace(settings, **asdict(plan))), "held_out_losses": trainers[0].position.losses}
+    networks = [trainer.network for trainer in trainers]
+    NeuralModel(settings.direction, subwords, lessons.lexicon, networks, record, lessons.examples).save(folder)
+    for _, checkpoint in members:
+        if checkpoint:
+            checkpoint.path.unlink(missing_ok=True)
+
+
+def _lessons(
+    source: Sentences, target: Sentences, links: Integers, starts: Integers, size: int, settings: NeuralSettings
+) -> tuple[Subwords, Lessons]:
     with step("Learning subwords"):
         given, predicted = Counter(chain.from_iterable(source)), Counter(chain.from_iterable(target))
-        subwords = Subwords.learn(given, predicted, settings.subwords)
+        subwords = Subwords.learn(given, predicted, size)
         sides = Side(source, subwords), Side(target, subwords, backwards=settings.direction == "r2l")
         corpus = Corpus.align(*sides, links, starts)
     rows, held_out = _split(corpus)
     lexicon = Lexicon.count(*corpus.linked_pieces(rows), len(subwords))
-    with torch.random.fork_rng(devices=[]):
+    examples = Examples.of(corpus, len(subwords)) if settings.examples else None
+    return subwords, Lessons(corpus, lexicon, examples, rows, held_out)
+
+
+def _new_network(size: int, plan: Plan, settings: NeuralSettings) -> Network:
+    # Torch draws first weights from the one generator that all threads share.
+    with _seeding, torch.random.fork_rng(devices=[]):
         torch.default_generator.manual_seed(settings.seed)
-        network = Network(len(subwords), settings.width, settings.dropout).to(device)
-    checkpoint = None
-    if checkpoints:
-        key = _checkpoint_key(corpus, rows, held_out, network, settings)
-        checkpoint = Checkpoint(checkpoints / f"neural-{settings.direction}.safetensors", key)
-    trainer = Trainer(network, lexicon, corpus, settings)
-    with torch_threads(min(thread_count(threads), _MOST_THREADS)), flushing_denormals():
-        trainer.run(rows, held_out, checkpoint, started)
-    record = {"settings": asdict(settings), "held_out_losses": trainer.position.losses}
-    NeuralModel(settings.direction, subwords, lexicon, network, record).save(folder)
-    if checkpoint:
-        checkpoint.path.unlink(missing_ok=True)
+        return Network(size, plan.width, plan.dropout, settings.examples)
 
 
 def _checked_links(source: Sentences, target: Sentences, alignment: WordAlignment | None) -> tuple[Integers, Integers]:
@@ -111,16 +163,15 @@ def _split(corpus: Corpus) -> tuple[Integers, Integers]:
     return usable[held_out_count:], usable[:held_out_count]
 
 
-def _checkpoint_key(
-    corpus: Corpus, rows: Integers, held_out: Integers, network: Network, settings: NeuralSettings
-) -> str:
+def _checkpoint_key(lessons: Lessons, network: Network, settings: NeuralSettings) -> str:
     """A digest of all that shapes the weights.
 
     The device and the threads are left out. They change only the rounding, as all random numbers are drawn on the
     CPU, and a long training should be able to move.
     """
+    corpus = lessons.corpus
     source, target = corpus.source, corpus.target
-    arrays = source.pieces, source.starts, target.pieces, target.starts, corpus.links, rows, held_out
+    arrays = source.pieces, source.starts, target.pieces, target.starts, corpus.links, lessons.rows, lessons.held_out
     facts = {
         "algorithm": (ALGORITHM_VERSION, torch.__version__),
         "shapes": [(name, tuple(weight.shape)) for name, weight in network.state_dict().items()],

@@ -11,6 +11,7 @@ from moses_ext.model.opening import Model
 from moses_ext.translation.choice import Choice
 from moses_ext.translation.engine import Engine
 from moses_ext.translation.features import OVERLAP_NAMES
+from moses_ext.translation.source_names import NEURAL_SEARCH_NAMES, PRETRAINED_NAMES
 from moses_ext.translation.subword_source import SUBWORD_NAMES
 from tuning import DenseNetwork, Scorer
 
@@ -28,6 +29,7 @@ def describe(engine: Engine, choice: Choice) -> str:
         *_context(model, effective),
         *_search(model, choice),
         *_subwords(model, choice),
+        *_neural_sources(model, choice),
         *_reranking(choice, effective),
     ]
     if choice.mbr and choice.nbest > 1:
@@ -90,6 +92,25 @@ def _subwords(model: Model, choice: Choice) -> list[str]:
         f"A second system on up to {model.manifest.subwords:,} byte-pair subwords (Sennrich et al. 2016), "
         "from the same corpus, adds its translations to the lists."
     ]
+
+
+def _neural_sources(model: Model, choice: Choice) -> list[str]:
+    if not (choice.scorer and choice.scorer.network):
+        return []
+    sentences = []
+    if NEURAL_SEARCH_NAMES[0] in choice.features:
+        sentences.append(
+            "Neural models of the same corpus add their own translations to the lists, by beam search alone and guided "
+            "by the lists' n-gram posteriors (Stahlberg et al. 2017)."
+        )
+        if any(neural.parts.examples for neural in model.neural_models):
+            sentences.append("They read the translations of the nearest training sentences (Bulté and Tezcan 2019).")
+    if model.pretrained and PRETRAINED_NAMES[0] in choice.features:
+        name = model.pretrained.usage.name
+        sentences.append(
+            f"The system is unconstrained: the pretrained model {name} adds its translations to the lists."
+        )
+    return sentences
 
 
 def _reranking(choice: Choice, effective: set[str]) -> list[str]:

@@ -25,7 +25,7 @@ from moses_ext.text.languages import normalise_language
 from moses_ext.text.numbered import NumberedText
 from moses_ext.text.reading import iter_lines, read_bytes
 from moses_ext.training.corpus_files import CorpusFiles
-from moses_ext.training.parts import AlignedCorpus, Sentences, add_context, add_index, add_neural_models
+from moses_ext.training.parts import AlignedCorpus, Sentences, add_context, add_index, add_neural_models, add_pretrained
 from moses_ext.training.preparation import prepare_fixed
 from moses_ext.training.selection import Selection
 from moses_ext.training.settings import TrainingSettings
@@ -83,6 +83,7 @@ def attach(
         manifest = replace(manifest, moses_tokeniser=fitting_tokeniser(languages, [text.source, text.target]))
         log.info("Input will be cut as by %s, which fits the corpus best.", manifest.moses_tokeniser)
     with editing(out, manifest) as draft:
+        add_pretrained(draft, settings)
         add_index(draft, corpus, Extraction(ini.hierarchical, pair_limit=limit), threads)
         _warn_if_other_corpus(sample, CorpusIndex(draft.path("index")), files)
         add_context(draft, text.source, corpus.key, settings)

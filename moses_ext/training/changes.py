@@ -23,6 +23,7 @@ from moses_ext.training.parts import (
     add_context,
     add_index,
     add_neural_models,
+    add_pretrained,
     add_provenance,
 )
 from moses_ext.training.pipeline import set_initial_ini
@@ -94,11 +95,17 @@ def add(
 
 
 def add_neural(model: StrPath, settings: TrainingSettings | None = None, *, threads: int | None = None) -> Model:
-    """Train the neural models of `settings` (by default a forward one) on the model's corpus, for `tune` to use."""
+    """Train the neural models of `settings` on the model's corpus, and add any pretrained one, for `tune` to use.
+
+    If `settings` name neither, a forward model is trained.
+    """
     settings = settings or TrainingSettings()
     with editing(Path(model)) as draft:
-        chosen = replace(settings, neural=settings.neural or ("forward",))
-        add_neural_models(draft, _corpus_of(draft), chosen, threads)
+        if not (settings.neural or settings.pretrained):
+            settings = replace(settings, neural=("forward",))
+        corpus = _corpus_of(draft)
+        add_pretrained(draft, settings)
+        add_neural_models(draft, corpus, settings, threads)
     return Model(model)
 
 

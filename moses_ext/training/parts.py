@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 from functools import cached_property, partial
 from itertools import chain
 from pathlib import Path
+from threading import Event
 
 from moses_ext.alignment.links import Alignment, align, usable_method
 from moses_ext.alignment.stems import stemmed
@@ -12,6 +13,7 @@ from moses_ext.index.building import build_index
 from moses_ext.index.lookup import Extraction
 from moses_ext.model.draft import WAITING, Draft
 from moses_ext.neural import NeuralSettings
+from moses_ext.neural.pretrained import PRETRAINED, store_pretrained
 from moses_ext.neural.settings import FEATURE_NAMES
 from moses_ext.tables.provenance import PROVENANCE, save_labels
 from moses_ext.text.numbered import NumberedText
@@ -19,6 +21,7 @@ from moses_ext.training.settings import TrainingSettings
 from moses_ext.training.subcorpora import Subcorpora
 from moses_ext.util.arrays import load_arrays, save_arrays
 from moses_ext.util.checksums import fingerprint
+from moses_ext.util.parallel import run_stoppable, thread_count
 from moses_ext.util.progress import step, track
 from sentctx import SentenceSpace
 
@@ -106,25 +109,37 @@ def add_context(draft: Draft, source: Sentences, source_key: str, settings: Trai
     )
 
 
+def add_pretrained(draft: Draft, settings: TrainingSettings) -> None:
+    """It waits for the next tuning if the stored scorer may go by another."""
+    if not settings.pretrained:
+        return
+    manifest = draft.manifest
+    role = WAITING + PRETRAINED if manifest.tuned else PRETRAINED
+    with step(f"Copying {settings.pretrained}"):
+        draft.add_part(role, partial(store_pretrained, settings.pretrained, (manifest.src_lang, manifest.tgt_lang)))
+
+
 def add_neural_models(draft: Draft, corpus: AlignedCorpus, settings: TrainingSettings, threads: int | None) -> None:
     """A model that the stored scorer was trained with stays in use, and its successor waits for the next tuning."""
     if not settings.neural:
         return
-    from moses_ext.neural import train_neural
+    from moses_ext.neural.training import train_until_stopped
 
     source, target = list(corpus.source), list(corpus.target)
+    tuned, stop = draft.manifest.tuned, Event()
+    at_once = min(len(settings.neural), thread_count(threads))
+    threads_each = thread_count(threads) // at_once
 
     def build(neural: NeuralSettings, folder: Path) -> None:
-        checkpoints = draft.work / "neural"
-        train_neural(
-            source, target, folder, neural, alignment=corpus.alignment, checkpoints=checkpoints, threads=threads
-        )
+        train_until_stopped(source, target, folder, neural, corpus.alignment, draft.work / "neural", threads_each, stop)
 
-    tuned = draft.manifest.tuned
-    for neural in settings.neural_settings():
+    def add(neural: NeuralSettings) -> None:
         role = f"neural-{neural.direction}"
         draft.drop_parts(WAITING + role)
         if tuned and role in draft.manifest.parts and FEATURE_NAMES[neural.direction] in tuned.features:
             role = WAITING + role
         # Like its checkpoints, a finished model is good for a rerun on another device.
         draft.add_reusable_part(role, (corpus.key, replace(neural, device="auto")), partial(build, neural))
+
+    # The matrices are small, so a core for each model gets far more done than all cores for one after the other.
+    run_stoppable([partial(add, neural) for neural in settings.neural_settings(at_once)], at_once, stop)

@@ -25,7 +25,15 @@ from moses_ext.training.back_translation import as_lines, back_translated
 from moses_ext.training.corpus_files import CorpusFiles, Paths, listed_paths
 from moses_ext.training.known_links import with_known_links
 from moses_ext.training.language_models import add_language_model, add_monolingual_model, save_monolingual_text
-from moses_ext.training.parts import AlignedCorpus, add_context, add_index, add_neural_models, add_provenance, aligned
+from moses_ext.training.parts import (
+    AlignedCorpus,
+    add_context,
+    add_index,
+    add_neural_models,
+    add_pretrained,
+    add_provenance,
+    aligned,
+)
 from moses_ext.training.preparation import Lines, PreparedCorpus, RawCorpus
 from moses_ext.training.settings import TrainingSettings
 from moses_ext.training.subcorpora import BACK_TRANSLATED
@@ -88,6 +96,7 @@ def train(
         language_tags=tags,
     )
     with editing(out, manifest) as draft:
+        add_pretrained(draft, settings)
         text, human = _aligned_text(draft, given, settings, threads)
         pairs, subcorpora = human, given.subcorpora.select(text.rows)
         made_up: Lines = (), ()

@@ -2,12 +2,14 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from math import ceil
 from typing import Any
 
 from moses_ext.alignment.links import METHODS
 from moses_ext.errors import InputError
 from moses_ext.index.lookup import Extraction
 from moses_ext.neural import NeuralSettings
+from moses_ext.neural.pretrained import require_library
 from moses_ext.tables.columns import CONTEXT_FEATURES
 from moses_ext.training.presets import PRESETS, preset_name
 from sentctx import check_kind
@@ -49,10 +51,15 @@ class TrainingSettings:
     subwords: int = 0
     """With so many pieces of words, `tune` builds a second system, and keeps it if its entries help."""
     neural: Sequence[str] = ()
-    """Directions of neural models for rescoring: forward, r2l, inverse."""
+    """Directions of neural models that score and search: forward, r2l, inverse."""
     neural_minutes: float | None = None
-    """A time budget for all of them together."""
-    neural_epochs: int = NeuralSettings.epochs
+    """A budget of wall time for all of them together. Their size follows from it and from the corpus."""
+    neural_epochs: int | None = NeuralSettings.epochs
+    """The most passes over the corpus; None for as many as are of use."""
+    neural_members: int = 1
+    """How many networks of each direction work together."""
+    pretrained: str | None = None
+    """The hub name or folder of a translation model whose output joins the lists. It makes the system unconstrained."""
     device: str = "auto"
     seed: int = 1
     preset: str = "default"
@@ -60,6 +67,9 @@ class TrainingSettings:
 
     @classmethod
     def from_preset(cls, name: str | None, **changes: Any) -> "TrainingSettings":
+        """A budget of minutes among `changes` is used in full, unless they limit the epochs too."""
+        if changes.get("neural_minutes"):
+            changes.setdefault("neural_epochs", None)
         return cls(**{**PRESETS[preset_name(name)].training, "preset": preset_name(name), **changes})
 
     def __post_init__(self) -> None:
@@ -73,6 +83,8 @@ class TrainingSettings:
         }.items():
             object.__setattr__(self, name, value)
         self.neural_settings()  # checks them
+        if self.pretrained:
+            require_library()
         if not self.context_features or not set(self.context_features) <= set(CONTEXT_FEATURES):
             raise InputError(f"The context features are {' and '.join(CONTEXT_FEATURES)}, not {self.context_features}.")
         if self.aligner not in METHODS:
@@ -91,16 +103,22 @@ class TrainingSettings:
     def extraction(self) -> Extraction:
         return Extraction(self.hierarchical, self.empty_targets, self.rule_limit)
 
-    def neural_settings(self) -> list[NeuralSettings]:
-        """One for each direction; they share the time budget."""
+    def neural_settings(self, at_once: int = 1) -> list[NeuralSettings]:
+        """One for each direction. Those that are not trained `at_once` share the time budget."""
         directions: Sequence[Any] = self.neural
         return [
             NeuralSettings(
                 direction=direction,
-                minutes=self.neural_minutes and self.neural_minutes / len(directions),
+                minutes=self.neural_minutes and self.neural_minutes / ceil(len(directions) / at_once),
                 epochs=self.neural_epochs,
                 device=self.device,
                 seed=self.seed,
+                width=None,
+                subwords=None,
+                dropout=None,
+                # On a long schedule the loss stalls while the learning rate is high, and falls again with it.
+                patience=self.neural_epochs and NeuralSettings.patience,
+                members=self.neural_members,
             )
             for direction in directions
         ]

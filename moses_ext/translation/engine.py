@@ -27,6 +27,7 @@ from moses_ext.util.parallel import blocks, thread_map
 from tuning import NbestList, Search
 
 if TYPE_CHECKING:
+    from moses_ext.translation.binding import Binding
     from moses_ext.translation.subword_system import SubwordSystem
 
 Sentences = Sequence[Sentence]
@@ -107,12 +108,28 @@ class Engine:
         return SubwordSystem(self.model, self.system.ini, self.options)
 
     @cached_property
-    def _sources(self) -> list[CandidateSource]:
-        if not (weights := self.model.manifest.subword_weights):
-            return list(self.user_sources)
-        from moses_ext.translation.subword_source import SubwordSource
+    def _binding(self) -> "Binding":
+        from moses_ext.translation.binding import Binding
 
-        return [SubwordSource(self.subword_system, Search(weights), self.model.language_model), *self.user_sources]
+        return Binding.of(self.model)
+
+    @cached_property
+    def _sources(self) -> list[CandidateSource]:
+        model = self.model
+        sources: list[CandidateSource] = []
+        if weights := model.manifest.subword_weights:
+            from moses_ext.translation.subword_source import SubwordSource
+
+            sources.append(SubwordSource(self.subword_system, Search(weights), model.language_model))
+        if model.pretrained:
+            from moses_ext.translation.pretrained_source import PretrainedSource
+
+            sources.append(PretrainedSource(model, model.pretrained, self._binding, self._threads_per_block))
+        if searching := [neural.parts for neural in model.neural_models if neural.direction != "inverse"]:
+            from moses_ext.translation.neural_source import NeuralSource
+
+            sources.append(NeuralSource(searching, self._binding, model.language_model, self._threads_per_block))
+        return [*sources, *self.user_sources]
 
     @cached_property
     def _features(self) -> list[SentenceFeature]:
@@ -122,10 +139,13 @@ class Engine:
         features += map(TokenFeature, [*self.model.neural_models, *self.user_features])
         return features
 
+    def source_names(self) -> list[str]:
+        """The columns that come with the entries of further sources."""
+        return [name for source in self._sources for name in source.names]
+
     def feature_names(self) -> list[str]:
         """The columns that `extend` can add to the decoder's."""
-        names = [name for source in self._sources for name in source.names]
-        names += [name for feature in self._features for name in feature.names]
+        names = [*self.source_names(), *(name for feature in self._features for name in feature.names)]
         taken = set(self.system.ini.column_weights())
         for name in names:
             if name in taken:

@@ -8,13 +8,14 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from moses_ext.errors import InputError
-from moses_ext.native._core import ngram_overlap
+from moses_ext.native._core import LanguageModel, ngram_overlap
 from moses_ext.tables.sentence import SentenceTable
 from moses_ext.text.numbered import NumberedText
 from tuning import column_names
 
 _OVERLAP_ORDERS = 3
 _OVERLAP_SHARPNESS = 8.0
+SHARED_ORDERS = 4
 OVERLAP_NAMES = column_names("Neighbours0", _OVERLAP_ORDERS)
 
 
@@ -83,3 +84,15 @@ def neighbour_overlap(table: SentenceTable, targets: NumberedText, hypotheses: S
         sentences += [" ".join(targets[row]) for row in rows.tolist()]
         weights += (shares / shares.sum() * cosines.clip(0)).tolist()
     return ngram_overlap(sentences, weights, hypotheses, _OVERLAP_ORDERS).reshape(-1, _OVERLAP_ORDERS)
+
+
+def overlap_with(
+    others: Sequence[str], probabilities: Sequence[float], hypotheses: Sequence[str]
+) -> NDArray[np.float32]:
+    """[hypotheses, SHARED_ORDERS]: per length, the sum of the posteriors of a hypothesis's n-grams among `others`."""
+    return ngram_overlap(others, probabilities, hypotheses, SHARED_ORDERS).reshape(-1, SHARED_ORDERS)
+
+
+def language_model_scores(model: LanguageModel | None, hypotheses: Sequence[str]) -> list[float]:
+    """The same for all if there is no `model`, as with a KenLM binary, which only Moses reads."""
+    return [float(model.sentence_scores(hypothesis.split()).sum()) if model else 0.0 for hypothesis in hypotheses]

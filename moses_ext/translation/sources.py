@@ -19,6 +19,8 @@ class Proposal:
     nbest: NbestList
     links: Callable[[int], Links] | None = None
     """Those of an entry that this source was the first to give, if it knows them."""
+    origins: Callable[[int], Sequence[str]] = lambda row: ()
+    """What gave an entry, in words for a reader. Empty for one that is only repeated."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -45,6 +47,15 @@ class CandidateList:
                 row = proposal.nbest.hypotheses.index(hypothesis)
                 return sorted(proposal.links(row)) if proposal.links else None
         return None
+
+    def origins(self, entry: int) -> list[str]:
+        """All that gave the entry, in words for a reader."""
+        origins = ["decoder"] if self.is_decoders(entry) else []
+        hypothesis = self.nbest.hypotheses[entry]
+        for proposal in self._proposals:
+            if hypothesis in proposal.nbest.hypotheses:
+                origins += proposal.origins(proposal.nbest.hypotheses.index(hypothesis))
+        return origins
 
     def is_decoders(self, entry: int) -> bool:
         return self._origin(entry) is not None

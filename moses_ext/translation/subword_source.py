@@ -2,11 +2,13 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from moses_ext.native._core import LanguageModel
+from moses_ext.translation.features import language_model_scores
 from moses_ext.translation.sources import CandidateList, Proposal
 from moses_ext.translation.subword_system import JoinedList, SubwordSystem
 from tuning import NbestList, Search, agreement, column_names
@@ -35,7 +37,7 @@ class SubwordSource:
     def propose(self, lists: Sequence[CandidateList]) -> Iterator[Proposal]:
         found = self.system.decode([candidates.table for candidates in lists], self.search, SUBWORD_NBEST)
         for candidates, own in zip(lists, found, strict=True):
-            yield Proposal(self._scored(own, candidates.nbest), own.links)
+            yield Proposal(self._scored(own, candidates.nbest), own.links, partial(_origins, len(own.nbest)))
 
     def _scored(self, own: JoinedList, others: NbestList) -> NbestList:
         hypotheses = list(dict.fromkeys([*own.nbest.hypotheses, *others.hypotheses]))
@@ -46,12 +48,12 @@ class SubwordSource:
             agreement(hypotheses, own.nbest),
             agreement(hypotheses, others),
             list(map(self.system.log_probability, hypotheses)),
-            list(map(self._word_log_probability, hypotheses)),
+            language_model_scores(self.word_model, hypotheses),
             [len(hypothesis.replace(" ", "")) for hypothesis in hypotheses],
         ]
         features = np.column_stack(columns)
         return NbestList(hypotheses, features, np.zeros(len(hypotheses)), self.names, absent=np.isnan(features))
 
-    def _word_log_probability(self, hypothesis: str) -> float:
-        """The same for all entries if the model has a KenLM binary, which only Moses reads."""
-        return float(self.word_model.sentence_scores(hypothesis.split()).sum()) if self.word_model else 0.0
+
+def _origins(own_entries: int, row: int) -> list[str]:
+    return ["subword system"] if row < own_entries else []

@@ -3,12 +3,12 @@
 import io
 import os
 from collections import deque
-from collections.abc import Callable, Iterable, Iterator
-from concurrent.futures import Executor, Future, ThreadPoolExecutor
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from concurrent.futures import FIRST_EXCEPTION, CancelledError, Executor, Future, ThreadPoolExecutor, wait
 from itertools import chain, islice
 from operator import length_hint
 from queue import Empty, Queue
-from threading import Thread
+from threading import Event, Thread
 from typing import Any, TypeVar, cast
 
 T = TypeVar("T")
@@ -55,6 +55,24 @@ def thread_map(function: Callable[[T], R], items: Iterable[T], threads: int | No
         return
     with ThreadPoolExecutor(workers) as pool:
         yield from ordered_map(pool, function, items, ahead=8 * workers)
+
+
+def run_stoppable(jobs: Sequence[Callable[[], object]], at_once: int, stop: Event) -> None:
+    """Run long jobs, each of which raises CancelledError soon after `stop` is set. A fault or Ctrl-C sets it."""
+    if at_once == 1:
+        for job in jobs:
+            job()
+        return
+    with ThreadPoolExecutor(at_once) as pool:
+        futures = [pool.submit(job) for job in jobs]
+        try:
+            wait(futures, return_when=FIRST_EXCEPTION)
+        finally:
+            if not all(future.done() for future in futures):
+                stop.set()
+    faults = [fault for future in futures if (fault := future.exception())]
+    if faults:
+        raise min(faults, key=lambda fault: isinstance(fault, CancelledError))
 
 
 def blocks(items: Iterable[T], size: int) -> Iterator[list[T]]:

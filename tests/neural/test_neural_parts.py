@@ -5,7 +5,9 @@ import pytest
 import torch
 
 from moses_ext.neural.corpus import Corpus, Side
+from moses_ext.neural.guides import ngram_posteriors
 from moses_ext.neural.lexicon import Lexicon
+from moses_ext.neural.links import links_by_strength
 from moses_ext.neural.muon import orthogonalised
 from moses_ext.neural.network import Network
 from moses_ext.neural.prefixes import Trie
@@ -25,6 +27,7 @@ def test_a_trie_holds_each_prefix_once():
     assert trie.parents.tolist() == [0, 0, 1, 1, 0, 1, 2, 3, 3]
     assert trie.pieces.tolist() == [END, 5, 6, 7] + [END] * 5
     assert trie.totals(np.array([99, 1, 2, 4, 10, 20, 30, 40, 50])).tolist() == [10, 21, 33, 45, 55]
+    assert trie.histories().tolist() == [[END] * 3, [5, END, END], [6, 5, END], [7, 5, END]]
 
 
 def test_subwords_keep_unseen_text_and_rank_by_frequency():
@@ -59,7 +62,7 @@ def test_the_adaptive_softmax_is_a_distribution():
     hidden = torch.randn(1, 4, generator=noise)
     each = softmax(hidden.expand(size, 4), torch.arange(size), embeddings).detach()
     assert each.exp().sum().item() == pytest.approx(1, abs=1e-4)
-    torch.testing.assert_close(softmax.distribution(hidden, embeddings)[0], each)
+    torch.testing.assert_close(softmax.probabilities(hidden, embeddings, torch.tensor([[0.5]]))[0], each.exp() / 2)
 
 
 def test_the_mixture_is_a_distribution_where_the_lexicon_covers_the_source():
@@ -69,8 +72,8 @@ def test_the_mixture_is_a_distribution_where_the_lexicon_covers_the_source():
     with torch.no_grad():
         network.gates.weight.zero_()
         network.gates.bias.zero_()
-        scores, _, pointer = network(source, target, lexicon.evidence(source, target))
-    assert scores.exp().sum().item() == pytest.approx(1 - pointer[0, 0, 1].item() / 3, abs=1e-5)
+        scores, _, prediction = network(source, target, lexicon.evidence(source, target))
+    assert scores.exp().sum().item() == pytest.approx(1 - prediction.pointer[0, 0, 1].item() / 3, abs=1e-5)
 
 
 def test_muon_evens_out_singular_values():
@@ -80,3 +83,19 @@ def test_muon_evens_out_singular_values():
 
 def test_the_rate_rises_and_then_falls_to_zero():
     assert [rate_share(done) for done in (0.02, 0.04, 0.52, 1, 1.1)] == pytest.approx([0.5, 1, 0.5, 0, 0])
+
+
+def test_an_ngram_has_the_probability_of_the_sentences_that_hold_it():
+    posteriors = ngram_posteriors([[5, 5, 6], [5, 7], [8]], [0.75, 0.24, 0.01])
+    assert [posteriors.get(ngram) for ngram in [(5,), (5, 5), (END, 5, 7, END), (8,), (END,)]] == [
+        0.99,
+        0.75,
+        0.24,
+        None,
+        None,
+    ]
+
+
+def test_equal_tokens_are_linked_one_to_one_and_weak_ties_not_at_all():
+    strengths = np.array([[0.3, 0.0, 0.4], [0.0, 0.01, 0.0], [0.0, 0.0, 0.5]], np.float32)
+    assert links_by_strength(["⟨0⟩", "to", "⟨0⟩"], ["⟨0⟩", "bis", "⟨0⟩"], strengths) == [(0, 0), (2, 2)]

@@ -11,6 +11,7 @@ from checkpoint_damage import DAMAGES
 
 from moses_ext.errors import InputError, ModelError
 from moses_ext.neural import NeuralModel, NeuralSettings, network, storage, train_neural, trainer, training
+from moses_ext.neural.plan import Plan, plan_for
 
 TINY = NeuralSettings(epochs=2, width=8, device="cpu")
 
@@ -51,7 +52,7 @@ def test_another_runs_checkpoint_is_not_used(toy, tmp_path, monkeypatch, caplog)
 
 
 def test_the_key_of_a_checkpoint_has_all_that_shapes_the_training(toy, tmp_path, monkeypatch):
-    def stop(self, rows, held_out, checkpoint, started):
+    def stop(self, checkpoint, started):
         raise KeyboardInterrupt(checkpoint.key)
 
     def key(settings=TINY, source=toy.source, target=toy.target, alignment=toy):
@@ -65,7 +66,8 @@ def test_the_key_of_a_checkpoint_has_all_that_shapes_the_training(toy, tmp_path,
     keys.append(key(source=[words[::-1] for words in toy.source]))
     keys.append(key(target=[words[::-1] for words in toy.target]))
     keys += [key(replace(TINY, direction=direction)) for direction in ("r2l", "inverse")]
-    for name in {field.name for field in fields(TINY)} - {"direction", "device"}:
+    keys.append(key(replace(TINY, examples=False)))
+    for name in {field.name for field in fields(TINY)} - {"direction", "device", "examples"}:
         keys.append(key(replace(TINY, **{name: 2 * (getattr(TINY, name) or 1)})))
     for module, constant in [(training, "ALGORITHM_VERSION"), (training, "_MOST_HELD_OUT"), (network, "_KEY_WIDTH")]:
         with monkeypatch.context() as patch:
@@ -89,6 +91,43 @@ def test_a_damaged_checkpoint_leads_to_a_fresh_start(toy, tmp_path, monkeypatch,
     path.write_bytes(DAMAGES[damage](path.read_bytes()))
     assert train(toy, tmp_path, checkpoints=tmp_path) == train(toy, tmp_path / "fresh")
     assert f"{path} is damaged" in caplog.text
+
+
+def test_an_ensemble_scores_as_the_mean_of_its_members_on_any_threads(toy, tmp_path):
+    def scores(name, settings, threads=1):
+        train_neural(toy.source[:9], toy.target[:9], tmp_path / name, settings, threads=threads)
+        return NeuralModel.load(tmp_path / name).score(["red", "cow"], ["गाय लाल", "घर"])
+
+    members = [scores(str(seed), replace(TINY, seed=seed)) for seed in (1, 1001)]
+    assert not np.allclose(*members)
+    np.testing.assert_allclose(scores("both", replace(TINY, members=2), threads=2), np.mean(members, axis=0), rtol=1e-5)
+
+
+def test_a_fault_in_one_member_stops_the_other(toy, tmp_path, monkeypatch):
+    run = trainer.Trainer.run
+
+    def second_fails(self, *arguments):
+        if self.name == "forward-2":
+            raise InputError("the second")
+        run(self, *arguments)
+
+    monkeypatch.setattr(trainer.Trainer, "run", second_fails)
+    endless = replace(TINY, members=2, epochs=10**9, patience=None)
+    with pytest.raises(InputError, match="the second"):
+        train_neural(toy.source, toy.target, tmp_path, endless, threads=2)
+
+
+def test_the_plan_grows_with_corpus_budget_and_device():
+    def plan(words, minutes, on_gpu=False, **given):
+        left_open = {"epochs": None, "width": None, "subwords": None, "dropout": None}
+        return plan_for(NeuralSettings(minutes=minutes, **left_open | given), words, 1, on_gpu)
+
+    brief, long, large = plan(400_000, 8), plan(400_000, 50), plan(10**7, 50)
+    assert brief.width < long.width and brief.dropout < long.dropout
+    assert large.subwords > long.subwords and large.dropout < brief.dropout
+    assert plan(10**7, 100, on_gpu=True).width > plan(10**7, 100).width
+    assert plan(20_000, 10_000).width == brief.width
+    assert plan(10**7, 50, width=8, subwords=9, epochs=2, dropout=0.0) == Plan(8, 9, 2, 0.0)
 
 
 def test_a_spent_budget_still_leaves_a_model(toy, tmp_path):
@@ -141,6 +180,12 @@ def test_unusable_files_are_refused_by_name(toy, tmp_path, monkeypatch):
     with pytest.raises(ModelError, match=r"model\.safetensors is missing"):
         NeuralModel.load(tmp_path)
     (tmp_path / "model.safetensors").write_bytes(train(toy, tmp_path)[:-9])
+    with pytest.raises(ModelError, match=r"model\.safetensors is damaged"):
+        NeuralModel.load(tmp_path)
+    train(toy, tmp_path)
+    header, tensors = storage.read(tmp_path / "model.safetensors")
+    tensors["examples.target_starts"][-1] += 1
+    storage.write(tmp_path / "model.safetensors", header, tensors)
     with pytest.raises(ModelError, match=r"model\.safetensors is damaged"):
         NeuralModel.load(tmp_path)
     storage.write(tmp_path / "model.safetensors", {"format": storage.FORMAT + 1}, {})

@@ -8,6 +8,7 @@ from toy import write_rows
 import moses_ext
 from moses_ext import DecoderOptions, InputError
 from moses_ext.text.escaping import guard, unguard
+from moses_ext.translation.source_names import NEURAL_SEARCH_NAMES
 from tuning import TuningSettings
 
 KINDS = ["phrase", "hierarchical"]
@@ -114,7 +115,7 @@ def test_attach_with_a_neural_model_tunes_and_translates(systems, attach, odd_da
     moses_ext.tune(
         model, odd_data.dev["src"], odd_data.dev["tgt"], TuningSettings(scorer="mert", iterations=1, nbest=5)
     )
-    assert moses_ext.Model(model).manifest.tuned.features == list(model.neural_models[0].names)
+    assert moses_ext.Model(model).manifest.tuned.features == [*NEURAL_SEARCH_NAMES, "NeuralForward"]
     assert moses_ext.translate(model, ["the boat"]) == ["el barco"]
 
 

@@ -49,15 +49,15 @@ def contents(folder):
 
 
 def test_an_interrupt_in_the_second_neural_model_leaves_the_old_model(tuned, retrain, tmp_path, monkeypatch):
-    old, train_neural = tuned.copy_to(tmp_path / "model").manifest, neural_training.train_neural
+    old, train_neural = tuned.copy_to(tmp_path / "model").manifest, neural_training.train_until_stopped
     neural = {"neural": ["forward", "r2l"], "neural_epochs": 1, "device": "cpu"}
 
-    def only_forward(source, target, folder, settings, **more):
+    def only_forward(source, target, folder, settings, *more):
         train = train_neural if settings.direction == "forward" else interrupt
-        train(source, target, folder, settings, **more)
+        train(source, target, folder, settings, *more)
 
     with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
-        patch.setattr(neural_training, "train_neural", only_forward)
+        patch.setattr(neural_training, "train_until_stopped", only_forward)
         retrain(**neural)
     assert Model(tmp_path / "model").manifest == old
 

@@ -58,3 +58,4 @@ void bind_tables(nb::module_& module);
 void bind_index(nb::module_& module);
 void bind_search(nb::module_& module);
 void bind_features(nb::module_& module);
+void bind_examples(nb::module_& module);

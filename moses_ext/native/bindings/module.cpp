@@ -24,4 +24,5 @@ NB_MODULE(_core, module) {
   bind_index(module);
   bind_search(module);
   bind_features(module);
+  bind_examples(module);
 }

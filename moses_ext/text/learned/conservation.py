@@ -72,13 +72,13 @@ class NumberWords:
         return cls(**json.loads((folder / _FILE).read_bytes()))
 
     def is_conserved(self, source: Sequence[str], target: Sequence[str]) -> bool:
-        given, written = _content(source), _content(target)
+        given, written = content_of(source), content_of(target)
         lost = given - written - Counter(self.target[word] for word in target if word in self.target)
         invented = written - given - Counter(self.source[word] for word in source if word in self.source)
         return not lost and not invented
 
 
-def _content(tokens: Sequence[str]) -> Counter[str]:
+def content_of(tokens: Sequence[str]) -> Counter[str]:
     return Counter(content for token in tokens for content in fixed_content(token))
 
 

@@ -1,0 +1,49 @@
+"""The size of a network and the length of its training, from the corpus and the budget.
+
+Speed is assumed and not measured, so that a resumed training builds the same network. The clock still ends it on time.
+"""
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+
+from moses_ext.neural.settings import NeuralSettings
+
+_USUAL_WIDTH = 192
+_WORDS_A_MINUTE = 290_000  # On one core, at the usual width.
+_COST_EXPONENT = 1.6  # Of the width.
+_THREAD_EXPONENT = 0.7
+_CORES_IN_A_GPU = 20
+_MOST_EPOCHS = 60
+# (width, the fewest words in the corpus, the fewest core minutes)
+_WIDTHS = ((512, 5_000_000, 1500), (384, 1_500_000, 240), (256, 200_000, 30))
+# (pieces, the fewest words in the corpus)
+_SUBWORDS = ((16_000, 5_000_000), (10_000, 1_500_000), (6000, 0))
+_DROPOUT_BY_EPOCHS = {2: 0.03, 7: 0.15, 20: 0.25, 40: 0.3}
+
+
+@dataclass(frozen=True)
+class Plan:
+    width: int
+    subwords: int
+    epochs: int
+    dropout: float
+
+
+def plan_for(settings: NeuralSettings, words: int, threads: int, on_gpu: bool) -> Plan:
+    """Fills in what `settings` leave open. `words` is the mean of the corpus's two sides; the rest is one network's."""
+    cores = _CORES_IN_A_GPU if on_gpu else threads**_THREAD_EXPONENT
+    core_minutes = (settings.minutes or 0) * cores
+    fitting = (width for width, corpus, budget in _WIDTHS if words >= corpus and core_minutes >= budget)
+    width = settings.width or next(fitting, _USUAL_WIDTH)
+    subwords = settings.subwords or next(pieces for pieces, corpus in _SUBWORDS if words >= corpus)
+    epochs = settings.epochs or _MOST_EPOCHS
+    minutes_an_epoch = words / _WORDS_A_MINUTE * (width / _USUAL_WIDTH) ** _COST_EXPONENT
+    expected_epochs = min(epochs, core_minutes / minutes_an_epoch or math.inf)
+    dropout = settings.dropout
+    if dropout is None:
+        dropout = round(
+            float(np.interp(expected_epochs, list(_DROPOUT_BY_EPOCHS), list(_DROPOUT_BY_EPOCHS.values()))), 2
+        )
+    return Plan(width, subwords, epochs, dropout)

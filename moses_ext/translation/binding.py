@@ -1,0 +1,99 @@
+"""Holds translations that no table has made to what the decoder's entries obey by themselves."""
+
+from collections import Counter
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+
+from moses_ext.decoders.derivations import Links
+from moses_ext.model.opening import Model
+from moses_ext.text.constraints import Constraints
+from moses_ext.text.learned.conservation import NumberWords, content_of
+from moses_ext.translation.sources import CandidateList
+from moses_ext.unknown.foreign import ForeignWords
+from moses_ext.unknown.proposing import ROLE, Guess
+from moses_ext.unknown.shapes import LETTERS, is_word, script_of
+
+Check = Callable[[Sequence[str], Callable[[], Links]], bool]
+"""Whether a translation, as tokens with a way to get their links, may join its sentence's list."""
+
+
+@dataclass(frozen=True)
+class Binding:
+    number_words: NumberWords
+    native_words: frozenset[str]
+    """Those of the corpus's target side, less any that are in the source's script and not in its own."""
+    copies_any_word: bool
+    """As a model of tokenised text does with a word that it does not know."""
+
+    @classmethod
+    def of(cls, model: Model) -> "Binding":
+        words = set(model.index.target.words)
+        if model.has(ROLE):
+            counts = ForeignWords.load(model.part(ROLE)).counts.tolist()
+            words -= {word for word, count in zip(model.index.target.words, counts, strict=False) if count}
+        number_words = NumberWords.load(model.part("writing")) if model.has("writing") else NumberWords()
+        return cls(number_words, frozenset(words), copies_any_word=not model.has(ROLE))
+
+    def check_for(self, candidates: CandidateList) -> Check:
+        table, entries = candidates.table, candidates.nbest.hypotheses
+        in_entries = {word for entry in entries for word in entry.split(" ")}
+        scripts = {script_of(word) for word in in_entries & self.native_words}
+        is_given = any(not isinstance(given, Guess) for given in table.constraints.given)
+        # Such text may write a number otherwise than its source does.
+        decoders_content = content_of(entries[0].split()) if is_given or self.copies_any_word else None
+
+        copied = {word for word in table.tokens if self.copies_any_word or not is_word(word)}
+
+        def may_write(word: str) -> bool:
+            return word in in_entries or word in self.native_words or word in copied or _is_spelled_in(scripts, word)
+
+        def check(tokens: Sequence[str], links: Callable[[], Links]) -> bool:
+            return (
+                all(map(may_write, tokens))
+                and (self.number_words.is_conserved(table.tokens, tokens) or content_of(tokens) == decoders_content)
+                and has_given_translations(table.constraints, tokens)
+                and keeps_walls_and_zones(table.constraints, links)
+            )
+
+        return check
+
+
+def _is_spelled_in(scripts: set[str], word: str) -> bool:
+    """Pieces can be joined into a word that no text has, such as a compound, and into rubbish."""
+    letters_only = all(map(LETTERS.fullmatch, word.split("-")))
+    return letters_only and {script_of(letter) for letter in word if letter.isalpha()} <= scripts
+
+
+def has_given_translations(constraints: Constraints, tokens: Sequence[str]) -> bool:
+    """Each span that the user has translated needs an occurrence of its own."""
+    choices: dict[tuple[int, int], set[tuple[str, ...]]] = {}
+    for given in constraints.given:
+        if not isinstance(given, Guess):
+            choices.setdefault((given.start, given.end), set()).add(given.tokens)
+    needed = Counter(map(frozenset, choices.values()))
+    return all(sum(_occurrences(phrase, tokens) for phrase in phrases) >= count for phrases, count in needed.items())
+
+
+def _occurrences(phrase: tuple[str, ...], tokens: Sequence[str]) -> int:
+    return sum(tuple(tokens[start : start + len(phrase)]) == phrase for start in range(len(tokens) + 1))
+
+
+def keeps_walls_and_zones(constraints: Constraints, get_links: Callable[[], Links]) -> bool:
+    if not (constraints.walls or constraints.zones):
+        return True
+    links = get_links()
+
+    def places(start: float, end: float) -> list[int]:
+        return [written for given, written in links if start <= given < end]
+
+    for start, end in constraints.zones:
+        inside, outside = places(start, end), places(0, start) + places(end, float("inf"))
+        if inside and any(min(inside) < place < max(inside) for place in outside):
+            return False
+    for wall in constraints.walls:
+        around = [zone for zone in constraints.zones if zone[0] < wall < zone[1]]
+        first, last = min(around, key=lambda zone: zone[1] - zone[0], default=(0, float("inf")))
+        before, after = places(first, wall), places(wall, last)
+        if before and after and max(before) > min(after):
+            return False
+    return True

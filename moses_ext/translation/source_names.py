@@ -1,0 +1,28 @@
+"""The columns of the neural candidate sources, for code that must not import torch."""
+
+from moses_ext.translation.features import SHARED_ORDERS
+from tuning import column_names
+
+
+def _shared_with(others: str) -> list[str]:
+    return [f"{order}-grams shared with {others}" for order in range(1, SHARED_ORDERS + 1)]
+
+
+NEURAL_SEARCH_MEANINGS = (
+    "plain neural searches that found it",
+    "guided neural searches that found it",
+    *_shared_with("the decoder's list"),
+    *_shared_with("the neural finds"),
+    "lexicon: its words, given the source",
+    "lexicon: the source's words that it covers",
+    "language model, for any entry",
+    "words that neither corpus nor source has",
+)
+NEURAL_SEARCH_NAMES = column_names("Search0", len(NEURAL_SEARCH_MEANINGS))
+PRETRAINED_MEANINGS = (
+    "pretrained model's score, less its best",
+    *_shared_with("the pretrained model's translations"),
+    "agreement with the decoder's list",
+    "language model, for any entry",
+)
+PRETRAINED_NAMES = column_names("Pretrained0", len(PRETRAINED_MEANINGS))
