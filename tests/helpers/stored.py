@@ -146,7 +146,7 @@ class Examples:
         self._tune(model, scorer="mert", mbr=True)
 
     def rescored(self):
-        """A neural part, and the default scorer. Only the neural model has seen the references' word order."""
+        """A neural part that scores and searches. Only it has seen the references' word order."""
         model = self._train("rescored", context="lsi")
         rows = [(en, re.sub(r"(\w+) (mojado|hondo|rico|alto)", r"\2 \1", es)) for en, es, _ in toy_rows(400, seed=3)]
         source, target = ([row[side].split() for row in rows] for side in (0, 1))
@@ -227,7 +227,7 @@ class Examples:
 
     def neural(self):
         source, target = ([row[side].split() for row in self.rows] for side in (0, 1))
-        settings = NeuralSettings(epochs=1, width=4, subwords=20, device="cpu")
+        settings = NeuralSettings(epochs=1, width=4, subwords=20, device="cpu", members=2)
         train_neural(source, target, self.folder / "neural", settings)
 
     def experiment(self):

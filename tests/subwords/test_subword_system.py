@@ -60,7 +60,8 @@ def test_its_entries_have_links_and_keep_names_numbers_and_tags(with_subwords):
 def test_explain_and_the_description_name_it(with_subwords):
     explanation = moses_ext.explain(with_subwords, SOURCES[0])
     assert explanation.translation == REFERENCES[0]
-    assert any("subword system's" in note for note in explanation.notes)
+    assert explanation.entries[0].origins == ["subword system"]
+    assert any("not the decoder's" in note for note in explanation.notes)
     assert "language model of subwords" in explanation.meanings.values()
     engine = Engine(with_subwords, ONE_THREAD)
     assert "subwords" in describe(engine, make_choice(engine))

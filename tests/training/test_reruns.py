@@ -128,15 +128,18 @@ def test_a_tuning_that_was_interrupted_in_its_last_fit_uses_the_new_feature(untu
     assert list(Translator(model, features=[feature]).translate(["the boat"])) == ["el barco"]
 
 
-def test_a_new_neural_model_waits_for_the_next_tuning(train, tune, data):
+def test_a_new_neural_model_waits_for_the_next_tuning(train, data, tmp_path):
     def neural_score():
         return moses_ext.explain(model, "the boat").entries[0].features["NeuralForward"]
 
-    model = tune(train(neural=["forward"], neural_epochs=1, device="cpu"), iterations=1).folder
+    # A barely trained model searches slowly, so the dev set is small.
+    dev = write_rows(tmp_path / "dev", data.rows[:12])
+    model = train(neural=["forward"], neural_epochs=1, device="cpu").folder
+    moses_ext.tune(model, dev["src"], dev["tgt"], QUICK)
     before = neural_score()
     moses_ext.add_neural(model, TrainingSettings(neural_epochs=1, device="cpu", seed=2))
     assert neural_score() == before
-    moses_ext.tune(model, data.dev["src"], data.dev["tgt"], QUICK)
+    moses_ext.tune(model, dev["src"], dev["tgt"], QUICK)
     assert neural_score() != before
     assert len(list(model.glob("parts/*neural*"))) == 1
 
