@@ -12,11 +12,8 @@ from pathlib import Path
 from corpus_folder import CorpusFolder
 from measuring import MOSES_EXT, print_row, run
 
+from moses_ext.text.reading import iter_lines
 from tuning import corpus_bleu
-
-
-def lines_of(path: Path) -> list[str]:
-    return path.read_bytes().decode("utf-8-sig").removesuffix("\n").split("\n")
 
 
 def main() -> None:
@@ -27,10 +24,10 @@ def main() -> None:
     options, flags = parser.parse_known_args()
     corpus, work = CorpusFolder.of(options), options.work
     work.mkdir(parents=True, exist_ok=True)
-    references = [[line] for line in lines_of(corpus.target(corpus.test))]
+    references = [[line] for line in iter_lines(corpus.target(corpus.test))]
 
     def bleu(output: str) -> float:
-        return corpus_bleu(lines_of(work / output), references)
+        return corpus_bleu(list(iter_lines(work / output)), references)
 
     ours = run(work, *MOSES_EXT, "train", *corpus.training_flags(), "--preset", "best", "--out", "model", *flags)
     ours += run(
@@ -47,7 +44,7 @@ def main() -> None:
     settings = "--minutes", ours.seconds / 60, "--dropout", options.peer_dropout, "--out", "peer"
     script = Path(__file__).resolve().with_name("small_transformer.py")
     peer = run(work, sys.executable, script, "--corpus", corpus.folder, *named, *settings, stdout="peer.txt")
-    print_row("Transformer", f"{bleu('peer/test.out'):.2f}", peer, lines_of(work / "peer.txt")[-1])
+    print_row("Transformer", f"{bleu('peer/test.out'):.2f}", peer, list(iter_lines(work / "peer.txt"))[-1])
 
 
 if __name__ == "__main__":

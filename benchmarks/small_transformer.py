@@ -23,6 +23,7 @@ from joeynmt.model import Model, build_model
 from joeynmt.search import search
 from joeynmt.vocabulary import Vocabulary
 
+from moses_ext.text.reading import iter_lines
 from tuning import corpus_bleu
 
 PIECES, BATCH_PIECES, WARM_UP, BEAM = 6000, 2000, 0.08, 5
@@ -35,7 +36,7 @@ Lines = list[list[str]]
 
 
 def read(path: Path) -> list[str]:
-    return path.read_bytes().decode("utf-8-sig").rstrip("\n").split("\n")
+    return list(iter_lines(path))
 
 
 def learn_pieces(lines: Sequence[str]) -> sentencepiece.SentencePieceProcessor:

@@ -16,6 +16,7 @@ from moses_ext.errors import InputError
 from moses_ext.text.reading import iter_lines, line_up
 from moses_ext.text.testsets import read_hypotheses
 from moses_ext.text.unspaced import unspaced_language
+from moses_ext.translation.posteriors import relative_weights
 from moses_ext.translation.reports import text_of_entry
 from moses_ext.util.parallel import thread_map
 from moses_ext.util.progress import log, track
@@ -26,7 +27,6 @@ Votes = dict[str, float]
 
 _FIRST_ENTRY = re.compile(r"\s*\d+\s*\|\|\|.*\|\|\|.*\|\|\|")
 _ENTRIES = 100
-# In units of the distance from a list's best total to its median, since each system has a scale of its own.
 _SHARPNESS = 5.0
 
 
@@ -59,12 +59,8 @@ def _read_system(path: Path) -> list[Votes]:
 def _votes(nbest: NbestList) -> Votes:
     """The first entry is the system's choice, so it counts as much as any, whatever its total."""
     totals = nbest.totals[:_ENTRIES]
-    known = totals[np.isfinite(totals)]
-    weights = np.ones(len(totals))
-    if len(known):
-        spread = max(known.max() - np.median(known), 1e-6)
-        weights = np.exp(_SHARPNESS * (totals - known.max()) / spread)
-        weights[0] = 1
+    weights = relative_weights(totals, _SHARPNESS) if np.isfinite(totals).any() else np.ones(len(totals))
+    weights[0] = 1
     votes: Votes = {}
     for hypothesis, share in zip(nbest.hypotheses, (weights / weights.sum()).tolist(), strict=False):
         if share:

@@ -13,6 +13,7 @@ from moses_ext.neural.finds import Find, Request, find_translations
 from moses_ext.neural.parts import Parts
 from moses_ext.translation.binding import Binding
 from moses_ext.translation.features import language_model_scores, overlap_with
+from moses_ext.translation.posteriors import relative_weights
 from moses_ext.translation.source_names import NEURAL_SEARCH_NAMES
 from moses_ext.translation.sources import CandidateList, Proposal
 from moses_ext.util.parallel import blocks, thread_map
@@ -22,7 +23,7 @@ _BATCH = 16
 _BEAM = 5
 _GUIDE_WEIGHTS = (0.0, 0.3)
 _GUIDES = 40
-_GUIDE_SHARPNESS = 2.0  # In units of the distance from the best guide's total to the median.
+_GUIDE_SHARPNESS = 2.0
 _DIRECTIONS = {"forward": "left to right", "r2l": "right to left"}
 
 Searches = dict[str, list[tuple[str, Find]]]
@@ -85,8 +86,7 @@ class NeuralSource:
 def _request_of(candidates: CandidateList) -> Request:
     totals = candidates.nbest.totals[:_GUIDES]
     totals = totals[np.isfinite(totals)]
-    spread = max(totals.max() - np.median(totals), 1e-6)
-    weights = np.exp(_GUIDE_SHARPNESS * (totals - totals.max()) / spread)
+    weights = relative_weights(totals, _GUIDE_SHARPNESS)
     return Request(
         candidates.table.tokens, candidates.nbest.hypotheses[: len(totals)], (weights / weights.sum()).tolist()
     )
