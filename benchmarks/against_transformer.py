@@ -10,7 +10,7 @@ import sys
 from pathlib import Path
 
 from corpus_folder import CorpusFolder
-from measuring import MOSES_EXT, print_row, run
+from measuring import MOSES_EXT, print_heading, print_row, run
 
 from moses_ext.text.reading import iter_lines
 from tuning import corpus_bleu
@@ -34,8 +34,7 @@ def main() -> None:
         work, *MOSES_EXT, "tune", "model", "--src", corpus.source(corpus.dev), "--ref", corpus.target(corpus.dev)
     )
     translating = run(work, *MOSES_EXT, "translate", "model", stdin=corpus.source(corpus.test), stdout="test.out")
-    print_row("system", "test BLEU", "training and tuning", "translating")
-    print_row("---", "---:", "---:", "---")
+    print_heading("system", "test BLEU", "training and tuning", "translating")
     print_row(
         "moses-ext", f"{bleu('test.out'):.2f}", ours, f"{len(references) / translating.seconds:.1f} sentences a second"
     )
