@@ -14,14 +14,15 @@ MODEL = $(WORK)/model
 OUTPUT = $(WORK)/translation.txt
 TABLES = $(WORK)/tables
 SUBMISSION = $(WORK)/submission$(suffix $(call unzipped,$(lastword $(TESTSET))))
+FILLED = $(WORK)/filled$(suffix $(patsubst %.pot,%.po,$(call unzipped,$(lastword $(FILE)))))
 DECODER = embedded
 IMAGE = moses-ext
 PYTHON = python3
 TORCH_INDEX = https://download.pytorch.org/whl/cpu
-with_default := WORK MODEL OUTPUT TABLES SUBMISSION DECODER IMAGE PYTHON TORCH_INDEX MOSES_BIN
+with_default := WORK MODEL OUTPUT TABLES SUBMISSION FILLED DECODER IMAGE PYTHON TORCH_INDEX MOSES_BIN
 without_default := SRC_LANG TGT_LANG SRC TGT CORPUS ALIGNMENT MOSES_INI DEV_SRC DEV_REF INPUT REF BASELINE \
-	TESTSET TEAM EXPERIMENT BENCH_CORPUS THREADS VENV TRAIN_FLAGS TUNE_FLAGS TABLES_FLAGS TRANSLATE_FLAGS \
-	EVALUATE_FLAGS SUBMIT_FLAGS EXPERIMENT_FLAGS BENCH_FLAGS MOSES_FROM MOSES_SHA256 BASE_IMAGE DOCKER_FLAGS
+	TESTSET TEAM EXPERIMENT BENCH_CORPUS THREADS VENV FILE TRAIN_FLAGS TUNE_FLAGS TABLES_FLAGS TRANSLATE_FLAGS \
+	FILL_FLAGS SERVE_FLAGS EVALUATE_FLAGS SUBMIT_FLAGS EXPERIMENT_FLAGS BENCH_FLAGS MOSES_FROM MOSES_SHA256 BASE_IMAGE DOCKER_FLAGS
 settings := $(with_default) $(without_default)
 # Names this common must not be picked up from the environment.
 $(foreach name,$(without_default),$(eval $(name) =))
@@ -65,12 +66,14 @@ tables.needs = INPUT $(tuned.needs)
 translate.needs = INPUT $(tuned.needs)
 evaluate.needs = REF $(if $(INPUT),$(tuned.needs))
 submission.needs = TESTSET TEAM $(tuned.needs)
+fill.needs = FILE $(tuned.needs)
+serve.needs = $(tuned.needs)
 experiment.needs = EXPERIMENT
 bench.needs = BENCH_CORPUS
 $(foreach goal,$(MAKECMDGOALS),$(foreach name,$($(goal).needs),\
 	$(if $($(name)),,$(error `make $(goal)` needs $(name)=..., on the command line or in a config file))))
 
-.PHONY: help install test lint demo train tune tables translate evaluate submission experiment bench \
+.PHONY: help install test lint demo train tune tables translate evaluate submission fill serve experiment bench \
 	docker-image docker-demo environment
 
 help: ## List the targets
@@ -131,6 +134,13 @@ evaluate: environment $(if $(INPUT),translate) ## Score OUTPUT against REF, and 
 submission: $(tuned) ## Translate the WMT file TESTSET into TEAM's SUBMISSION
 	@$(call model_step,SUBMIT_FLAGS) --output $(call value_of,SUBMISSION) -- submit $(call value_of,MODEL) \
 		$(call option,--testset,TESTSET) $(call option,--team,TEAM) $(call option,--out,SUBMISSION) $(decoder)
+
+fill: $(tuned) ## Pre-translate the PO or XLIFF file FILE into FILLED
+	@$(call model_step,FILL_FLAGS) --output $(call value_of,FILLED) -- fill $(call value_of,MODEL) \
+		$(call value_of,FILE) $(call option,--out,FILLED) $(decoder)
+
+serve: $(tuned) ## Serve MODEL over HTTP, on this machine's port 5000 unless SERVE_FLAGS says otherwise
+	@$(call step,SERVE_FLAGS) -- serve $(call value_of,MODEL) $(decoder)
 
 experiment: environment ## Take the file EXPERIMENT from corpora to a report
 	@$(call step,EXPERIMENT_FLAGS) -- run $(call value_of,EXPERIMENT) $(decoder)

@@ -10,11 +10,14 @@ if TYPE_CHECKING:
     from moses_ext.experiment import run_experiment
     from moses_ext.explanation.explaining import explain
     from moses_ext.explanation.similarity import similar
-    from moses_ext.exporting.writing import export, write_tables
+    from moses_ext.exporting.writing import write_tables
+    from moses_ext.filling.filling import fill
     from moses_ext.model.opening import Model, verify
     from moses_ext.submission.submitting import submit
+    from moses_ext.training.adding import add
     from moses_ext.training.attaching import attach
-    from moses_ext.training.changes import add, add_neural
+    from moses_ext.training.changes import add_neural
+    from moses_ext.training.exports import export
     from moses_ext.training.ini_tuner import tune_ini
     from moses_ext.training.pipeline import train
     from moses_ext.training.settings import TrainingSettings
@@ -29,10 +32,11 @@ _HOMES = {
     "NbestFeature": "translation.features",
     "TrainingSettings": "training.settings",
     "Translator": "translation.translator",
-    "add": "training.changes",
+    "add": "training.adding",
     "add_neural": "training.changes",
     "attach": "training.attaching",
-    "export": "exporting.writing",
+    "export": "training.exports",
+    "fill": "filling.filling",
     "write_tables": "exporting.writing",
     "explain": "explanation.explaining",
     "similar": "explanation.similarity",
@@ -60,6 +64,7 @@ __all__ = [
     "attach",
     "explain",
     "export",
+    "fill",
     "run_experiment",
     "similar",
     "submit",

@@ -121,7 +121,25 @@ class SentenceSpace:
 
     def of_corpus(self, sentences: Sentences, folder: str | os.PathLike[str]) -> "SentenceSpace":
         """A space of `sentences` alone under this one's encoder, in a new or empty folder."""
-        return replace(self, _vectors=None, _size=0).extended(sentences, folder)
+        return self.emptied().extended(sentences, folder)
+
+    def emptied(self) -> "SentenceSpace":
+        """The encoder without any sentence, to be given others."""
+        return replace(self, _vectors=None, _size=0)
+
+    def in_memory(self, new_sentences: Sentences) -> "SentenceSpace":
+        """As `extended`, for a small space: nothing is stored, and the encoder gains no terms."""
+        encoder = self.encoder
+        vectors: InvertedIndex | DenseVectors
+        if isinstance(encoder, Tfidf):
+            vectors = InvertedIndex.of([encoder.encode(new_sentences)], len(encoder.vocabulary), self._vectors)
+        else:
+            vectors = DenseVectors.of(self._encode_dense(new_sentences), self._vectors)
+        return replace(self, _vectors=vectors, _size=len(self) + len(new_sentences))
+
+    def _encode_dense(self, sentences: Sentences) -> Any:
+        encoder = self.encoder
+        return encoder.encode_corpus(sentences) if isinstance(encoder, Transformer) else encoder.encode(sentences)
 
     def _write(self, added: Sentences, folder: Path, track: Track) -> None:
         """Store this space in `folder`, with the sentences `added` after those that it has."""
@@ -132,10 +150,9 @@ class SentenceSpace:
         if isinstance(encoder, Tfidf):
             if len(self) and not self.report["paper"]:
                 encoder = encoder.with_terms_of(added)
-            InvertedIndex.write(folder, map(encoder.encode, blocks), len(encoder.vocabulary), self._vectors)
+            InvertedIndex.of(map(encoder.encode, blocks), len(encoder.vocabulary), self._vectors).save(folder)
         else:
-            encode: Any = encoder.encode_corpus if isinstance(encoder, Transformer) else encoder.encode
-            DenseVectors.write(folder, map(encode, blocks), size, self._vectors)
+            DenseVectors.write(folder, map(self._encode_dense, blocks), size, self._vectors)
         if isinstance(encoder, Tfidf | Lsi | Autoencoder):
             encoder = replace(encoder, vocabulary=encoder.vocabulary.with_words_of(added))
         encoder.save(folder)

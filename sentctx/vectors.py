@@ -53,6 +53,11 @@ class DenseVectors:
         write_rows(folder / "vectors.npy", chain(kept, map(_whole_dense, blocks)), size)
 
     @classmethod
+    def of(cls, vectors: np.ndarray, earlier: "DenseVectors | None") -> Self:
+        kept = [earlier.matrix] if earlier else []
+        return cls(np.concatenate([*kept, _whole_dense(vectors)]))
+
+    @classmethod
     def load(cls, folder: Path, size: int) -> Self:
         return cls(map_array(folder / "vectors.npy", size, None))
 
@@ -77,20 +82,23 @@ class InvertedIndex:
         np.add.at(products.reshape(-1), cells, np.repeat(rare.values, lengths) * visited.values)
         return _to_cosines(products)
 
-    @staticmethod
-    def write(folder: Path, blocks: Iterable[SparseRows], terms: int, earlier: "InvertedIndex | None") -> None:
-        """Store the vectors of `earlier`, then `blocks`."""
+    @classmethod
+    def of(cls, blocks: Iterable[SparseRows], terms: int, earlier: "InvertedIndex | None") -> Self:
+        """The vectors of `earlier`, then `blocks`."""
         parts = []
         dense_terms = _DENSE_TERMS
         if earlier:
             dense_terms, sentences = earlier.common.shape
             parts.append((earlier.common.T, earlier.postings.transposed(sentences)))
         parts += [_split(_whole_sparse(block), dense_terms) for block in blocks]
-        np.save(folder / "common.npy", np.ascontiguousarray(np.hstack([common.T for common, _ in parts])))
-        postings = SparseRows.stack([rare for _, rare in parts]).transposed(terms)
-        np.save(folder / "posting-starts.npy", postings.starts)
-        np.save(folder / "posting-sentences.npy", postings.columns)
-        np.save(folder / "posting-values.npy", postings.values)
+        common = np.ascontiguousarray(np.hstack([common.T for common, _ in parts]))
+        return cls(common, SparseRows.stack([rare for _, rare in parts]).transposed(terms))
+
+    def save(self, folder: Path) -> None:
+        np.save(folder / "common.npy", self.common)
+        np.save(folder / "posting-starts.npy", self.postings.starts)
+        np.save(folder / "posting-sentences.npy", self.postings.columns)
+        np.save(folder / "posting-values.npy", self.postings.values)
 
     @classmethod
     def load(cls, folder: Path, size: int, terms: int) -> Self:

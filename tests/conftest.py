@@ -5,7 +5,7 @@ import pytest
 from hypothesis import settings
 
 # Fixtures that the tests of several packages share.
-pytest_plugins = ["moses_systems", "raw_models", "toy_models"]
+pytest_plugins = ["moses_systems", "raw_models", "software", "toy_models"]
 
 settings.register_profile("seeded", derandomize=True, max_examples=60, deadline=None, database=None)
 settings.load_profile("seeded")

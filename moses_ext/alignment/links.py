@@ -32,6 +32,13 @@ class Alignment:
         return _joined([(part.links, np.diff(part.starts)) for part in parts])
 
     @classmethod
+    def of(cls, pairs: Iterable[Iterable[Sequence[int]]]) -> "Alignment":
+        """From each pair's links, in any order."""
+        rows = [sorted(set(map(tuple, links))) for links in pairs]
+        links = np.array([link for row in rows for link in row], np.uint8).reshape(-1, 2)
+        return cls(links, _starts(np.array(list(map(len, rows)), np.int64)))
+
+    @classmethod
     def without_links(cls, pairs: int) -> "Alignment":
         return cls(np.empty((0, 2), np.uint8), np.zeros(pairs + 1, np.int64))
 
@@ -56,14 +63,11 @@ class Alignment:
         order = np.lexsort((self.links[:, 0], self.links[:, 1], rows))
         return Alignment(self.links[:, ::-1][order], self.starts)
 
-    def with_rows(self, changed: Mapping[int, Iterable[tuple[int, int]]]) -> "Alignment":
+    def with_rows(self, changed: Mapping[int, Iterable[Sequence[int]]]) -> "Alignment":
         """With other links, in any order, for some of the pairs."""
-        rows = [sorted(set(links)) for links in changed.values()]
-        links = np.array([link for row in rows for link in row], np.uint8).reshape(-1, 2)
-        counts = np.array(list(map(len, rows)), np.int64)
         order = np.arange(len(self))
-        order[list(changed)] = len(self) + np.arange(len(rows))
-        return _joined([(self.links, np.diff(self.starts)), (links, counts)]).select(order)
+        order[list(changed)] = len(self) + np.arange(len(changed))
+        return Alignment.joined([self, Alignment.of(changed.values())]).select(order)
 
 
 def read_alignment(

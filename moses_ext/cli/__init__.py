@@ -10,7 +10,21 @@ from typing import Annotated, NoReturn
 
 import typer
 
-from moses_ext.cli import combine, decode, evaluate, explain, fit, moses, rerank, run, train, translate, tune, verify
+from moses_ext.cli import (
+    combine,
+    decode,
+    evaluate,
+    explain,
+    fit,
+    memory,
+    moses,
+    rerank,
+    run,
+    train,
+    translate,
+    tune,
+    verify,
+)
 from moses_ext.cli.repeats import RepeatCheckingCommand
 from moses_ext.cli.streams import stand_in_for_closed_streams
 from moses_ext.errors import MosesExtError
@@ -28,6 +42,7 @@ _COMMANDS: tuple[Callable[..., None], ...] = (
     verify.verify,
     translate.translate,
     translate.submit,
+    *memory.COMMANDS,
     combine.combine,
     evaluate.evaluate,
     fit.fit,

@@ -45,6 +45,7 @@ def _decoder_options(
     distortion_limit: Annotated[int | None, typer.Option(min=-1, help="0 is monotone, -1 unlimited.")] = None,
     drop_unknown: Annotated[bool | None, typer.Option("--drop-unknown/--keep-unknown", help="Unknown words.")] = None,
     guess_unknown: GuessUnknown = True,
+    memory: Annotated[bool, typer.Option(help="Use stored translations, and repair near matches.")] = True,
     moses_flags: MosesFlags = "",
     threads: Threads = None,
     scheduler: Scheduler = None,
@@ -68,6 +69,7 @@ def _decoder_options(
         timeout=timeout,
         process_per_sentence=process_per_sentence,
         guess_unknown=guess_unknown,
+        memory=memory,
     )
 
 

@@ -62,7 +62,8 @@ def similar(
 ) -> None:
     """List the training pairs that are most like each sentence.
 
-    The columns, with tabs between, are the input's line number, the cosine, and the pair's number, source and target.
+    The columns, with tabs between, are the input's line number, the cosine, and the pair's number, source and
+    target. Its match rate by edit distance follows, and its file and line.
     """
     from threadpoolctl import threadpool_limits
 
@@ -91,7 +92,10 @@ def similar(
             return
         unmatched = []
         for number, pairs in enumerate(similar_pairs(opened, lines, top, context, name), 1):
-            print_lines(f"{number}\t{pair.cosine:.4f}\t{pair.number}\t{pair.source}\t{pair.target}" for pair in pairs)
+            print_lines(
+                f"{number}\t{pair.cosine:.4f}\t{pair.number}\t{pair.source}\t{pair.target}\t{pair.match:.2f}\t{pair.origin}"
+                for pair in pairs
+            )
             if not pairs:
                 unmatched.append(number)
     if unmatched:

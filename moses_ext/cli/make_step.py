@@ -70,12 +70,16 @@ def inputs(words: list[str], output: Path | None) -> dict[str, object]:
 def results(command: str, model: Path | None, output: Path | None) -> dict[str, object]:
     """What must still hold after a run. `tune` and `add` do not outdate training, nor `add` tuning."""
     try:
-        parts = Manifest.read(model).parts if model else {}
+        manifest = Manifest.read(model) if model else None
     except ModelError:
-        parts = {}
+        manifest = None
+    parts = manifest.parts if manifest else {}
     if command in _MODEL_MAKERS:
         return {"model": bool(parts)}
-    return {"model": parts.get("tuning") if command == "tune" else parts, "output": output and digest(output)}
+    if command == "tune":
+        return {"model": parts.get("tuning"), "output": output and digest(output)}
+    additions = digest(model / manifest.journal) if model and manifest and manifest.journal else None
+    return {"model": parts, "additions": additions, "output": output and digest(output)}
 
 
 def run(words: list[str], stdout: Path | None) -> None:

@@ -16,6 +16,10 @@ Mbr = Annotated[bool | None, typer.Option(help="Choose by minimum Bayes risk.", 
 TargetVariety = Annotated[
     str | None, typer.Option(help="Which script or region of the target to take from a WMT file, such as sr_Latn_RS.")
 ]
+GlossaryFile = Annotated[
+    Path | None,
+    typer.Option(metavar="FILE", help="Terms that must be used: TSV, CSV or TBX. One without a target stays as it is."),
+]
 Scheduler = Annotated[
     str | None, typer.Option(metavar="ADDRESS", help="Spread the work over this Dask scheduler's workers.")
 ]

@@ -203,10 +203,13 @@ def add(
         str | None, typer.Option(help="Which of the model's corpora they join.", show_default="the most trusted")
     ] = None,
     keep_noise: KeepNoise = None,
+    merge: Annotated[
+        bool, typer.Option("--merge", help="Rebuild the large index and the language model now, with all additions.")
+    ] = False,
     seed: Seed = 1,
     threads: Threads = None,
 ) -> None:
-    """Add sentence pairs to a model, without retraining its encoders or retuning."""
+    """Add sentence pairs or corrections to a model. They count at once, and outrank earlier translations."""
     moses_ext.add(
         model,
         src=src,
@@ -217,6 +220,7 @@ def add(
         tgt_lang=tgt_lang,
         name=name,
         keep_noise=bool(keep_noise),
+        merge=merge,
         seed=seed,
         threads=threads,
     )

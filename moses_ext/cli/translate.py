@@ -10,7 +10,7 @@ import typer
 
 import moses_ext
 from moses_ext.cli.decoding import with_decoder_options
-from moses_ext.cli.options import Mbr, ModelFolder, TargetVariety
+from moses_ext.cli.options import GlossaryFile, Mbr, ModelFolder, TargetVariety
 from moses_ext.cli.streams import print_lines, standard_input
 from moses_ext.util.files import check_output, replacing
 from moses_ext.util.progress import track
@@ -35,12 +35,13 @@ def translate(
     mbr: Mbr = None,
     rerank: Annotated[bool, typer.Option(help="Choose with the tuned scorer, or by the search weights alone.")] = True,
     json: Annotated[
-        bool, typer.Option("--json", help="Print a JSON object per line: text, tokens, word links, unknown words.")
+        bool, typer.Option("--json", help="Print JSON: text, word links, unknown words, confidence, best match.")
     ] = False,
     nbest_out: Annotated[
         Path | None,
         typer.Option(metavar="FILE", help="Also write the reranked lists as finished text, in Moses's layout."),
     ] = None,
+    glossary: GlossaryFile = None,
 ) -> None:
     """Translate standard input to standard output, line for line."""
     from moses_ext.text.bilingual import plain_lines
@@ -55,9 +56,9 @@ def translate(
 
     opened = moses_ext.Model(model)
     if nbest_out:
-        check_output(nbest_out, *([input] if input else []), *_REDIRECTED_FILES, *opened.system_files())
+        check_output(nbest_out, *filter(None, [input, glossary]), *_REDIRECTED_FILES, *opened.system_files())
     engine = Engine(opened, options)
-    choice = replace(make_choice(engine, nbest, mbr, rerank), text_only=not (json or nbest_out))
+    choice = replace(make_choice(engine, nbest, mbr, rerank, glossary), text_only=not (json or nbest_out))
     if nbest_out:
         # Without a scorer or MBR the first entry is taken, so the list's size changes nothing.
         size = choice.nbest if nbest or choice.scorer or choice.mbr else _LISTED_ENTRIES
@@ -80,7 +81,7 @@ def translate(
         for number, result in enumerate(reporting_unknown_words(results)):
             if lists:
                 lists.write(as_nbest(opened, number, result, choice.columns).encode())
-            print_lines([as_json(opened, result) if json else result.text])
+            print_lines([as_json(opened, result, options.memory) if json else result.text])
 
 
 @contextmanager
@@ -100,6 +101,7 @@ def submit(
     team: Annotated[str, typer.Option(help="The system's name in the submission.")],
     out: Annotated[Path, typer.Option(help="The submission; its description is written beside it.")],
     tgt_lang: TargetVariety = None,
+    glossary: GlossaryFile = None,
 ) -> None:
     """Translate a WMT test set into a valid submission."""
-    moses_ext.submit(model, testset, out, team=team, options=options, tgt_lang=tgt_lang)
+    moses_ext.submit(model, testset, out, team=team, options=options, tgt_lang=tgt_lang, glossary=glossary)

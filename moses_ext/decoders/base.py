@@ -38,6 +38,8 @@ class DecoderOptions:
     process_per_sentence: bool = False
     guess_unknown: bool = True
     """Whether a model of raw text translates unknown words by their stems, parts or letters. Else they are copied."""
+    memory: bool = True
+    """Whether stored translations and repaired near matches are used. Else every line is decoded."""
 
     def __post_init__(self) -> None:
         if self.decoder not in DECODERS:

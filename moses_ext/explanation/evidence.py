@@ -70,7 +70,7 @@ class Evidence:
 
     def __init__(self, model: Model, tokens: Sequence[str], targets: int, examples: int) -> None:
         self._model, self._targets, self._examples = model, targets, examples
-        self.cosines = [space.similarities([tokens])[0] for space in model.spaces]
+        self.cosines = [model.pairs.similarities(space, [tokens])[0] for space in range(len(model.spaces))]
         # With Moses's four scores, also for an attached system.
         self._columns = replace(model.columns, context_only=False)
         self._rows_by_source: dict[Words, range] = {}
@@ -139,22 +139,26 @@ class Evidence:
 
     def _behind(self, row: int, source: Words, target: Words) -> tuple[int, list[TrainingPair]]:
         """How many training pairs gave the pair in `row`, and those of them that are most like the input."""
-        occurrences, index = self._occurrences, self._model.index
+        occurrences = self._occurrences
         first, end = occurrences.pair_starts[row : row + 2]
         sentences = np.unique(occurrences.sentences[first:end])
         if self.cosines:
             sentences = sentences[np.argsort(-self.cosines[0][sentences], kind="stable")]
         examples = []
         for sentence in sentences[: self._examples].tolist():
-            links = index.alignment[sentence].tolist()
-            marked = _extracted_from(source, index.source[sentence], target, index.target[sentence], links)
+            pair = self._model.pairs[sentence]
+            marked = _extracted_from(source, pair.source, target, pair.target, pair.links)
             cosine = float(self.cosines[0][sentence]) if self.cosines else None
             examples.append(training_pair(self._model, sentence, cosine, marked))
         return len(sentences), examples
 
 
 def _extracted_from(
-    source: Words, source_words: Sequence[str], target: Words, target_words: Sequence[str], links: list[list[int]]
+    source: Words,
+    source_words: Sequence[str],
+    target: Words,
+    target_words: Sequence[str],
+    links: Sequence[Sequence[int]],
 ) -> tuple[Collection[int], Collection[int]]:
     """The positions of a pair's words. Where a side occurs twice, the word links tell which was meant."""
 

@@ -23,7 +23,8 @@ from moses_ext.translation.features import NbestFeature
 from moses_ext.translation.marked import read_line, whole_sentence
 from moses_ext.translation.result import result_of
 from moses_ext.translation.sources import CandidateList
-from moses_ext.translation.translator import is_training_sentence, translate_lines
+from moses_ext.translation.stored import stored_translation
+from moses_ext.translation.translator import translate_lines
 from moses_ext.unknown.proposing import Guess
 from moses_ext.util.blas import one_blas_thread
 from moses_ext.util.files import StrPath
@@ -102,6 +103,9 @@ def explain(
         (result,) = translate_lines(engine, make_choice(engine), [sentence.strip()], "the sentence")
         translation = result.text
         notes.append(f"The translation was made in {count} parts. All else here takes the line as one sentence.")
+    if stored := stored_translation(engine, choice, sentence.strip()):
+        translation = " ".join(stored.text.splitlines())
+        notes.append(f"The translation is the stored one ({stored.entry.origin}). All else shows what decoding gives.")
     cosines = zip(opened.spaces, evidence.cosines, strict=True)
     return Explanation(
         src_lang=opened.src_lang,
@@ -135,7 +139,7 @@ def _table_without_context(model: Model, table: SentenceTable, evidence: Evidenc
     Weights of 0 would be no fair baseline: tuning moves the weight of p(e|f) to its weighted twin. The largest
     cosine also acts as a phrase penalty, which it keeps by taking its usual level in this sentence's table.
     """
-    equal_cosines = [np.full(len(model.index), level, np.float32) for level in evidence.usual_cosines()]
+    equal_cosines = [np.full(len(model.pairs), level, np.float32) for level in evidence.usual_cosines()]
     return replace(table, pairs=model.table_maker.table(table.tokens, equal_cosines).pairs, neighbours=())
 
 
@@ -181,8 +185,8 @@ def _notes(engine: Engine, choice: Choice, source: Source, evidence: Evidence) -
     if choice.mbr:
         metric = METRICS[choice.metric]
         notes.append(f"The translation is chosen by minimum Bayes risk under {metric}, so it need not score highest.")
-    if is_training_sentence(model, source.tokens):
-        notes.append("This sentence is in the training data, where a cosine of 1 flatters the context scores.")
+    if model.has("index") and model.index.has_sentence(source.tokens):
+        notes.append("This sentence is in the training data.")
     for space, cosines in zip(model.spaces, evidence.cosines, strict=True):
         if not cosines.any():
             notes.append(f"The {space.kind} encoder knows none of this sentence's words, so all its cosines are 0.")

@@ -7,6 +7,8 @@ from moses_ext.model.opening import Model
 from moses_ext.tables.columns import TRANSLATION_MEANINGS
 from moses_ext.translation.features import OVERLAP_NAMES
 from moses_ext.translation.source_names import (
+    MEMORY_MEANINGS,
+    MEMORY_NAMES,
     NEURAL_SEARCH_MEANINGS,
     NEURAL_SEARCH_NAMES,
     PRETRAINED_MEANINGS,
@@ -24,6 +26,7 @@ _SINGLE_COLUMNS = {
     "NeuralR2L": "neural model, right to left",
     "NeuralInverse": "neural model, target to source",
     **{name: f"{order}-grams shared with the nearest pairs" for order, name in enumerate(OVERLAP_NAMES, 1)},
+    **dict(zip(MEMORY_NAMES, MEMORY_MEANINGS, strict=True)),
     **dict(zip(SUBWORD_NAMES, SUBWORD_MEANINGS, strict=True)),
     **dict(zip(NEURAL_SEARCH_NAMES, NEURAL_SEARCH_MEANINGS, strict=True)),
     **dict(zip(PRETRAINED_NAMES, PRETRAINED_MEANINGS, strict=True)),

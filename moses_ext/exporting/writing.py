@@ -85,9 +85,8 @@ def write_tables(
     return out / INI
 
 
-def export(model: StrPath, out: StrPath, *, threads: int | None = None) -> Path:
-    """Write the model as a static Moses system, without context and network, and return its moses.ini."""
-    opened, out = Model(model), Path(out)
+def export_merged(opened: Model, out: Path, threads: int | None) -> Path:
+    """`export`, for a model whose pairs are all in its large index."""
     system = opened.system()
     check_files(system.ini, system.folder)
     with _writing(out) as folder:

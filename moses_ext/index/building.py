@@ -13,8 +13,8 @@ from numpy.typing import NDArray
 from moses_ext.alignment.links import Alignment
 from moses_ext.errors import InputError
 from moses_ext.index.lexicon import lexicon_arrays
-from moses_ext.index.lookup import MAX_PHRASE_LENGTH, TRANSLATION_SCORES, Extraction, sentence_hash
-from moses_ext.native._core import Corpus, PairScorer, Vocabulary
+from moses_ext.index.lookup import MAX_PHRASE_LENGTH, TRANSLATION_SCORES, CorpusIndex, Extraction, sentence_hash
+from moses_ext.native._core import Corpus, PairScorer, PairTable, Vocabulary
 from moses_ext.text.numbered import NumberedText
 from moses_ext.util.arrays import Arrays, save_arrays, save_words
 from moses_ext.util.parallel import thread_count, thread_map
@@ -39,20 +39,8 @@ def build_index(
     """Write the folder that `CorpusIndex` opens. The result does not depend on the number of threads."""
     if len(source.tokens) > MAX_SOURCE_TOKENS:
         raise InputError(f"The corpus has more than {MAX_SOURCE_TOKENS:,} source words, which is the limit.")
-    arrays: Arrays = {
-        "source": source.tokens,
-        "target": target.tokens,
-        "source_starts": source.starts,
-        "target_starts": target.starts,
-        "links": np.ascontiguousarray(alignment.links),
-        "link_starts": alignment.starts,
-        "suffixes": suffix_array(source.tokens),
-        "sentence_hashes": np.unique(np.fromiter(map(sentence_hash, source), np.uint64)),
-        **lexicon_arrays(source, target, alignment),
-    }
-    vocabularies = Vocabulary(source.words), Vocabulary(target.words)
-    corpus = Corpus(arrays, *vocabularies, extraction.hierarchical, extraction.empty_targets)
-    arrays["phrase_masks"] = corpus.phrase_masks()
+    arrays, corpus = _corpus_arrays(source, target, alignment, extraction)
+    arrays["sentence_hashes"] = np.unique(np.fromiter(map(sentence_hash, source), np.uint64))
     parts = part_count(corpus, threads)
 
     counted = thread_map(lambda part: corpus.count_targets(part, parts), range(parts), threads)
@@ -74,6 +62,33 @@ def build_index(
     save_words(folder / "source_words.txt", source.words)
     save_words(folder / "target_words.txt", target.words)
     (folder / "index.json").write_text(json.dumps({"extraction": asdict(extraction), "discounts": discounts}))
+
+
+def index_beside(large: CorpusIndex, source: NumberedText, target: NumberedText, alignment: Alignment) -> CorpusIndex:
+    """A small index in memory, for `lookup_beyond` and `near`. It stores no entries: `large` has the frequent ones."""
+    arrays, corpus = _corpus_arrays(source, target, alignment, large.extraction)
+    arrays["target_hashes"], arrays["target_counts"] = corpus.count_targets(0, 1)
+    nothing = PairTable(Vocabulary([]), TRANSLATION_SCORES).arrays()
+    return CorpusIndex.beside(large, source, target, arrays, nothing)
+
+
+def _corpus_arrays(
+    source: NumberedText, target: NumberedText, alignment: Alignment, extraction: Extraction
+) -> tuple[Arrays, Corpus]:
+    arrays: Arrays = {
+        "source": source.tokens,
+        "target": target.tokens,
+        "source_starts": source.starts,
+        "target_starts": target.starts,
+        "links": np.ascontiguousarray(alignment.links),
+        "link_starts": alignment.starts,
+        "suffixes": suffix_array(source.tokens),
+        **lexicon_arrays(source, target, alignment),
+    }
+    vocabularies = Vocabulary(source.words), Vocabulary(target.words)
+    corpus = Corpus(arrays, *vocabularies, extraction.hierarchical, extraction.empty_targets)
+    arrays["phrase_masks"] = corpus.phrase_masks()
+    return arrays, corpus
 
 
 def part_count(corpus: Corpus, threads: int | None) -> int:

@@ -7,11 +7,13 @@ from hashlib import blake2b
 from pathlib import Path
 
 import numpy as np
+from numpy.typing import NDArray
 
 from moses_ext.alignment.links import Alignment
+from moses_ext.index.lexicon import link_strengths
 from moses_ext.native import _core
 from moses_ext.text.numbered import NumberedText
-from moses_ext.util.arrays import load_arrays, load_words
+from moses_ext.util.arrays import Arrays, load_arrays, load_words
 
 TRANSLATION_SCORES = 4
 MAX_PHRASE_LENGTH = 10
@@ -42,25 +44,46 @@ class CorpusIndex:
     def __init__(self, folder: Path) -> None:
         facts = json.loads((folder / "index.json").read_text())
         arrays = load_arrays(folder)
-        self.extraction = Extraction(**facts["extraction"])
-        self.source, self.target = (
+        source, target = (
             NumberedText(load_words(folder / f"{side}_words.txt"), arrays[side], arrays[f"{side}_starts"])
             for side in ("source", "target")
         )
+        extraction = Extraction(**facts["extraction"])
+        self._open(source, target, arrays, load_arrays(folder / "frequent"), extraction, facts["discounts"])
+
+    @classmethod
+    def beside(
+        cls, large: "CorpusIndex", source: NumberedText, target: NumberedText, arrays: Arrays, frequent: Arrays
+    ) -> "CorpusIndex":
+        """An index in memory, which extracts and discounts as `large` does."""
+        index = cls.__new__(cls)
+        index._open(source, target, arrays, frequent, large.extraction, large._discounts)
+        return index
+
+    def _open(
+        self,
+        source: NumberedText,
+        target: NumberedText,
+        arrays: Arrays,
+        frequent: Arrays,
+        extraction: Extraction,
+        discounts: Sequence[float],
+    ) -> None:
+        self.source, self.target, self.extraction, self._discounts = source, target, extraction, discounts
         self.alignment = Alignment(arrays["links"], arrays["link_starts"])
         self.source_vocabulary = _core.Vocabulary(self.source.words)
-        target_vocabulary = _core.Vocabulary(self.target.words)
+        self._target_vocabulary = _core.Vocabulary(self.target.words)
         self.corpus = _core.Corpus(
             arrays,
             self.source_vocabulary,
-            target_vocabulary,
+            self._target_vocabulary,
             self.extraction.hierarchical,
             self.extraction.empty_targets,
         )
-        self.scorer = _core.PairScorer(self.corpus, arrays, facts["discounts"])
-        frequent = _core.PairTable(target_vocabulary, TRANSLATION_SCORES, load_arrays(folder / "frequent"))
-        self._index = _core.Index(self.scorer, frequent, arrays)
-        self._sentence_hashes = arrays["sentence_hashes"]
+        self.scorer = _core.PairScorer(self.corpus, arrays, discounts)
+        stored = _core.PairTable(self._target_vocabulary, TRANSLATION_SCORES, frequent)
+        self._index = _core.Index(self.scorer, stored, arrays)
+        self._arrays = arrays
 
     def __len__(self) -> int:
         return len(self.source)
@@ -69,9 +92,27 @@ class CorpusIndex:
         """Every pair that the sentence can use; a rule may cover up to `max_span` of its words."""
         return self._index.lookup(tokens, max_span)
 
+    def lookup_beyond(self, known: _core.Candidates, tokens: Sequence[str]) -> _core.Candidates:
+        """Only the pairs whose source side is not among those that another index has given."""
+        return self._index.lookup(tokens, MAX_CHART_SPAN, known)
+
+    def near(self, tokens: Sequence[str], least_rate: float, most: int) -> list[tuple[int, int]]:
+        """Rows whose source is like the sentence, each with the edit distance in words. The best come first."""
+        found = self._index.near(tokens, least_rate, most).tolist()
+        return list(zip(found[::2], found[1::2], strict=True))
+
+    def link_strengths(self, source: Sequence[str], target: Sequence[str]) -> NDArray[np.float32]:
+        """[source, target]: the geometric mean of the two words' probabilities of translating each other.
+
+        A word's copy counts as sure.
+        """
+        numbers = self.source_vocabulary.numbers(source), self._target_vocabulary.numbers(target)
+        is_copy = np.equal.outer(np.array(source, object), np.array(target, object))
+        return np.maximum(link_strengths(self._arrays, *numbers), is_copy)
+
     def has_sentence(self, tokens: Sequence[str]) -> bool:
         """Whether this is the source side of a training pair."""
         wanted = np.uint64(sentence_hash(tokens))
-        hashes = self._sentence_hashes
+        hashes = self._arrays["sentence_hashes"]
         at = hashes.searchsorted(wanted)
         return bool(at < len(hashes) and hashes[at] == wanted)

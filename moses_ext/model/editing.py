@@ -1,17 +1,19 @@
 """Changing a model: new parts are written beside the old, and one rename of the manifest switches over."""
 
 import shutil
-from collections.abc import Iterator
-from contextlib import AbstractContextManager, contextmanager
+import uuid
+from collections.abc import Iterator, Sequence
+from contextlib import AbstractContextManager, contextmanager, suppress
 from pathlib import Path
 
 from moses_ext.errors import ModelError
+from moses_ext.memory.journal import Addition, start_journal
 from moses_ext.model.checking import check_parts
 from moses_ext.model.draft import Draft, finished_parts, forget_finished_parts
 from moses_ext.model.leases import remove_unused_parts
 from moses_ext.model.manifest import Manifest, Part
 from moses_ext.util.files import naming_full_disk, replacing
-from moses_ext.util.ownership import MANIFEST, MARKER, PARTS, WRITER_LOCK, is_part_name
+from moses_ext.util.ownership import JOURNAL, MANIFEST, MARKER, PARTS, WRITER_LOCK, is_part_name
 
 INTERNAL_TEST = "internal-test"
 """The role of the pairs that were held out of training. The user gets copies of its files beside the manifest."""
@@ -20,11 +22,16 @@ HELD_OUT_DEV = "held-out-dev"
 """The role of the pairs that were held out for tuning. Its files are named as the internal test set's."""
 
 
+class ModelBusy(ModelError):
+    """Another command is changing the model."""
+
+
 @contextmanager
-def editing(folder: Path, new: Manifest | None = None) -> Iterator[Draft]:
+def editing(folder: Path, new: Manifest | None = None, unmerged: Sequence[Addition] = ()) -> Iterator[Draft]:
     """Change the model in `folder`, or replace it by `new`, once and only if the block succeeds.
 
-    A second writer is refused. A model of an earlier format is stored in the current one.
+    A second writer is refused. A model of an earlier format is stored in the current one. The journal of a `new`
+    model starts with `unmerged`.
     """
     if new:
         check_destination(folder)
@@ -35,6 +42,9 @@ def editing(folder: Path, new: Manifest | None = None) -> Iterator[Draft]:
         _tidy(folder)
         draft = Draft(folder, new.with_parts({}) if new else _checked_manifest(folder))
         try:
+            if new or not draft.manifest.journal:
+                draft.update(journal=JOURNAL.format(uuid.uuid4().hex[:8]), merged_bytes=0)
+                start_journal(folder / draft.manifest.journal, unmerged)
             yield draft
             draft.manifest.write(folder)
             if new:
@@ -73,7 +83,7 @@ def _writer_lock(folder: Path) -> AbstractContextManager[object]:
     try:
         return FileLock(folder / WRITER_LOCK).acquire(blocking=False)
     except Timeout:
-        raise ModelError(f"Another command is changing {folder}. Wait for it to end.") from None
+        raise ModelBusy(f"Another command is changing {folder}. Wait for it to end.") from None
 
 
 def _checked_manifest(folder: Path) -> Manifest:
@@ -97,6 +107,12 @@ def _publish_internal_test(draft: Draft) -> None:
 
 def _tidy(folder: Path) -> None:
     remove_unused_parts(folder, spared=finished_parts(folder))
-    for name in (MANIFEST, *INTERNAL_TEST_FILES):
+    for name in (MANIFEST, JOURNAL.format("*"), *INTERNAL_TEST_FILES):
         for unfinished in folder.glob(f".*.{name}"):
             unfinished.unlink()
+    # The journal that a damaged manifest may name stays until a good one replaces it.
+    with suppress(ModelError):
+        in_use = Manifest.read(folder).journal if (folder / MANIFEST).exists() else None
+        for journal in folder.glob(JOURNAL.format("?" * 8)):
+            if journal.name != in_use:
+                journal.unlink()

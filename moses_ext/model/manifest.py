@@ -11,7 +11,7 @@ from moses_ext.util.checksums import file_checksum, fingerprint
 from moses_ext.util.files import write_text
 from moses_ext.util.ownership import MANIFEST, PARTS
 
-FORMAT_VERSION = 4
+FORMAT_VERSION = 5
 REMEDY = "Copy the model again, or retrain it."
 _FORMAT = "moses-ext model"
 
@@ -29,6 +29,10 @@ class Tuned:
     settings: dict[str, Any]
     whole_lines: bool = False
     """Whether a line of several sentences was better translated as one."""
+    fewest_words: int = 0
+    """The scorer does not overrule the decoder on a sentence with fewer. 0 leaves the scorer unguarded."""
+    confidence: dict[str, float] = field(default_factory=dict)
+    """The weights of `translation.confidence`."""
 
 
 @dataclass(frozen=True)
@@ -83,6 +87,10 @@ class Manifest:
     lm_from_corpus: bool = False
     language_tags: list[str] = field(default_factory=list)
     """The two languages with any region or script that the user named. Format 1 lacks them."""
+    journal: str = ""
+    """The name of the file in which `add` notes its pairs. A model before format 5 has none."""
+    merged_bytes: int = 0
+    """How much of the journal the parts have taken in."""
     tuned: Tuned | None = None
     parts: dict[str, str] = field(default_factory=dict)
     """Role -> folder under parts/."""

@@ -1,15 +1,23 @@
 """A model folder, opened."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from moses_ext.decoders.base import System
+from moses_ext.errors import ModelError
 from moses_ext.index.lookup import CorpusIndex
 from moses_ext.ini.parsing import MosesIni
 from moses_ext.ini.paths import files_at, located
 from moses_ext.lm.storage import load_language_model
+from moses_ext.memory.entries import MEMORY, StoredEntries
+from moses_ext.memory.exact import Memory
+from moses_ext.memory.journal import Addition, read_journal
+from moses_ext.memory.origins import ORIGINS, OriginList
+from moses_ext.memory.pairs import TrainingPairs
+from moses_ext.memory.recent import Additions, Recent
 from moses_ext.memory.segments import Segments
 from moses_ext.model.checking import check_every_byte, check_parts
 from moses_ext.model.editing import editing
@@ -44,18 +52,28 @@ class Model:
     `folder`, `src_lang`, `tgt_lang`, `dev_bleu` and `copy_to` are public; the rest serves the package.
     """
 
+    unmerged: Sequence[Addition] = ()
+    """What the journal holds beyond the parts."""
+
     def __init__(self, folder: StrPath) -> None:
         manifest, self._lease = lease_model(Path(folder))
         self._open(Path(folder), manifest)
+        try:
+            self.unmerged, self._journal_end = _unmerged(Path(folder), manifest)
+        except ModelError:
+            if Manifest.read(Path(folder)).journal == manifest.journal:
+                raise
+            Model.__init__(self, folder)  # a new model has just taken its place
 
     @classmethod
-    def at(cls, folder: Path, manifest: Manifest) -> "Model":
+    def at(cls, folder: Path, manifest: Manifest, unmerged: Sequence[Addition] = ()) -> "Model":
         """The model that `manifest` describes, for a caller who sees to it that its parts stay.
 
         That is a writer with its draft, or a cluster's worker whose client has the model open.
         """
         model = cls.__new__(cls)
         model._open(folder, manifest)
+        model.unmerged = unmerged
         return model
 
     def _open(self, folder: Path, manifest: Manifest) -> None:
@@ -78,10 +96,19 @@ class Model:
 
     def copy_to(self, folder: StrPath) -> "Model":
         """A model that can be changed on its own. On one disk the two share their files."""
-        with editing(Path(folder), self.manifest) as draft:
+        with editing(Path(folder), self.manifest, self.unmerged) as draft:
             for role in self.manifest.parts:
                 draft.share_part(role, self.absolute_folder, self.manifest.part(role))
         return Model(folder)
+
+    def catch_up(self) -> None:
+        """For a server, from one thread at a time: take in what has been added since, and so end the snapshot."""
+        if not self.manifest.journal or self.journal.stat().st_size == self._journal_end:
+            return
+        additions, (more, end) = self.additions, read_journal(self.journal, self._journal_end)
+        _teach(self.codec, more)
+        additions.recent = additions.recent.followed_by(more, self.index, self.spaces)
+        self.unmerged, self._journal_end = additions.recent.additions, end
 
     def with_roles_from(self, prefix: str) -> "Model":
         """This model as if the parts whose roles start with `prefix` had the rest of those as their roles."""
@@ -96,6 +123,10 @@ class Model:
 
     def part(self, role: str) -> Path:
         return self.absolute_folder / PARTS / self.manifest.parts[role]
+
+    @property
+    def journal(self) -> Path:
+        return self.absolute_folder / self.manifest.journal
 
     @cached_property
     def index(self) -> CorpusIndex:
@@ -116,11 +147,11 @@ class Model:
     def provenance(self) -> Provenance | None:
         if not self.has(PROVENANCE):
             return None
-        return Provenance(load_labels(self.part(PROVENANCE)), len(self.manifest.corpora), self.index)
+        return Provenance(load_labels(self.part(PROVENANCE)), self.manifest.corpora, self.index)
 
     @cached_property
     def table_maker(self) -> TableMaker:
-        return TableMaker(self.index, self.spaces, self.columns, self.pair_filter, self.provenance)
+        return TableMaker(self.index, self.spaces, self.columns, self.pair_filter, self.provenance, self.additions)
 
     @cached_property
     def language_model(self) -> LanguageModel | None:
@@ -148,6 +179,26 @@ class Model:
         return Segments(self.part("segments")) if self.has("segments") else None
 
     @cached_property
+    def origins(self) -> OriginList | None:
+        return OriginList.load(self.part(ORIGINS)) if self.has(ORIGINS) else None
+
+    @cached_property
+    def entries(self) -> StoredEntries | None:
+        return StoredEntries(self.part(MEMORY)) if self.has(MEMORY) else None
+
+    @cached_property
+    def additions(self) -> Additions:
+        return Additions(Recent().followed_by(self.unmerged, self.index, self.spaces)) if self.unmerged else Additions()
+
+    @cached_property
+    def pairs(self) -> TrainingPairs:
+        return TrainingPairs(self.index, self.spaces, self.segments, self.origins, self.additions)
+
+    @cached_property
+    def memory(self) -> Memory:
+        return Memory(self.entries, self.additions, self.codec.write_number, self.tgt_lang)
+
+    @cached_property
     def reading_rules(self) -> "ReadingRules":
         from moses_ext.text.learned.reading_rules import ReadingRules
 
@@ -161,9 +212,11 @@ class Model:
 
             writer = Writer.load(self.part("writing"))
             whole_lines = bool(self.manifest.tuned and self.manifest.tuned.whole_lines)
-            return LearnedCodec(
+            codec = LearnedCodec(
                 self.reading_rules, writer, self.index.source.words, self.index.has_sentence, whole_lines
             )
+            _teach(codec, self.unmerged)
+            return codec
         tokenisers = self._tokeniser(self.src_lang, "source"), self._tokeniser(self.tgt_lang, "target")
         return FixedCodec(*tokenisers, self.part("recaser") if self.has("recaser") else None)
 
@@ -206,6 +259,15 @@ class Model:
         return MosesIni.parse(self.manifest.ini.split("\n"), f"the model {self.folder}")
 
 
+def _unmerged(folder: Path, manifest: Manifest) -> tuple[Sequence[Addition], int]:
+    return read_journal(folder / manifest.journal, manifest.merged_bytes) if manifest.journal else ((), 0)
+
+
+def _teach(codec: Codec, additions: Sequence[Addition]) -> None:
+    for addition in additions:
+        codec.learn(addition.source, addition.spellings)
+
+
 def verify(model: StrPath) -> int:
     """Read every file of the model, and raise a ModelError that names each damaged one.
 
@@ -214,6 +276,7 @@ def verify(model: StrPath) -> int:
     manifest, lease = lease_model(Path(model))
     try:
         check_every_byte(Path(model), manifest)
+        _unmerged(Path(model), manifest)
     finally:
         lease.release()
     return len(manifest.checksums)

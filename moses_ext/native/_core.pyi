@@ -13,6 +13,8 @@ class Vocabulary:
     def __init__(self, words: Sequence[str]) -> None: ...
     def __len__(self) -> int: ...
     def words(self) -> list[str]: ...
+    def numbers(self, words: Sequence[str], /) -> list[int]:
+        """-1 for a word that it lacks."""
 
 class LineReader:
     def feed(self, block: bytes) -> None:
@@ -50,7 +52,8 @@ def format_arpa(
 
 class PairTable:
     sources: int
-    def __init__(self, target_words: Vocabulary, width: int, arrays: Arrays) -> None: ...
+    def __init__(self, target_words: Vocabulary, width: int, arrays: Arrays = ...) -> None:
+        """Without `arrays`, it is empty."""
     def arrays(self) -> Arrays: ...
 
 class Candidates:
@@ -78,6 +81,9 @@ class Candidates:
         """
     def target_sums(self, weights: NDArray[np.int64], /) -> NDArray[np.int64]:
         """The same for its target words, with a weight for each word of the table's target vocabulary."""
+    def target_lengths(self) -> NDArray[np.int64]: ...
+    def followed_by(self, other: Candidates, first_sentence: int) -> Candidates:
+        """With a second corpus's pairs, whose sentences count on from `first_sentence`. Their `target_sums` are 0."""
     def select(self, rows: NDArray[np.int64], /) -> Candidates:
         """Only these sorted rows, with their added scores. A word left without a pair of its own is unknown."""
     def find(self, source: Sequence[str], target: Sequence[str]) -> int:
@@ -121,7 +127,10 @@ class PairScorer:
 
 class Index:
     def __init__(self, scorer: PairScorer, stored: PairTable, arrays: Arrays) -> None: ...
-    def lookup(self, tokens: Sequence[str], max_span: int) -> Candidates: ...
+    def lookup(self, tokens: Sequence[str], max_span: int, known: Candidates | None = None) -> Candidates:
+        """Without the source sides of `known`."""
+    def near(self, tokens: Sequence[str], least_rate: float, most: int, /) -> NDArray[np.int32]:
+        """A row and its edit distance in words for each near sentence, flat. The best match rate comes first."""
 
 class Network:
     def __init__(

@@ -1,8 +1,9 @@
 """A parallel corpus as subword arrays, and batches of pairs of like length."""
 
 from array import array
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from functools import cache
 from itertools import chain
 from typing import NamedTuple, Protocol
 
@@ -12,8 +13,10 @@ from numpy.typing import NDArray
 from torch import Tensor
 
 from moses_ext.neural.subwords import END, Subwords
+from moses_ext.util.parallel import blocks
 
 Integers = NDArray[np.int64]
+_WORDS_AT_ONCE = 20_000
 
 
 class WordAlignment(Protocol):
@@ -44,15 +47,29 @@ def _starts(lengths: Sequence[int] | Integers) -> Integers:
     return np.concatenate([[0], np.cumsum(lengths, dtype=np.int64)])
 
 
+def _split_words(words: Iterable[str], subwords: Subwords, dropout: float, seed: int) -> Iterator[list[int]]:
+    if not dropout:
+        yield from map(cache(subwords.split), words)
+        return
+    for number, block in enumerate(blocks(words, _WORDS_AT_ONCE)):
+        yield from subwords.split_at_random(block, dropout, hash((seed, number)))
+
+
 class Side:
     """One language's sentences. With `backwards`, each sentence's pieces are read from its end."""
 
-    def __init__(self, sentences: Sequence[Sequence[str]], subwords: Subwords, backwards: bool = False):
-        split = {word: subwords.split(word) for word in set(chain.from_iterable(sentences))}
+    def __init__(
+        self,
+        sentences: Sequence[Sequence[str]],
+        subwords: Subwords,
+        backwards: bool = False,
+        dropout: float = 0.0,
+        seed: int = 0,
+    ) -> None:
         pieces, word_lengths = array("q"), array("q")
-        for word in chain.from_iterable(sentences):
-            pieces.extend(split[word])
-            word_lengths.append(len(split[word]))
+        for word in _split_words(chain.from_iterable(sentences), subwords, dropout, seed):
+            pieces.extend(word)
+            word_lengths.append(len(word))
         self.backwards = backwards
         self.pieces = np.array(pieces)
         self.word_starts = _starts(word_lengths)

@@ -57,6 +57,7 @@ class Examples:
         self._corpus = ExampleCorpus({**arrays, **pieces})
         self._source, self._starts = pieces["source"], arrays["source_starts"]
         self._own_neighbours: dict[int, bytes] = {}
+        self._original: Examples | None = None
 
     @classmethod
     def of(cls, corpus: Corpus, size: int) -> "Examples":
@@ -89,19 +90,28 @@ class Examples:
                 raise ValueError(f"the {side} side is out of range")
         return cls(arrays, backwards)
 
+    def recut(self, corpus: Corpus, size: int) -> "Examples":
+        """For the same pairs in other pieces. Each keeps its neighbours."""
+        examples = Examples.of(corpus, size)
+        examples._original = self
+        return examples
+
     def for_new_text(self, sources: Sequence[Sequence[int]]) -> Excerpts:
         given = [np.array(source, np.int32) for source in sources]
         return Excerpts.stacked([self._rows(one, self._corpus.nearest(one, _NEIGHBOURS, False)) for one in given])
 
     def for_training(self, rows: Integers) -> Excerpts:
         """For pairs of the corpus. None sees itself or another pair with its source, or the network would only copy."""
-        sentences = []
-        for row in rows.tolist():
-            source = self._source[self._starts[row] : self._starts[row + 1]]
-            if row not in self._own_neighbours:
-                self._own_neighbours[row] = self._corpus.nearest(source, _NEIGHBOURS, True).tobytes()
-            sentences.append(self._rows(source, np.frombuffer(self._own_neighbours[row], np.int32)))
-        return Excerpts.stacked(sentences)
+        neighbours_of = (self._original or self)._neighbours_of
+        return Excerpts.stacked([self._rows(self._source_of(row), neighbours_of(row)) for row in rows.tolist()])
+
+    def _source_of(self, row: int) -> NDArray[np.int32]:
+        return self._source[self._starts[row] : self._starts[row + 1]]
+
+    def _neighbours_of(self, row: int) -> NDArray[np.int32]:
+        if row not in self._own_neighbours:
+            self._own_neighbours[row] = self._corpus.nearest(self._source_of(row), _NEIGHBOURS, True).tobytes()
+        return np.frombuffer(self._own_neighbours[row], np.int32)
 
     def _rows(self, source: NDArray[np.int32], neighbours: NDArray[np.int32]) -> NDArray[np.int32]:
         most = min(_PIECES_PER_SOURCE_PIECE * (len(source) + 3), _MOST_PIECES)

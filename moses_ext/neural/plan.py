@@ -17,10 +17,12 @@ _THREAD_EXPONENT = 0.7
 _CORES_IN_A_GPU = 20
 _MOST_EPOCHS = 60
 # (width, the fewest words in the corpus, the fewest core minutes)
-_WIDTHS = ((512, 5_000_000, 1500), (384, 1_500_000, 240), (256, 200_000, 30))
+_WIDTHS = ((512, 5_000_000, 1500), (384, 1_500_000, 400), (256, 400_000, 130))
 # (pieces, the fewest words in the corpus)
-_SUBWORDS = ((16_000, 5_000_000), (10_000, 1_500_000), (6000, 0))
-_DROPOUT_BY_EPOCHS = {2: 0.03, 7: 0.15, 20: 0.25, 40: 0.3}
+_SUBWORDS = ((16_000, 500_000), (10_000, 0))
+_DROPOUT_BY_EPOCHS = {2: 0.03, 7: 0.15, 18: 0.15, 35: 0.22, 60: 0.3}
+# Smaller pieces make an epoch longer, which pays only where there are many.
+_SUBWORD_DROPOUT, _FEWEST_EPOCHS_FOR_IT = 0.05, 12
 
 
 @dataclass(frozen=True)
@@ -29,6 +31,7 @@ class Plan:
     subwords: int
     epochs: int
     dropout: float
+    subword_dropout: float
 
 
 def plan_for(settings: NeuralSettings, words: int, threads: int, on_gpu: bool) -> Plan:
@@ -46,4 +49,7 @@ def plan_for(settings: NeuralSettings, words: int, threads: int, on_gpu: bool) -
         dropout = round(
             float(np.interp(expected_epochs, list(_DROPOUT_BY_EPOCHS), list(_DROPOUT_BY_EPOCHS.values()))), 2
         )
-    return Plan(width, subwords, epochs, dropout)
+    subword_dropout = settings.subword_dropout
+    if subword_dropout is None:
+        subword_dropout = _SUBWORD_DROPOUT if expected_epochs >= _FEWEST_EPOCHS_FOR_IT else 0.0
+    return Plan(width, subwords, epochs, dropout, subword_dropout)

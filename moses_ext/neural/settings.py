@@ -32,6 +32,7 @@ class NeuralSettings:
     patience: int | None = 3
     members: int = 1
     examples: bool = True
+    subword_dropout: float | None = 0.0
 
     def __post_init__(self) -> None:
         if self.direction not in DIRECTIONS:
@@ -42,7 +43,9 @@ class NeuralSettings:
                 raise InputError(f"the neural setting {name} is {value}: give a number above 0")
         if self.width and self.width % 2:
             raise InputError(f"the neural setting width is {self.width}: give an even number")
-        if self.dropout is not None and not 0 <= self.dropout < 1:
-            raise InputError(f"the neural setting dropout is {self.dropout}: give at least 0 and less than 1")
+        for name in ("dropout", "subword_dropout"):
+            value = getattr(self, name)
+            if value is not None and not 0 <= value < 1:
+                raise InputError(f"the neural setting {name} is {value}: give at least 0 and less than 1")
         if self.seed < 0:
             raise InputError(f"the seed is {self.seed}: give 0 or more")

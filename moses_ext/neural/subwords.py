@@ -5,6 +5,7 @@ from collections import Counter
 from collections.abc import Mapping, Sequence
 from functools import lru_cache
 from itertools import accumulate
+from threading import Lock
 
 import numpy as np
 import sentencepiece
@@ -14,6 +15,7 @@ END = 0  # Ends every sentence, starts the decoder and pads batches.
 _WORD_START = "▁"
 _BYTES_AND_MARKS = 260
 _REMEMBERED_WORDS = 100_000
+_seeding = Lock()  # sentencepiece has one seed for all threads
 
 
 class Subwords:
@@ -58,6 +60,14 @@ class Subwords:
         """At least one piece; characters that training never saw become bytes."""
         pieces = self._processor.encode(word) or [self._processor.unk_id()]
         return [self._rank[piece] for piece in pieces]
+
+    def split_at_random(self, words: list[str], dropout: float, seed: int) -> list[list[int]]:
+        """As `split` for each, but any merge of two pieces is skipped with the probability `dropout`."""
+        with _seeding:
+            sentencepiece.set_random_generator_seed(seed % 2**31)
+            cut = self._processor.encode(words, enable_sampling=True, alpha=dropout, num_threads=1)
+        unknown = [self._processor.unk_id()]
+        return [[self._rank[piece] for piece in pieces or unknown] for pieces in cut]
 
     def encode(self, sentences: Sequence[Sequence[str]]) -> list[list[int]]:
         """Each sentence of words as one list of pieces."""

@@ -13,9 +13,8 @@ from torch import Tensor
 from moses_ext.errors import InputError
 from moses_ext.neural import storage
 from moses_ext.neural.checkpoint import Checkpoint
-from moses_ext.neural.corpus import Batch, Corpus, Integers
-from moses_ext.neural.examples import Examples
-from moses_ext.neural.lexicon import Lexicon
+from moses_ext.neural.corpus import Batch, Integers
+from moses_ext.neural.lessons import Lessons
 from moses_ext.neural.muon import muon_step
 from moses_ext.neural.network import Network, Scores, real_positions
 from moses_ext.neural.settings import NeuralSettings
@@ -23,9 +22,10 @@ from moses_ext.util.progress import log, track
 
 # Part of a checkpoint's key. Raise it with any change to the arithmetic of training or of the network, or to what
 # a checkpoint holds.
-ALGORITHM_VERSION = 3
+ALGORITHM_VERSION = 4
 _WARM_UP = 0.04
-_WEIGHT_DECAY = 0.1
+_WEIGHT_DECAY = 0.15
+_USUAL_PIECES_FROM = 0.9  # of the training, so that it ends on text as it will be met
 _GUIDE_WEIGHT = 0.3
 _SOFTMAX_WEIGHT = 0.2
 _FEWEST_BATCHES = 16
@@ -46,17 +46,6 @@ class Position:
 def rate_share(progress: float) -> float:
     """The learning rate's share of its peak: a short rise, then a straight fall to the end of the budget."""
     return max(0.0, min(progress / _WARM_UP, (1 - progress) / (1 - _WARM_UP)))
-
-
-@dataclass(frozen=True)
-class Lessons:
-    """What every member of an ensemble learns from."""
-
-    corpus: Corpus
-    lexicon: Lexicon
-    examples: Examples | None
-    rows: Integers
-    held_out: Integers
 
 
 class Trainer:
@@ -94,14 +83,16 @@ class Trainer:
         last_saved = position.seconds
         tokens = min(settings.batch_tokens, int(corpus.target.lengths[rows].sum()) // _FEWEST_BATCHES + 1)
         while not self._finished(budget):
-            groups = corpus.buckets(rows, tokens, np.random.default_rng([settings.seed, position.epoch]))
+            lessons = self._lessons_of_epoch()
+            groups = lessons.corpus.buckets(rows, tokens, np.random.default_rng([settings.seed, position.epoch]))
             title = f"Neural model ({self.name}), epoch {position.epoch + 1}"
             for group in track(groups[position.batch :], title):
                 if self.stop.is_set():
                     raise CancelledError
                 share_of_epochs = (position.epoch + (position.batch + 0.5) / len(groups)) / self.epochs
                 share_of_time = position.seconds / budget if position.seconds else 0
-                self._update(group, rate_share(max(share_of_epochs, share_of_time)), tokens)
+                progress = max(share_of_epochs, share_of_time)
+                self._update(lessons if progress < _USUAL_PIECES_FROM else self.lessons, group, progress, tokens)
                 position.batch += 1
                 position.seconds = time.monotonic() - started
                 if position.seconds >= budget:
@@ -116,6 +107,13 @@ class Trainer:
                 last_saved = position.seconds
         self.network.load_state_dict(self.best)
 
+    def _lessons_of_epoch(self) -> Lessons:
+        if not self.settings.subword_dropout:
+            return self.lessons
+        return self.lessons.cut_at_random(
+            self.settings.subword_dropout, hash((self.settings.seed, self.position.epoch))
+        )
+
     def _finished(self, budget: float) -> bool:
         position = self.position
         if not position.losses:
@@ -124,17 +122,17 @@ class Trainer:
         stalled = epochs_since_best >= (self.settings.patience or math.inf)
         return stalled or position.epoch >= self.epochs or position.seconds >= budget
 
-    def _forward(self, batch: Batch, rows: Integers) -> Scores:
-        device, examples = self.network.embeddings.device, self.lessons.examples
-        evidence = self.lessons.lexicon.evidence(*batch).to(device)
+    def _forward(self, lessons: Lessons, batch: Batch, rows: Integers) -> Scores:
+        device, examples = self.network.embeddings.device, lessons.examples
+        evidence = lessons.lexicon.evidence(*batch).to(device)
         excerpts = examples.for_training(rows).to(device) if examples else None
         return self.network(batch.source.to(device), batch.target.to(device), evidence, excerpts)
 
-    def _update(self, rows: Integers, share: float, tokens: int) -> None:
+    def _update(self, lessons: Lessons, rows: Integers, progress: float, tokens: int) -> None:
         self.network.train()
         self.network.noise.manual_seed(hash((self.settings.seed, self.position.epoch, self.position.batch)))
-        batch = self.lessons.corpus.batch(rows, with_links=True)
-        mixed, generated, prediction = self._forward(batch, rows)
+        batch = lessons.corpus.batch(rows, with_links=True)
+        mixed, generated, prediction = self._forward(lessons, batch, rows)
         # The softmax also learns alone, or the lexicon's head start would starve it of gradient.
         gain = (1 - _SOFTMAX_WEIGHT) * mixed.sum() + _SOFTMAX_WEIGHT * generated.sum()
         if batch.links is not None:
@@ -144,7 +142,7 @@ class Trainer:
         self.network.zero_grad()
         (-gain / tokens).backward()
         torch.nn.utils.clip_grad_norm_(self.network.parameters(), 1.0)
-        rate = self.settings.learning_rate * share
+        rate = self.settings.learning_rate * rate_share(progress)
         for group in self.optimiser.param_groups:
             group["lr"] = rate
         self.optimiser.step()
@@ -158,7 +156,7 @@ class Trainer:
         total = pieces = 0.0
         for group in corpus.buckets(self.lessons.held_out, self.settings.batch_tokens, np.random.default_rng(0)):
             batch = corpus.batch(group, with_links=False)
-            total -= float(self._forward(batch, group).mixed.sum())
+            total -= float(self._forward(self.lessons, batch, group).mixed.sum())
             pieces += int(real_positions(batch.target).sum())
         if not math.isfinite(total):
             raise InputError("the neural model's loss is not finite: lower its learning rate")

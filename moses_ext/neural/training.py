@@ -4,7 +4,6 @@ import hashlib
 import math
 import time
 from collections import Counter
-from collections.abc import Sequence
 from dataclasses import asdict, replace
 from functools import partial
 from itertools import chain
@@ -16,8 +15,9 @@ import torch
 
 from moses_ext.errors import InputError
 from moses_ext.neural.checkpoint import Checkpoint
-from moses_ext.neural.corpus import Corpus, Integers, Side, WordAlignment
+from moses_ext.neural.corpus import Corpus, Integers, WordAlignment
 from moses_ext.neural.examples import Examples
+from moses_ext.neural.lessons import AlignedWords, Lessons, Sentences
 from moses_ext.neural.lexicon import Lexicon
 from moses_ext.neural.model import NeuralModel
 from moses_ext.neural.network import Network
@@ -25,14 +25,12 @@ from moses_ext.neural.plan import Plan, plan_for
 from moses_ext.neural.runtime import find_device, flushing_denormals, torch_threads
 from moses_ext.neural.settings import NeuralSettings
 from moses_ext.neural.subwords import Subwords
-from moses_ext.neural.trainer import ALGORITHM_VERSION, Lessons, Trainer
+from moses_ext.neural.trainer import ALGORITHM_VERSION, Trainer
 from moses_ext.util.parallel import run_stoppable, thread_count
 from moses_ext.util.progress import log, step
 
-Sentences = Sequence[Sequence[str]]
-
 LONGEST_TRAINED = 400  # pieces
-_MOST_HELD_OUT = 500
+_MOST_HELD_OUT = 250
 _MOST_THREADS = 8  # The matrices are too small to share among more.
 _SEEDS_APART = 1000  # So that two seeds' ensembles share no member.
 _seeding = Lock()
@@ -78,7 +76,9 @@ def train_until_stopped(
     own = replace(settings, minutes=settings.minutes and settings.minutes / math.ceil(settings.members / at_once))
     words = (sum(map(len, source)) + sum(map(len, target))) // 2
     plan = plan_for(own, words, threads, on_gpu=device.type != "cpu")
-    subwords, lessons = _lessons(source, target, links, starts, plan.subwords, settings)
+    aligned = AlignedWords(source, target, links, starts, backwards=settings.direction == "r2l")
+    lessons = _lessons(aligned, plan.subwords, settings)
+    subwords = lessons.subwords
     preparation = time.monotonic() - started
 
     def train_member(trainer: Trainer, checkpoint: Checkpoint | None) -> None:
@@ -106,18 +106,15 @@ def train_until_stopped(
             checkpoint.path.unlink(missing_ok=True)
 
 
-def _lessons(
-    source: Sentences, target: Sentences, links: Integers, starts: Integers, size: int, settings: NeuralSettings
-) -> tuple[Subwords, Lessons]:
+def _lessons(words: AlignedWords, size: int, settings: NeuralSettings) -> Lessons:
     with step("Learning subwords"):
-        given, predicted = Counter(chain.from_iterable(source)), Counter(chain.from_iterable(target))
+        given, predicted = Counter(chain.from_iterable(words.source)), Counter(chain.from_iterable(words.target))
         subwords = Subwords.learn(given, predicted, size)
-        sides = Side(source, subwords), Side(target, subwords, backwards=settings.direction == "r2l")
-        corpus = Corpus.align(*sides, links, starts)
+        corpus = words.in_pieces(subwords)
     rows, held_out = _split(corpus)
     lexicon = Lexicon.count(*corpus.linked_pieces(rows), len(subwords))
     examples = Examples.of(corpus, len(subwords)) if settings.examples else None
-    return subwords, Lessons(corpus, lexicon, examples, rows, held_out)
+    return Lessons(words, subwords, corpus, lexicon, examples, rows, held_out)
 
 
 def _new_network(size: int, plan: Plan, settings: NeuralSettings) -> Network:

@@ -11,7 +11,7 @@ from moses_ext.model.opening import Model
 from moses_ext.translation.choice import Choice
 from moses_ext.translation.engine import Engine
 from moses_ext.translation.features import OVERLAP_NAMES
-from moses_ext.translation.source_names import NEURAL_SEARCH_NAMES, PRETRAINED_NAMES
+from moses_ext.translation.source_names import MEMORY_NAMES, NEURAL_SEARCH_NAMES, PRETRAINED_NAMES
 from moses_ext.translation.subword_source import SUBWORD_NAMES
 from tuning import DenseNetwork, Scorer
 
@@ -28,6 +28,7 @@ def describe(engine: Engine, choice: Choice) -> str:
         *_system(engine),
         *_context(model, effective),
         *_search(model, choice),
+        *_memory(engine, choice),
         *_subwords(model, choice),
         *_neural_sources(model, choice),
         *_reranking(choice, effective),
@@ -45,7 +46,7 @@ def describe(engine: Engine, choice: Choice) -> str:
 def _system(engine: Engine) -> list[str]:
     model, ini = engine.model, engine.system.ini
     kind = "hierarchical" if ini.hierarchical else "phrase-based"
-    corpus = f", trained on {len(model.index):,} sentence pairs" if model.has("index") else ""
+    corpus = f", trained on {len(model.pairs):,} sentence pairs" if model.has("index") else ""
     decoder = "the decoder embedded in moses-ext" if engine.embedded else "Moses"
     sentences = [f"A {kind} system for {model.src_lang}-{model.tgt_lang}{corpus}, decoded with {decoder}."]
     if model.language_model:
@@ -83,6 +84,17 @@ def _search(model: Model, choice: Choice) -> list[str]:
     if tuned.settings["scorer"] == "mert":
         return ["Its weights are tuned with MERT."]
     return ["The search uses tuned linear weights."]
+
+
+def _memory(engine: Engine, choice: Choice) -> list[str]:
+    sentences = []
+    if engine.options.memory and not engine.model.memory.is_empty:
+        sentences.append("A source that its translation memory has gets the stored translation.")
+    if engine.options.memory and MEMORY_NAMES[0] in choice.features and choice.scorer and choice.scorer.network:
+        sentences.append("The translations of near matches in the corpus are repaired, and join the lists.")
+    if choice.glossary:
+        sentences.append(f"The output is held to a glossary of {len(choice.glossary.terms):,} entries.")
+    return sentences
 
 
 def _subwords(model: Model, choice: Choice) -> list[str]:

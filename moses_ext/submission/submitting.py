@@ -24,19 +24,20 @@ def submit(
     team: str,
     options: DecoderOptions | None = None,
     tgt_lang: str | None = None,
+    glossary: StrPath | None = None,
 ) -> Path:
     """Write the submission to `out`, and return the path of the description beside it.
 
     `tgt_lang`, such as sr_Latn_RS, chooses among the scripts or regions that the test set has for the model's target.
     """
     opened = Model(model)
-    check_output(Path(out), *opened.system_files())
+    check_output(Path(out), *opened.system_files(), *([Path(glossary)] if glossary else []))
 
     @cache
     def system() -> tuple[Engine, Choice]:
         """Loaded only once the test set has passed its checks."""
         engine = Engine(opened, options or DecoderOptions())
-        return engine, make_choice(engine)
+        return engine, make_choice(engine, glossary=glossary)
 
     def translate(lines: list[str]) -> list[str]:
         results = reporting_unknown_words(translate_lines(*system(), lines, str(testset)))

@@ -24,6 +24,9 @@ class ConservingFilter:
     def __init__(self, number_words: NumberWords, target_vocabulary: Sequence[str]) -> None:
         self._number_words, self._target = number_words, _weighed(target_vocabulary, number_words.target)
 
+    def for_vocabulary(self, target_vocabulary: Sequence[str]) -> "ConservingFilter":
+        return ConservingFilter(self._number_words, target_vocabulary)
+
     def weigh(self, source_words: Sequence[str]) -> Weighed:
         """`source_words` are a sentence's tokens, or for a whole table the source vocabulary."""
         return _weighed(source_words, self._number_words.source)

@@ -3,11 +3,13 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING
+from weakref import WeakKeyDictionary
 
 import numpy as np
 from numpy.typing import NDArray
 
 from moses_ext.index.lookup import CorpusIndex
+from moses_ext.memory.recent import Additions, Recent
 from moses_ext.native._core import Candidates
 from moses_ext.tables.columns import COSINE, RULE_TYPES, ContextColumn, TableColumns
 from moses_ext.tables.provenance import Provenance
@@ -50,28 +52,29 @@ class TableMaker:
     columns: TableColumns
     pair_filter: "ConservingFilter | None" = None
     provenance: Provenance | None = None
+    additions: Additions = field(default_factory=Additions)
+    _recent_filters: "WeakKeyDictionary[CorpusIndex, ConservingFilter]" = field(default_factory=WeakKeyDictionary)
 
     def tables(self, sentences: Sequence[Sentence]) -> list[SentenceTable]:
         """A table for each tokenised sentence. A block of a few dozen costs less than each alone, for equal tables."""
         bare = list(map(SentenceTable.without_pairs, sentences))
-        matrices = [space.similarities([table.tokens for table in bare]) for space in self.spaces]
-        return [self._filled(table, [matrix[row] for matrix in matrices]) for row, table in enumerate(bare)]
+        tokens, recent = [table.tokens for table in bare], self.additions.recent
+        matrices = [recent.similarities(self.spaces, number, tokens) for number in range(len(self.spaces))]
+        return [self._filled(table, [matrix[row] for matrix in matrices], recent) for row, table in enumerate(bare)]
 
     def table(self, tokens: Sequence[str], cosines: Sequence[Cosines]) -> SentenceTable:
         """The table for these cosines under each encoder, with the scores that `columns` lists."""
-        return self._filled(SentenceTable(tokens), cosines)
+        return self._filled(SentenceTable(tokens), cosines, self.additions.recent)
 
-    def _filled(self, bare: SentenceTable, cosines: Sequence[Cosines]) -> SentenceTable:
+    def _filled(self, bare: SentenceTable, cosines: Sequence[Cosines], recent: Recent) -> SentenceTable:
         tokens = bare.tokens
-        pairs = self.index.lookup(tokens)
-        if self.pair_filter:
-            pairs = self.pair_filter.apply(pairs, self.pair_filter.weigh(tokens))
+        pairs = self._pairs(tokens, recent.index)
         added: list[NDArray[np.float32]] = []
         if self.spaces:
             occurrences = self._occurrences(pairs, cosines)
             added += [self._context_score(column, cosines, occurrences) for column in self.columns.context]
         if self.provenance:
-            added += list(self.provenance.scores(pairs).T)
+            added += list(self.provenance.scores(pairs, recent.pairs).T)
         if self.columns.rule_types:
             added += list(rule_type_counts(pairs).T)
         if added:
@@ -81,6 +84,20 @@ class TableMaker:
             sentences = nearest(row, _NEIGHBOURS)
             neighbours.append((sentences, row[sentences]))
         return SentenceTable(tokens, pairs, neighbours, bare.constraints, bare.written)
+
+    def _pairs(self, tokens: Sequence[str], recent: CorpusIndex | None) -> Candidates:
+        """The recent additions give the source sides that the large index lacks (Bisazza et al. 2011)."""
+        pairs = self.index.lookup(tokens)
+        if self.pair_filter:
+            weighed = self.pair_filter.weigh(tokens)
+            pairs = self.pair_filter.apply(pairs, weighed)
+        if not recent or not len(more := recent.lookup_beyond(pairs, tokens)):
+            return pairs
+        if self.pair_filter:
+            if recent not in self._recent_filters:
+                self._recent_filters[recent] = self.pair_filter.for_vocabulary(recent.target.words)
+            more = self._recent_filters[recent].apply(more, weighed)
+        return pairs.followed_by(more, len(self.index))
 
     def _context_score(
         self, column: ContextColumn, cosines: Sequence[Cosines], occurrences: Origins

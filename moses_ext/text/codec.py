@@ -1,15 +1,26 @@
 """How a model turns a line into tokens, and tokens back into a line."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from types import MappingProxyType
 from typing import NamedTuple, Protocol
 
 from moses_ext.text.constraints import Constraints
+
+
+class Spelled(NamedTuple):
+    """How a stored translation or a glossary writes a token. What is None is left to the model."""
+
+    text: str | None
+    gap: str | None = None
+    """What stands between it and the token before."""
 
 
 class Translation(NamedTuple):
     tokens: Sequence[str]
     links: list[tuple[int, int]] | None
     """(position in the source sentence, position in `tokens`); None if they are not known."""
+    spelled: Mapping[int, Spelled] = MappingProxyType({})
+    """By position in `tokens`."""
 
 
 class Source(Protocol):
@@ -52,6 +63,18 @@ class Codec(Protocol):
 
     def reference_tokens(self, reference: str, source: str) -> Sequence[str]:
         """As the decoder would give that translation of `source`."""
+        ...
+
+    def spelling_of(self, reference: str, source: str) -> Sequence[Spelled]:
+        """How the translation writes each of its `reference_tokens`."""
+        ...
+
+    def write_number(self, number: str) -> str:
+        """One of the source language, as the target writes it."""
+        ...
+
+    def learn(self, source_tokens: Sequence[str], spellings: dict[str, dict[str, int]]) -> None:
+        """Know the words of an added pair, before it is merged. `spellings` are the target's."""
         ...
 
     def standalone_tokens(self, line: str) -> Sequence[str]:

@@ -12,11 +12,20 @@ from moses_ext.errors import InputError
 _ENTITY = re.compile(r"&(?:#\d{1,7};|#[xX][0-9a-fA-F]{1,6};|(?P<name>[A-Za-z0-9]{2,32};))")
 
 
-def parse_xml(blocks: Iterable[bytes], name: object) -> Any:
-    """The root element of the file that `blocks` make up. No entity or DTD is ever fetched from outside it."""
+def parse_xml(blocks: Iterable[bytes], name: object, keep_all: bool = False) -> Any:
+    """The root element of the file that `blocks` make up. No entity or DTD is ever fetched from outside it.
+
+    With `keep_all`, comments, processing instructions and CDATA sections stay, for a file that is written back.
+    """
     from lxml import etree
 
-    parser = etree.XMLParser(resolve_entities="internal", no_network=True, remove_comments=True, remove_pis=True)
+    parser = etree.XMLParser(
+        resolve_entities="internal",
+        no_network=True,
+        remove_comments=not keep_all,
+        remove_pis=not keep_all,
+        strip_cdata=not keep_all,
+    )
     has_started = False
     skipped_lines = 0
     try:

@@ -1,6 +1,6 @@
 """The user's files of sentence pairs."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -9,7 +9,9 @@ from numpy.typing import NDArray
 
 from moses_ext.alignment.links import Alignment, read_alignment
 from moses_ext.errors import InputError
-from moses_ext.text.corpora.pairs import FilePairs, Places
+from moses_ext.memory.entries import Entry
+from moses_ext.memory.origins import File, Origin, OriginList, Standing
+from moses_ext.text.corpora.pairs import FilePairs, Pair, Places, Wording
 from moses_ext.text.corpus import read_corpus_files, read_text_files
 from moses_ext.util.files import StrPath
 from moses_ext.util.progress import log
@@ -38,8 +40,29 @@ class Corpus:
             return [read_text_files(self.path, self.tgt)]
         return read_corpus_files(self.path, src_lang, tgt_lang)
 
+    def origin_of(self, places: Places, standing: Standing | None) -> File:
+        """Named from the corpus's own name down, since a model is handed on. `standing` overrides its own."""
+        if self.tgt:
+            return File(self.path.name, places.counted, standing or Standing.CORPUS)
+        name = Path(self.path.absolute().name, Path(places.file).relative_to(self.path)).as_posix()
+        return File(name, places.counted, standing or Standing.MEMORY)
+
     def __str__(self) -> str:
         return f"{self.path} and {self.tgt}" if self.tgt else str(self.path)
+
+
+@dataclass(frozen=True)
+class TypedCorpus(Corpus):
+    """Pairs that come from no file. Its `path` is only a name."""
+
+    wordings: Sequence[Wording] = ()
+
+    def read(self, src_lang: str, tgt_lang: str) -> list[FilePairs]:
+        pairs = (Pair.of(number, wording) for number, wording in enumerate(self.wordings, 1))
+        return [FilePairs.of(pairs, self.path, "pair")]
+
+    def origin_of(self, places: Places, standing: Standing | None) -> File:
+        return File(str(self.path), "", standing or Standing.MEMORY)
 
 
 class CorpusFiles:
@@ -49,7 +72,7 @@ class CorpusFiles:
         self.corpora, self.alignments = corpora, alignments
         self.rows: list[slice] = []
         """After `read`: the rows that came from each of `corpora`."""
-        self._places: list[Places] = []
+        self._read: list[tuple[Corpus, FilePairs]] = []
 
     @classmethod
     def of(cls, src: Paths = None, tgt: Paths = None, corpus: Paths = None, alignment: Paths = None) -> "CorpusFiles":
@@ -71,17 +94,21 @@ class CorpusFiles:
             )
         return cls(corpora, alignments)
 
+    @classmethod
+    def typed(cls, pairs: Sequence[tuple[str, str]], name: str) -> "CorpusFiles":
+        return cls([TypedCorpus(Path(name), wordings=[Wording(*pair) for pair in pairs])], [])
+
     def read(self, src_lang: str, tgt_lang: str) -> tuple[list[str], list[str]]:
         """The lines of all corpora. A region in a language's code picks that variant where a file has several."""
         source: list[str] = []
         target: list[str] = []
-        self.rows, self._places = [], []
+        self.rows, self._read = [], []
         for corpus in self.corpora:
             start = len(source)
             for file in corpus.read(src_lang, tgt_lang):
                 source += file.source
                 target += file.target
-                self._places.append(file.places)
+                self._read.append((corpus, file))
             self.rows.append(slice(start, len(source)))
             if len(self.corpora) > 1:
                 if start == len(source):
@@ -91,11 +118,34 @@ class CorpusFiles:
 
     def place_of(self, row: int) -> str:
         """After `read`: "FILE, line N" or "FILE, unit N" for a row of its result."""
-        for places in self._places:
-            if row < len(places):
-                return places[row]
-            row -= len(places)
+        for _, file in self._read:
+            if row < len(file.places):
+                return file.places[row]
+            row -= len(file.places)
         raise IndexError("The corpora have fewer rows.")
+
+    def origins(self, standing: Standing | None = None) -> OriginList:
+        """After `read`: one for each row. By default a --corpus is a memory, and two text files are not."""
+        return OriginList.joined(
+            OriginList.of_file(corpus.origin_of(file.places, standing), file.places.numbers)
+            for corpus, file in self._read
+        )
+
+    def wordings(self) -> Iterator[Sequence[Wording]]:
+        """After `read`: those of each row."""
+        return (file.wordings_of(row) for _, file in self._read for row in range(len(file.source)))
+
+    def entries(self, standing: Standing | None = None, held_out: Collection[str] = ()) -> list[Entry]:
+        """After `read`: what a memory keeps of the files that bind a translation, less the sources `held_out`."""
+        entries = []
+        for corpus, file in self._read:
+            origin = corpus.origin_of(file.places, standing)
+            if origin.standing is Standing.CORPUS:
+                continue
+            for row, number in enumerate(file.places.numbers):
+                if file.source[row] not in held_out:
+                    entries += [Entry(wording, Origin(origin, number)) for wording in file.wordings_of(row)]
+        return entries
 
     def read_links(
         self, source_lengths: Sequence[int], target_lengths: Sequence[int], keep: NDArray[np.bool_]

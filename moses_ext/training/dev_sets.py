@@ -13,7 +13,6 @@ from moses_ext.native._core import MAX_INPUT_LENGTH
 from moses_ext.text.constraints import Sentence, tokens_of
 from moses_ext.text.testsets import read_source_and_references, target_code
 from moses_ext.translation.marked import read_line, text_of, whole_sentence
-from moses_ext.translation.translator import is_training_sentence, warn_of_training_sentences
 from moses_ext.util.files import StrPath
 from moses_ext.util.progress import log
 
@@ -103,7 +102,12 @@ def _read_set(
             written.append((plain, translations))
     if not sentences:
         raise InputError(f"{src} has no text.")
-    warn_of_training_sentences(sum(is_training_sentence(model, tokens_of(one)) for one in sentences), src)
+    if model.manifest.context and (count := sum(model.index.has_sentence(tokens_of(one)) for one in sentences)):
+        log.warning(
+            "%d sentence(s) of %s occur in the training data. A cosine of 1 flatters the context feature there.",
+            count,
+            src,
+        )
     return DevSet(kept_lines, sentences, _reference_tokens(model, written), written)
 
 

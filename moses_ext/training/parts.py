@@ -9,8 +9,9 @@ from threading import Event
 
 from moses_ext.alignment.links import Alignment, align, usable_method
 from moses_ext.alignment.stems import stemmed
+from moses_ext.errors import InputError
 from moses_ext.index.building import build_index
-from moses_ext.index.lookup import Extraction
+from moses_ext.index.lookup import CorpusIndex, Extraction
 from moses_ext.model.draft import WAITING, Draft
 from moses_ext.neural import NeuralSettings
 from moses_ext.neural.pretrained import PRETRAINED, store_pretrained
@@ -45,6 +46,13 @@ class AlignedCorpus:
             NumberedText.of(chain(self.target, target)),
             Alignment.joined([self.alignment, links]),
         )
+
+
+def corpus_of(draft: Draft) -> AlignedCorpus:
+    if "index" not in draft.manifest.parts:
+        raise InputError(f"{draft.folder} was tuned from a plain moses.ini, and has no corpus. Use `attach`.")
+    index = CorpusIndex(draft.path("index"))
+    return AlignedCorpus(index.source, index.target, index.alignment)
 
 
 def aligned(

@@ -11,6 +11,7 @@ from moses_ext.errors import InputError
 from moses_ext.index.lookup import CorpusIndex
 from moses_ext.ini.initial import initial_ini
 from moses_ext.lm.storage import is_kenlm_binary, read_arpa, save_language_model
+from moses_ext.memory.origins import File, OriginList, Standing
 from moses_ext.model.draft import Draft
 from moses_ext.model.editing import HELD_OUT_DEV, INTERNAL_TEST, INTERNAL_TEST_FILES, check_destination, editing
 from moses_ext.model.manifest import Manifest
@@ -35,6 +36,7 @@ from moses_ext.training.parts import (
     aligned,
 )
 from moses_ext.training.preparation import Lines, PreparedCorpus, RawCorpus
+from moses_ext.training.remembering import add_entries, add_origins
 from moses_ext.training.settings import TrainingSettings
 from moses_ext.training.subcorpora import BACK_TRANSLATED
 from moses_ext.training.training_text import TrainingText, read_training_text
@@ -106,6 +108,9 @@ def train(
             subcorpora = subcorpora.followed_by(BACK_TRANSLATED, len(source))
             made_up = as_lines(source), as_lines(target)
         add_provenance(draft, subcorpora)
+        made_up_origins = OriginList.of_file(File(BACK_TRANSLATED, "", Standing.CORPUS), [0] * len(made_up[0]))
+        add_origins(draft, OriginList.joined([files.origins().select(text.rows), made_up_origins]))
+        add_entries(draft, files.entries(held_out={source for source, _ in [*text.test_pairs, *text.dev_pairs]}))
 
         def index_and_language_model() -> None:
             add_index(draft, pairs, settings.extraction(), threads)

@@ -22,7 +22,10 @@ class Preset:
 
 PRESETS = {
     "default": Preset(),
-    "best": Preset(training={"neural": ("forward", "r2l")}, tuning=TuningSettings(nbest=50)),
+    "best": Preset(
+        training={"neural": ("forward", "r2l"), "neural_minutes": 48, "neural_epochs": None},
+        tuning=TuningSettings(nbest=50),
+    ),
     "low-resource": Preset(
         training={"respell": True, "align_stems": 4, "subwords": 1200}, tuning=TuningSettings(metric="chrf")
     ),

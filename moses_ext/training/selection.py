@@ -24,6 +24,10 @@ _LARGEST_TEST_SHARE, _LARGEST_DEV_SHARE = 0.05, 0.25
 _MISALIGNED = "sides that do not translate each other"
 
 
+class NoUsablePair(InputError):
+    """Nothing that was read is fit to train on."""
+
+
 @dataclass(frozen=True)
 class Selection:
     """Each corpus is searched for noise by itself, since another may rightly have another script or spelling.
@@ -50,7 +54,7 @@ class Selection:
             keep[list(faults)] = False
             _report(files, faults)
         if not keep.any():
-            raise InputError(
+            raise NoUsablePair(
                 f"There is no usable sentence pair in {files}. Each side needs 1 to {self.max_tokens} words."
             )
         test_rows = self._draw(source, keep, self.test_size, _LARGEST_TEST_SHARE, "an internal test set")

@@ -67,7 +67,12 @@ class TrainingSettings:
 
     @classmethod
     def from_preset(cls, name: str | None, **changes: Any) -> "TrainingSettings":
-        """A budget of minutes among `changes` is used in full, unless they limit the epochs too."""
+        """A budget of minutes among `changes` is used in full, unless they limit the epochs too.
+
+        A number of epochs among them takes the place of the preset's minutes.
+        """
+        if changes.get("neural_epochs"):
+            changes.setdefault("neural_minutes", None)
         if changes.get("neural_minutes"):
             changes.setdefault("neural_epochs", None)
         return cls(**{**PRESETS[preset_name(name)].training, "preset": preset_name(name), **changes})
@@ -116,6 +121,7 @@ class TrainingSettings:
                 width=None,
                 subwords=None,
                 dropout=None,
+                subword_dropout=None,
                 # On a long schedule the loss stalls while the learning rate is high, and falls again with it.
                 patience=self.neural_epochs and NeuralSettings.patience,
                 members=self.neural_members,

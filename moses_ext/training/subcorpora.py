@@ -11,7 +11,7 @@ from moses_ext.tables.provenance import PROVENANCE, Labels, load_labels
 from moses_ext.util.progress import log
 
 BACK_TRANSLATED = "back-translated"
-_WHOLE, _OTHERS = "corpus", "the smaller corpora"
+WHOLE, _OTHERS = "corpus", "the smaller corpora"
 # Each costs a weight, and a development set can set only so many.
 _MOST_CORPORA = 8
 
@@ -24,7 +24,7 @@ class Subcorpora:
 
     @classmethod
     def single(cls, rows: int) -> "Subcorpora":
-        return cls([_WHOLE], np.zeros(rows, np.uint8))
+        return cls([WHOLE], np.zeros(rows, np.uint8))
 
     @classmethod
     def in_order(cls, names: Sequence[str], sizes: Sequence[int]) -> "Subcorpora":

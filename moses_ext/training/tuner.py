@@ -13,21 +13,26 @@ from moses_ext.decoders.base import DecoderOptions
 from moses_ext.ini.flags import parse_flags
 from moses_ext.ini.initial import PHRASE_PENALTY, context_feature_names, feature_groups
 from moses_ext.ini.xml_input import XmlInput
+from moses_ext.memory.matches import best_matches
 from moses_ext.model.draft import Draft
 from moses_ext.model.editing import editing
 from moses_ext.model.manifest import Tuned
 from moses_ext.model.opening import SCORER_FILE, Model
 from moses_ext.subwords.roles import PREFIX
+from moses_ext.text.constraints import tokens_of
 from moses_ext.training.adapting import adapt_to_references
+from moses_ext.training.calibrating import confidence_weights
 from moses_ext.training.dev_sets import DevFiles, DevSet
 from moses_ext.training.folds import Folds
 from moses_ext.training.line_splitting import FEWEST_LINES, are_better_whole, lines_of_several_sentences
+from moses_ext.training.merging import merge_journal
 from moses_ext.training.presets import PRESETS, preset_name
 from moses_ext.training.replaced_tuning import warn_if_worse
 from moses_ext.training.subword_tuning import tune_subword_system
 from moses_ext.training.tuning_keys import checkpoint_key
-from moses_ext.translation.engine import Engine, decode_block, extend_block
+from moses_ext.translation.engine import Engine, decode_block, extend_block, has_matches_to_weigh
 from moses_ext.translation.features import NbestFeature
+from moses_ext.translation.guard import fewest_words_judged
 from moses_ext.translation.remote import map_blocks
 from moses_ext.translation.sources import CandidateSource
 from moses_ext.translation.subword_source import SUBWORD_NAMES
@@ -38,6 +43,7 @@ from moses_ext.util.progress import log, track
 from tuning import NbestList, Search, TuningResult, TuningSettings
 
 LOG_FILE = "log.json"
+_FEWEST_MATCHES = 50
 # Starting weights and the settings of a process, as against the flags that shape the search.
 _PASSING_FLAGS = ("weight-overwrite", "threads", "verbose", "minimum-bayes-risk")
 
@@ -64,6 +70,7 @@ def tune(
     """
     files = DevFiles(src, refs, held_out_src, held_out_refs, tgt_lang)
     with editing(Path(model)) as draft:
+        merge_journal(draft, 1, options.threads if options else None)
         return tune_draft(draft, files, settings, options, preset, features)
 
 
@@ -87,6 +94,7 @@ def tune_draft(
     options = replace(options, flags=(*recipe.flags, *options.flags))
     dev = files.read(model, XmlInput.of(model.system(options.flags, tuned=False).ini))
     settings = settings or recipe.tuning
+    options = replace(options, memory=options.memory and _can_learn_to_weigh_matches(model, dev))
     folds = Folds(draft, settings, options) if settings.corpus_lists else None
     dev = adapt_to_references(draft, dev, options.threads)
     if draft.manifest.subwords and not settings.in_search:
@@ -111,15 +119,25 @@ def tune_draft(
     draft.add_part("tuning", store)
     flags = _lasting_flags(options.flags)
     tuned = Tuned(result.weights, flags, settings.nbest, added_columns, result.dev_bleu, asdict(settings))
+    if result.scorer.inputs.relative:
+        tuned = replace(tuned, fewest_words=fewest_words_judged(map(tokens_of, dev.sentences)))
     draft.update(tuned=tuned)
 
     open_engine = partial(Engine, options=replace(options, flags=()), features=features, sources=sources)
+    tuned_engine = open_engine(Model.at(draft.folder, draft.manifest))
     if model.has("writing") and len(rows := lines_of_several_sentences(engine, dev)) >= FEWEST_LINES:
-        tuned_engine = open_engine(Model.at(draft.folder, draft.manifest))
-        draft.update(tuned=replace(tuned, whole_lines=are_better_whole(tuned_engine, dev, rows)))
+        tuned = replace(tuned, whole_lines=are_better_whole(tuned_engine, dev, rows))
+    draft.update(tuned=replace(tuned, confidence=confidence_weights(tuned_engine, dev)))
     if replaced:
         warn_if_worse(Model.at(draft.folder, draft.manifest), replaced, dev, open_engine)
     return result
+
+
+def _can_learn_to_weigh_matches(model: Model, dev: DevSet) -> bool:
+    if not has_matches_to_weigh(model):
+        return False
+    matched = sum(bool(best_matches(model.pairs, tokens_of(sentence), 1)) for sentence in dev.sentences)
+    return matched >= _FEWEST_MATCHES
 
 
 def _run_loop(

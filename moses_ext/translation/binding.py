@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from moses_ext.decoders.derivations import Links
 from moses_ext.model.opening import Model
@@ -31,26 +31,41 @@ class Binding:
         if model.has(ROLE):
             counts = ForeignWords.load(model.part(ROLE)).counts.tolist()
             words -= {word for word, count in zip(model.index.target.words, counts, strict=False) if count}
+        return replace(cls.of_content(model), native_words=frozenset(words))
+
+    @classmethod
+    def of_content(cls, model: Model) -> "Binding":
+        """For `check_of_content` alone."""
         number_words = NumberWords.load(model.part("writing")) if model.has("writing") else NumberWords()
-        return cls(number_words, frozenset(words), copies_any_word=not model.has(ROLE))
+        return cls(number_words, frozenset(), copies_any_word=not model.has(ROLE))
 
     def check_for(self, candidates: CandidateList) -> Check:
         table, entries = candidates.table, candidates.nbest.hypotheses
         in_entries = {word for entry in entries for word in entry.split(" ")}
         scripts = {script_of(word) for word in in_entries & self.native_words}
-        is_given = any(not isinstance(given, Guess) for given in table.constraints.given)
-        # Such text may write a number otherwise than its source does.
-        decoders_content = content_of(entries[0].split()) if is_given or self.copies_any_word else None
-
         copied = {word for word in table.tokens if self.copies_any_word or not is_word(word)}
 
         def may_write(word: str) -> bool:
             return word in in_entries or word in self.native_words or word in copied or _is_spelled_in(scripts, word)
 
+        has_the_content = self.check_of_content(candidates)
+
+        def check(tokens: Sequence[str], links: Callable[[], Links]) -> bool:
+            return all(map(may_write, tokens)) and has_the_content(tokens, links)
+
+        return check
+
+    def check_of_content(self, candidates: CandidateList) -> Check:
+        """For translations whose words people wrote: only numbers, literals and constraints are checked."""
+        table = candidates.table
+        is_given = any(not isinstance(given, Guess) for given in table.constraints.given)
+        # Such text may write a number otherwise than its source does.
+        is_lax = is_given or self.copies_any_word
+        decoders_content = content_of(candidates.nbest.hypotheses[0].split()) if is_lax else None
+
         def check(tokens: Sequence[str], links: Callable[[], Links]) -> bool:
             return (
-                all(map(may_write, tokens))
-                and (self.number_words.is_conserved(table.tokens, tokens) or content_of(tokens) == decoders_content)
+                (self.number_words.is_conserved(table.tokens, tokens) or content_of(tokens) == decoders_content)
                 and has_given_translations(table.constraints, tokens)
                 and keeps_walls_and_zones(table.constraints, links)
             )
@@ -66,12 +81,22 @@ def _is_spelled_in(scripts: set[str], word: str) -> bool:
 
 def has_given_translations(constraints: Constraints, tokens: Sequence[str]) -> bool:
     """Each span that the user has translated needs an occurrence of its own."""
+    return not positions_to_retranslate(constraints, tokens)
+
+
+def positions_to_retranslate(constraints: Constraints, tokens: Sequence[str]) -> set[int]:
+    """Those of the spans whose given translations the `tokens` lack, or have too seldom."""
     choices: dict[tuple[int, int], set[tuple[str, ...]]] = {}
     for given in constraints.given:
         if not isinstance(given, Guess):
             choices.setdefault((given.start, given.end), set()).add(given.tokens)
     needed = Counter(map(frozenset, choices.values()))
-    return all(sum(_occurrences(phrase, tokens) for phrase in phrases) >= count for phrases, count in needed.items())
+    return {
+        position
+        for span, phrases in choices.items()
+        if sum(_occurrences(phrase, tokens) for phrase in phrases) < needed[frozenset(phrases)]
+        for position in range(*span)
+    }
 
 
 def _occurrences(phrase: tuple[str, ...], tokens: Sequence[str]) -> int:

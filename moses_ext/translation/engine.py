@@ -16,18 +16,23 @@ from moses_ext.errors import InputError
 from moses_ext.ini.initial import MOSES_PHRASE_LIMITS
 from moses_ext.ini.parsing import MosesIni
 from moses_ext.ini.xml_input import XmlInput
+from moses_ext.memory.entries import MEMORY
 from moses_ext.model.opening import Model
 from moses_ext.tables.sentence import SentenceTable, TableMaker
 from moses_ext.text.constraints import Sentence
 from moses_ext.translation.decoder_choice import open_decoder
 from moses_ext.translation.features import NbestFeature, NeighbourOverlap, SentenceFeature, TokenFeature
+from moses_ext.translation.source_names import MEMORY_NAMES
 from moses_ext.translation.sources import CandidateList, CandidateSource, decode, with_entries_of
 from moses_ext.unknown.proposing import ROLE, Proposer
 from moses_ext.util.parallel import blocks, thread_map
 from tuning import NbestList, Search
 
 if TYPE_CHECKING:
+    from moses_ext.memory.glossary_files import GlossaryTerms
     from moses_ext.translation.binding import Binding
+    from moses_ext.translation.glossary import Glossary
+    from moses_ext.translation.memory_source import MemorySource
     from moses_ext.translation.subword_system import SubwordSystem
 
 Sentences = Sequence[Sentence]
@@ -41,6 +46,11 @@ _MOSES_BLOCK_ON_CLUSTER = 100
 def can_guess(model: Model, ini: MosesIni) -> bool:
     """Whether the model has learned to guess unknown words, and the system does not drop them."""
     return model.has(ROLE) and not ini.switch("drop-unknown")
+
+
+def has_matches_to_weigh(model: Model) -> bool:
+    """A line-aligned corpus has none without source context, or with the first paper's: these are baselines."""
+    return not model.manifest.attached and (model.has(MEMORY) or model.manifest.neighbour_overlap)
 
 
 def table_maker_of(model: Model, guessing: bool) -> TableMaker | Proposer:
@@ -64,6 +74,7 @@ class Engine:
         self.system = model.system((*self._decoders_flags(), *options.flags), tuned=not tuning)
         self.xml_input = XmlInput.of(self.system.ini)
         self._kept_tables: dict[tuple[Sentence, ...], list[SentenceTable]] = {}
+        self._glossaries: dict[str, Glossary] = {}
         self._guessing = options.guess_unknown and can_guess(model, self.system.ini)
         self._table_maker = table_maker_of(model, self._guessing) if model.has("index") else None
         self.decoder = open_decoder(model, self.system, options)
@@ -107,6 +118,14 @@ class Engine:
 
         return SubwordSystem(self.model, self.system.ini, self.options)
 
+    def glossary(self, terms: "GlossaryTerms") -> "Glossary":
+        """Made once in each process that translates."""
+        from moses_ext.translation.glossary import Glossary
+
+        if terms.key not in self._glossaries:
+            self._glossaries[terms.key] = Glossary(self.model, terms.terms)
+        return self._glossaries[terms.key]
+
     @cached_property
     def _binding(self) -> "Binding":
         from moses_ext.translation.binding import Binding
@@ -116,7 +135,7 @@ class Engine:
     @cached_property
     def _sources(self) -> list[CandidateSource]:
         model = self.model
-        sources: list[CandidateSource] = []
+        sources: list[CandidateSource] = [self.memory_source] if self._weighs_memory else []
         if weights := model.manifest.subword_weights:
             from moses_ext.translation.subword_source import SubwordSource
 
@@ -132,10 +151,23 @@ class Engine:
         return [*sources, *self.user_sources]
 
     @cached_property
+    def memory_source(self) -> "MemorySource":
+        from moses_ext.translation.memory_source import MemorySource
+
+        return MemorySource(self.model, self.options.memory)
+
+    @property
+    def _weighs_memory(self) -> bool:
+        """Whether near matches join the lists that the scorer gets."""
+        if tuned := self.model.manifest.tuned:
+            return MEMORY_NAMES[0] in tuned.features
+        return self.options.memory and has_matches_to_weigh(self.model)
+
+    @cached_property
     def _features(self) -> list[SentenceFeature]:
         features: list[SentenceFeature] = []
         if self.model.manifest.neighbour_overlap:
-            features.append(NeighbourOverlap(self.model.index.target))
+            features.append(NeighbourOverlap(self.model.pairs))
         features += map(TokenFeature, [*self.model.neural_models, *self.user_features])
         return features
 

@@ -1,20 +1,23 @@
 """Features that score whole translations, after the decoder and before the scorer."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from itertools import chain
 from typing import Protocol
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from moses_ext.errors import InputError
+from moses_ext.index.lookup import CorpusIndex
+from moses_ext.memory.pairs import TrainingPairs
 from moses_ext.native._core import LanguageModel, ngram_overlap
 from moses_ext.tables.sentence import SentenceTable
-from moses_ext.text.numbered import NumberedText
 from tuning import column_names
 
 _OVERLAP_ORDERS = 3
 _OVERLAP_SHARPNESS = 8.0
+_WEAKEST_LINK = 0.01
 SHARED_ORDERS = 4
 OVERLAP_NAMES = column_names("Neighbours0", _OVERLAP_ORDERS)
 
@@ -65,14 +68,16 @@ class TokenFeature:
 
 @dataclass(frozen=True)
 class NeighbourOverlap:
-    targets: NumberedText
+    pairs: TrainingPairs
     names = OVERLAP_NAMES
 
     def values(self, table: SentenceTable, hypotheses: Sequence[str]) -> NDArray[np.float32]:
-        return neighbour_overlap(table, self.targets, hypotheses)
+        return neighbour_overlap(table, self.pairs.target, hypotheses)
 
 
-def neighbour_overlap(table: SentenceTable, targets: NumberedText, hypotheses: Sequence[str]) -> NDArray[np.float32]:
+def neighbour_overlap(
+    table: SentenceTable, target_of: Callable[[int], Sequence[str]], hypotheses: Sequence[str]
+) -> NDArray[np.float32]:
     """Per n-gram length: how much of a hypothesis the translations of the nearest training sentences contain.
 
     Each neighbour counts by its share of exp(8 x cosine), times its cosine, so that poor matches count little.
@@ -81,7 +86,7 @@ def neighbour_overlap(table: SentenceTable, targets: NumberedText, hypotheses: S
     weights: list[float] = []
     for rows, cosines in table.neighbours:
         shares = np.exp(_OVERLAP_SHARPNESS * cosines.astype(np.float64))
-        sentences += [" ".join(targets[row]) for row in rows.tolist()]
+        sentences += [" ".join(target_of(row)) for row in rows.tolist()]
         weights += (shares / shares.sum() * cosines.clip(0)).tolist()
     return ngram_overlap(sentences, weights, hypotheses, _OVERLAP_ORDERS).reshape(-1, _OVERLAP_ORDERS)
 
@@ -91,6 +96,20 @@ def overlap_with(
 ) -> NDArray[np.float32]:
     """[hypotheses, SHARED_ORDERS]: per length, the sum of the posteriors of a hypothesis's n-grams among `others`."""
     return ngram_overlap(others, probabilities, hypotheses, SHARED_ORDERS).reshape(-1, SHARED_ORDERS)
+
+
+def lexicon_scores(index: CorpusIndex, tokens: Sequence[str], hypotheses: Sequence[str]) -> NDArray[np.float32]:
+    """[hypotheses, 2], in nats: how well the source accounts for each word of a translation, and the reverse."""
+    sentences = [hypothesis.split(" ") for hypothesis in hypotheses]
+    numbers = {word: number for number, word in enumerate(dict.fromkeys(chain.from_iterable(sentences)))}
+    logs = np.log(index.link_strengths(tokens, list(numbers)) + _WEAKEST_LINK)
+    logs = logs[:, [numbers[word] for words in sentences for word in words]]
+    starts = np.cumsum([0, *map(len, sentences[:-1])])
+    explained, covered = (
+        np.add.reduceat(logs.max(axis=0), starts),
+        np.maximum.reduceat(logs, starts, axis=1).sum(axis=0),
+    )
+    return np.column_stack([explained, covered])
 
 
 def language_model_scores(model: LanguageModel | None, hypotheses: Sequence[str]) -> list[float]:

@@ -11,6 +11,7 @@ from weakref import WeakKeyDictionary
 
 from moses_ext.decoders.base import DecoderOptions
 from moses_ext.errors import ModelError
+from moses_ext.memory.journal import Addition
 from moses_ext.model.manifest import Manifest
 from moses_ext.model.opening import Model
 from moses_ext.translation.engine import Engine
@@ -49,16 +50,17 @@ class SharedModel:
 
     folder: Path
     manifest: Manifest
+    unmerged: Sequence[Addition] = ()
 
     @classmethod
     def of(cls, model: Model) -> "SharedModel":
-        return cls(model.absolute_folder, model.manifest)
+        return cls(model.absolute_folder, model.manifest, model.unmerged)
 
     def open(self) -> Model:
         folders = [self.folder, *(self.folder / PARTS / name for name in self.manifest.parts.values())]
         if not all(folder.is_dir() for folder in folders):
             raise ModelError(f"A worker does not see the same model at {self.folder}. Put it on a shared folder.")
-        return Model.at(self.folder, self.manifest)
+        return Model.at(self.folder, self.manifest, self.unmerged)
 
 
 @dataclass(frozen=True)

@@ -7,9 +7,10 @@ from difflib import SequenceMatcher
 
 import numpy as np
 
+from moses_ext.memory.matches import best_matches, match_rate
 from moses_ext.model.opening import Model
-from moses_ext.translation.result import Result
-from moses_ext.translation.words import target_words
+from moses_ext.translation.result import Links, Result
+from moses_ext.translation.words import target_words, written_pair
 from tuning import NbestList, format_nbest
 
 # What a reader of n-best files would take for the end of a field, or for a phrase's span.
@@ -22,7 +23,7 @@ _FRAGMENT = re.compile(r"\w+|\S")
 _WORD = re.compile(r"[^ \t]+")
 
 
-def as_json(model: Model, result: Result) -> str:
+def as_json(model: Model, result: Result, with_memory: bool = True) -> str:
     """One line."""
     fields = {
         "text": result.text,
@@ -30,8 +31,27 @@ def as_json(model: Model, result: Result) -> str:
         "tokens": target_words(model, result),
         "links": result.links,
         "unknown": None if result.unknown is None else [result.source_words[place] for place in result.unknown],
+        "confidence": None if result.confidence is None else round(result.confidence, 3),
+        "memory": _best_match(model, result) if with_memory else None,
     }
     return json.dumps(fields, ensure_ascii=False).translate(_LINE_ENDS)
+
+
+def _best_match(model: Model, result: Result) -> dict[str, object] | None:
+    if result.stored:
+        (source, target, *_), origin = result.stored.entry
+    elif model.has("index") and (matches := best_matches(model.pairs, result.source_tokens, 1)):
+        (source, target), origin = written_pair(model, matches[0].row), matches[0].origin
+    else:
+        return None
+    rate = round(match_rate(result.source, source), 3)
+    return {
+        "source": source,
+        "target": target,
+        "origin": str(origin) or None,
+        "match": rate,
+        "used": bool(result.stored),
+    }
 
 
 def as_nbest(model: Model, number: int, result: Result, names: Sequence[str]) -> str:
@@ -43,7 +63,8 @@ def as_nbest(model: Model, number: int, result: Result, names: Sequence[str]) ->
     scores = np.array([entry.score for entry in entries])
     nbest = NbestList(texts, features, scores, tuple(names), absent=np.isnan(features))
     source_places = _places_among_words(result.source_words, result.source)
-    return format_nbest(number, nbest, [_word_links(model, entry, source_places) for entry in entries])
+    links = (_word_links(model, entry, source_places) for entry in entries)
+    return format_nbest(number, nbest, [" ".join(f"{given}-{written}" for given, written in own) for own in links])
 
 
 def text_of_entry(hypothesis: str) -> str:
@@ -51,15 +72,19 @@ def text_of_entry(hypothesis: str) -> str:
     return _ESCAPED_MARKS.sub(lambda marks: marks[0].replace(_BAR, "|"), hypothesis)
 
 
-def _word_links(model: Model, entry: Result, source_places: dict[int, int]) -> str:
-    """As in Moses, they count what spaces part in the input's line and in the entry's text."""
+def links_between_words(model: Model, entry: Result, source: str) -> Links:
+    """As in Moses, they count what spaces part in the line `source` and in the entry's text."""
+    return _word_links(model, entry, _places_among_words(entry.source_words, source))
+
+
+def _word_links(model: Model, entry: Result, source_places: dict[int, int]) -> Links:
     places = _places_among_words(target_words(model, entry), entry.text)
     links = {
         (source_places[given], places[written])
         for given, written in entry.links or ()
         if given in source_places and written in places
     }
-    return " ".join(f"{given}-{written}" for given, written in sorted(links))
+    return sorted(links)
 
 
 def _places_among_words(tokens: Sequence[str], text: str) -> dict[int, int]:

@@ -2,12 +2,13 @@
 
 import math
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from moses_ext.text.codec import Source, Translation
-from moses_ext.translation.choice import Selection
+from moses_ext.memory.exact import Stored
+from moses_ext.text.codec import Source, Spelled, Translation
+from moses_ext.translation.selection import Selection
 
 Links = list[tuple[int, int]]
 
@@ -31,6 +32,10 @@ class Result:
     """The positions of the source's words that the corpus lacks; None if the model has no corpus."""
     runners_up: Sequence["Result"] = ()
     """Only if the choice asks for them."""
+    stored: Stored | None = None
+    """What the text was taken from, if the memory has the line."""
+    confidence: float | None = None
+    """From 0 to 1. None if only the text was asked for, or the model's tuning has not set it."""
 
 
 def result_of(source: Source, sentences: Sequence[Sequence[Selection]], text_only: bool = False) -> Result:
@@ -59,23 +64,26 @@ class _Chosen(NamedTuple):
     source_length: int
     tokens: list[str]
     links: Links | None
+    spelled: Mapping[int, Spelled]
 
     @classmethod
     def of(cls, piece: Selection, with_links: bool) -> "_Chosen":
         candidates = piece.candidates
-        tokens = [word for word in candidates.nbest.hypotheses[piece.best].split(" ") if word]
-        return cls(len(candidates.table.tokens), tokens, candidates.links(piece.best) if with_links else None)
+        links = candidates.links(piece.best) if with_links else None
+        return cls(len(candidates.table.tokens), piece.tokens(), links, piece.spelled())
 
 
 def _joined(pieces: Sequence[_Chosen]) -> Translation:
     tokens: list[str] = []
     links: Links | None = []
+    spelled: dict[int, Spelled] = {}
     source_start = 0
     for piece in pieces:
         if links is None or piece.links is None:
             links = None
         else:
             links += [(source_start + given, len(tokens) + written) for given, written in piece.links]
+        spelled |= {len(tokens) + position: word for position, word in piece.spelled.items()}
         tokens += piece.tokens
         source_start += piece.source_length
-    return Translation(tokens, links)
+    return Translation(tokens, links, spelled)

@@ -9,8 +9,8 @@ from typing import NamedTuple
 import numpy as np
 
 from moses_ext.text.codec import Source
-from moses_ext.translation.choice import Selection
 from moses_ext.translation.result import Result, result_of
+from moses_ext.translation.selection import Selection
 
 
 class _Variant(NamedTuple):
@@ -40,7 +40,11 @@ def runners_up(source: Source, sentences: Sequence[Sequence[Selection]], chosen:
 def _other_entries(piece: Selection) -> list[tuple[int, float]]:
     """Each with its distance from the highest score, which after MBR need not be the chosen entry's."""
     losses = (piece.scores.max() - piece.scores).tolist()
-    return [(entry, loss) for entry, loss in enumerate(losses) if entry != piece.best and np.isfinite(loss)]
+    return [
+        (entry, loss)
+        for entry, loss in enumerate(losses)
+        if entry != piece.best and np.isfinite(loss) and piece.is_allowed(entry)
+    ]
 
 
 def _with_change(variants: Sequence[_Variant], piece: int, entry: int, loss: float) -> Iterator[_Variant]:

@@ -1,4 +1,4 @@
-"""The columns of the neural candidate sources, for code that must not import torch."""
+"""The columns of further candidate sources, for code that must not import those."""
 
 from moses_ext.translation.features import SHARED_ORDERS
 from tuning import column_names
@@ -19,6 +19,21 @@ NEURAL_SEARCH_MEANINGS = (
     "words that neither corpus nor source has",
 )
 NEURAL_SEARCH_NAMES = column_names("Search0", len(NEURAL_SEARCH_MEANINGS))
+MEMORY_MEANINGS = (
+    "is a stored pair or its repair",
+    "match rate of that pair, in words",
+    "match rate of that pair, in letters",
+    "that pair has the very source",
+    "share of its words that the repair kept",
+    "that pair is the best match",
+    "endings that its new words share with the old",
+    "is the likeliest repair, by its match rate",
+    *_shared_with("the best match's translation"),
+    "language model, for any entry",
+    "lexicon: its words, given the source",
+    "lexicon: the source's words that it covers",
+)
+MEMORY_NAMES = column_names("Memory0", len(MEMORY_MEANINGS))
 PRETRAINED_MEANINGS = (
     "pretrained model's score, less its best",
     *_shared_with("the pretrained model's translations"),

@@ -1,15 +1,24 @@
 """Where a sentence's candidate translations come from: the decoder first, then any further source."""
 
-from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass, replace
-from typing import Protocol
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from typing import NamedTuple, Protocol
 
 import numpy as np
 
 from moses_ext.decoders.base import Decoder, DerivedList
 from moses_ext.decoders.derivations import Links, Step
 from moses_ext.tables.sentence import SentenceTable
+from moses_ext.text.codec import Spelled
 from tuning import NbestList, Search
+
+
+class Claim(NamedTuple):
+    """An entry that is taken where no scorer is fit to judge."""
+
+    hypothesis: str
+    is_binding: bool
+    """Then it is taken in any case."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -21,6 +30,11 @@ class Proposal:
     """Those of an entry that this source was the first to give, if it knows them."""
     origins: Callable[[int], Sequence[str]] = lambda row: ()
     """What gave an entry, in words for a reader. Empty for one that is only repeated."""
+    spelled: Callable[[int], Mapping[int, Spelled]] | None = None
+    """How some of an entry's words are to be written."""
+    claim: Claim | None = None
+    donors: Mapping[str, int] = field(default_factory=dict)
+    """For a new entry that was made from one of the list: that one's row, whose total and features it takes."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -57,11 +71,25 @@ class CandidateList:
                 origins += proposal.origins(proposal.nbest.hypotheses.index(hypothesis))
         return origins
 
+    def spelled(self, entry: int) -> Mapping[int, Spelled]:
+        hypothesis = self.nbest.hypotheses[entry]
+        for proposal in self._proposals:
+            if proposal.spelled and hypothesis in proposal.nbest.hypotheses:
+                return proposal.spelled(proposal.nbest.hypotheses.index(hypothesis))
+        return {}
+
+    @property
+    def claim(self) -> Claim | None:
+        return next((proposal.claim for proposal in self._proposals if proposal.claim), None)
+
     def is_decoders(self, entry: int) -> bool:
         return self._origin(entry) is not None
 
     def joined(self, proposal: Proposal) -> "CandidateList":
-        return replace(self, nbest=self.nbest.joined(proposal.nbest), _proposals=(*self._proposals, proposal))
+        nbest, present = self.nbest, set(self.nbest.hypotheses)
+        if heirs := {text: row for text, row in proposal.donors.items() if text not in present}:
+            nbest = replace(nbest.take([*range(len(nbest)), *heirs.values()]), hypotheses=[*nbest.hypotheses, *heirs])
+        return replace(self, nbest=nbest.joined(proposal.nbest), _proposals=(*self._proposals, proposal))
 
     def _origin(self, entry: int) -> DerivedList | None:
         return self._decoded if self._decoded and entry < len(self._decoded.nbest) else None

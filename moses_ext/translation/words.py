@@ -40,6 +40,14 @@ def target_words(model: Model, result: Result) -> list[str]:
     return words
 
 
+def written_pair(model: Model, row: int) -> tuple[str, str]:
+    """A training pair as it was written, or from its tokens if the model keeps no more."""
+    if written := model.pairs.written(row):
+        return written
+    source, target, _ = model.pairs[row]
+    return "".join(model.codec.readable(source, is_source=True)), "".join(model.codec.readable(target, is_source=False))
+
+
 def _unescaped(tokens: Sequence[str], tokenized: bool) -> list[str]:
     return list(map(unguard if tokenized else unescape, tokens))
 
@@ -50,8 +58,9 @@ def unknown_positions(model: Model, tokens: Sequence[str], words: Sequence[str])
         return None
     if model.index not in _vocabularies:
         _vocabularies[model.index] = frozenset(model.index.source.words)
-    known = _vocabularies[model.index]
-    return [place for place, token in enumerate(tokens) if token not in known and _is_word(token, words[place])]
+    known, added = _vocabularies[model.index], model.additions.recent.source_words
+    lacking = [place for place, token in enumerate(tokens) if token not in known and token not in added]
+    return [place for place in lacking if _is_word(tokens[place], words[place])]
 
 
 def _is_word(token: str, written: str) -> bool:

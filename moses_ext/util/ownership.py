@@ -7,6 +7,7 @@ MANIFEST = "manifest.json"
 PARTS = "parts"
 WORK = "work"
 WRITER_LOCK = ".lock"
+JOURNAL = "additions-{}.log"
 MARKER = ".moses-ext"
 """Made before anything else, so that what an interrupted first command leaves is known for ours."""
 
@@ -18,9 +19,10 @@ def is_part_name(name: str) -> bool:
 
 
 def belongs_to_model(path: Path) -> bool:
-    """Whether `path` is some model's manifest, or lies among its parts."""
+    """Whether `path` is some model's manifest or journal, or lies among its parts."""
     real = path.resolve()
     for entry in (real, *real.parents):
-        if entry.name in (MANIFEST, PARTS) and (entry.parent / MANIFEST).is_file() and (entry.parent / PARTS).is_dir():
+        is_ours = entry.name in (MANIFEST, PARTS) or entry.match(JOURNAL.format("*"))
+        if is_ours and (entry.parent / MANIFEST).is_file() and (entry.parent / PARTS).is_dir():
             return True
     return False

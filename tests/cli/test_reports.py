@@ -34,8 +34,18 @@ def test_json_links_the_words_as_they_are_written(model):
         "tokens": ["नमस्ते", "दोस्त"],
         "links": [[0, 0], [1, 1]],
         "unknown": [],
+        "confidence": None,
+        "memory": {"source": "Hello friend", "target": "नमस्ते दोस्त", "origin": "en, line 4", "match": 1, "used": False},
     }
-    assert empty == {"text": "", "source_tokens": [], "tokens": [], "links": [], "unknown": []}
+    assert empty == {
+        "text": "",
+        "source_tokens": [],
+        "tokens": [],
+        "links": [],
+        "unknown": [],
+        "confidence": None,
+        "memory": None,
+    }
     linked = {(odd["source_tokens"][given], odd["tokens"][written]) for given, written in odd["links"]}
     assert {("1,250", "1,250"), ("%s", "%s"), ("door", "दरवाज़ा")} <= linked
     assert odd["unknown"] == ["O'Xan"]

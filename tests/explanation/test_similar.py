@@ -18,7 +18,7 @@ def test_lines_keep_their_numbers_where_some_have_no_neighbours(model, rows, tmp
     done = run("similar", model, "--top", 2, stdin=text)
     table = [line.split("\t") for line in done.out.splitlines()]
     assert [row[0] for row in table] == ["1", "1", "4", "4"]
-    for (_, _, number, source, target), word in zip(table, ["duck", "duck", "tax", "tax"], strict=True):
+    for (_, _, number, source, target, *_), word in zip(table, ["duck", "duck", "tax", "tax"], strict=True):
         assert (source, target) == rows[int(number) - 1][:2] and word in source
     assert "2 line(s) have no word that the encoder knows (first: line 2)" in done.err
     (tmp_path / "input").write_bytes(text.encode())

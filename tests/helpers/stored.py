@@ -14,6 +14,8 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from names import names, word_for_word
+from program import output
+from software import train_software, tune_software
 from suffixes import SEEN_FORMS, UNSEEN_FORMS, suffix_rows
 from teaching import teach
 from toy import toy_rows, write_rows
@@ -23,6 +25,9 @@ import tuning
 from moses_ext.model.editing import editing
 from moses_ext.model.manifest import FORMAT_VERSION
 from moses_ext.neural import NeuralModel, NeuralSettings, train_neural
+from moses_ext.training.adding import corpus_to_join, note_pairs
+from moses_ext.training.corpus_files import CorpusFiles
+from moses_ext.training.selection import Selection
 
 STORED = Path(__file__).parents[1] / "project" / "stored"
 # Short, so that a better search will find the same translations.
@@ -38,6 +43,7 @@ WRITTEN_PAIRS = [
 WRITTEN_LINES = [source.replace("1", "3").replace("name)", "file)") for source, _ in WRITTEN_PAIRS]
 UNKNOWN_NAME_LINE = "We met Shokima today"
 UNSEEN_FORMS_LINE = "Ana walks house with field near."
+MEMORY_LINES = ["Name: ", "Keep 2.5 GB for 7 days", "OK", "Password", "Delete invoice", "Please save the row."]
 SYNONYMS = ["el café está aquí", "el bar está aquí"]
 PADDED = ["el café es tá", "el café"]
 EXPERIMENT = """
@@ -93,6 +99,10 @@ def observe(folder):
             texts[name] = moses_ext.translate(folder / name, [line])
             (chosen,) = [entry for entry in moses_ext.explain(folder / name, line).entries if entry.chosen]
             numbers |= {f"{name} {key}": value for key, value in chosen.features.items()}
+    if (folder / "memory").exists():
+        texts["memory"] = moses_ext.translate(folder / "memory" / "model", MEMORY_LINES)
+        as_json = output("translate", folder / "memory" / "model", "--json", stdin=MEMORY_LINES[-1])
+        numbers["confidence"] = json.loads(as_json)["confidence"]
     if (folder / "scorer.safetensors").exists():
         scorer, first = tuning.Scorer.load(folder / "scorer.safetensors"), next(tuning.read_nbest(folder / "nbest"))
         texts["scorer"] = first.hypotheses[scorer.choose(first)]
@@ -115,6 +125,7 @@ class Examples:
         "written",
         "guessing",
         "subwords",
+        "memory",
         "scorer",
         "reliability",
         "fillers",
@@ -202,6 +213,16 @@ class Examples:
         model = moses_ext.train(self.folder / "subwords", src_lang="en", tgt_lang="shp", **corpus, **more)
         moses_ext.tune(model, dev["src"], dev["tgt"], tuning.TuningSettings("linear", metric="chrf", iterations=2))
         assert moses_ext.Model(model).manifest.subword_weights
+
+    def memory(self):
+        """Has a catalogue's entries, a scorer that weighs repairs, and corrections both merged and in its journal."""
+        folder = self.folder / "memory"
+        folder.mkdir()
+        model = tune_software(train_software(folder), folder)
+        model = moses_ext.add(model, **write_rows(folder / "fix", [("OK", "Gut so")]))
+        pairs = [("Password", "Kennwort"), ("Please print the invoice.", "Bitte die Rechnung drucken.")]
+        files = CorpusFiles.typed(pairs, "typed")
+        note_pairs(model, files, files.read("en", "de"), corpus_to_join(model, None), Selection())
 
     def scorer(self):
         entries = (

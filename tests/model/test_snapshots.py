@@ -3,6 +3,7 @@
 import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
 from threading import Event
 
 import pytest
@@ -70,7 +71,7 @@ def test_a_translator_keeps_its_model_with_moses_as_the_decoder(folder, writers,
     old = Translator(folder, options)
     assert list(old.translate(["the otter"])) == ["el otter"]
     writers["add"]()
-    assert moses_ext.translate(folder, ["the otter"], options) == ["el nutria"]
+    assert moses_ext.translate(folder, ["the otter"], replace(options, memory=False)) == ["el nutria"]
     assert list(old.translate(["the otter"])) == ["el otter"]
     del old
     assert len(list(folder.glob("work/moses/lm-*"))) == 1

@@ -9,7 +9,6 @@ from hypothesis import strategies as st
 
 from moses_ext.native._core import ngram_overlap
 from moses_ext.tables.sentence import SentenceTable
-from moses_ext.text.numbered import NumberedText
 from moses_ext.translation.features import neighbour_overlap
 
 TEXTS = st.lists(st.sampled_from(["a", "b", "c", "ab", "a\xa0b"]), max_size=7).map(" ".join)
@@ -49,5 +48,5 @@ def test_a_neighbour_counts_by_its_share_and_its_cosine_under_each_encoder():
 
     neighbours = [(np.array(list(cosines)), np.array(list(cosines.values()), np.float32)) for cosines in encoders]
     table = SentenceTable(["source"], neighbours=neighbours)
-    overlap = neighbour_overlap(table, NumberedText.of(map(str.split, targets)), hypotheses)
+    overlap = neighbour_overlap(table, lambda row: targets[row].split(), hypotheses)
     assert overlap == pytest.approx(np.array(expected), abs=1e-5)

@@ -21,7 +21,7 @@ def train(toy, folder, settings=TINY, pairs=4, **options):
     return (folder / "model.safetensors").read_bytes()
 
 
-def interrupt(toy, folder, monkeypatch, updates):
+def interrupt(toy, folder, monkeypatch, updates, settings=TINY):
     update, calls = trainer.Trainer._update, count()
 
     def failing(*arguments):
@@ -32,7 +32,7 @@ def interrupt(toy, folder, monkeypatch, updates):
     with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
         patch.setattr(trainer, "_CHECKPOINT_SECONDS", 0)
         patch.setattr(trainer.Trainer, "_update", failing)
-        train(toy, folder, checkpoints=folder)
+        train(toy, folder, settings, checkpoints=folder)
 
 
 def test_a_resumed_run_gives_the_same_file(toy, tmp_path, monkeypatch, caplog):
@@ -42,6 +42,16 @@ def test_a_resumed_run_gives_the_same_file(toy, tmp_path, monkeypatch, caplog):
         assert train(toy, tmp_path / "cut", checkpoints=tmp_path / "cut") == expected
     assert "Resuming the neural model in epoch 2" in caplog.text
     assert [path.name for path in (tmp_path / "cut").iterdir()] == ["model.safetensors"]
+
+
+def test_random_pieces_change_the_weights_and_survive_an_interruption(toy, tmp_path, monkeypatch):
+    settings = replace(TINY, subword_dropout=0.1)
+    expected = train(toy, tmp_path / "whole", settings)
+    interrupt(toy, tmp_path / "cut", monkeypatch, updates=6, settings=settings)
+    assert train(toy, tmp_path / "cut", settings, checkpoints=tmp_path / "cut") == expected
+    train(toy, tmp_path / "usual")
+    losses = [NeuralModel.load(tmp_path / name).record["held_out_losses"] for name in ("whole", "usual")]
+    assert losses[0] != losses[1]
 
 
 def test_another_runs_checkpoint_is_not_used(toy, tmp_path, monkeypatch, caplog):
@@ -67,7 +77,8 @@ def test_the_key_of_a_checkpoint_has_all_that_shapes_the_training(toy, tmp_path,
     keys.append(key(target=[words[::-1] for words in toy.target]))
     keys += [key(replace(TINY, direction=direction)) for direction in ("r2l", "inverse")]
     keys.append(key(replace(TINY, examples=False)))
-    for name in {field.name for field in fields(TINY)} - {"direction", "device", "examples"}:
+    keys.append(key(replace(TINY, subword_dropout=0.1)))
+    for name in {field.name for field in fields(TINY)} - {"direction", "device", "examples", "subword_dropout"}:
         keys.append(key(replace(TINY, **{name: 2 * (getattr(TINY, name) or 1)})))
     for module, constant in [(training, "ALGORITHM_VERSION"), (training, "_MOST_HELD_OUT"), (network, "_KEY_WIDTH")]:
         with monkeypatch.context() as patch:
@@ -119,15 +130,16 @@ def test_a_fault_in_one_member_stops_the_other(toy, tmp_path, monkeypatch):
 
 def test_the_plan_grows_with_corpus_budget_and_device():
     def plan(words, minutes, on_gpu=False, **given):
-        left_open = {"epochs": None, "width": None, "subwords": None, "dropout": None}
+        left_open = {"epochs": None, "width": None, "subwords": None, "dropout": None, "subword_dropout": None}
         return plan_for(NeuralSettings(minutes=minutes, **left_open | given), words, 1, on_gpu)
 
-    brief, long, large = plan(400_000, 8), plan(400_000, 50), plan(10**7, 50)
+    brief, long, large = plan(400_000, 8), plan(400_000, 150), plan(10**7, 50)
     assert brief.width < long.width and brief.dropout < long.dropout
+    assert long.subword_dropout and not (brief.subword_dropout or large.subword_dropout)
     assert large.subwords > long.subwords and large.dropout < brief.dropout
     assert plan(10**7, 100, on_gpu=True).width > plan(10**7, 100).width
     assert plan(20_000, 10_000).width == brief.width
-    assert plan(10**7, 50, width=8, subwords=9, epochs=2, dropout=0.0) == Plan(8, 9, 2, 0.0)
+    assert plan(10**7, 50, width=8, subwords=9, epochs=2, dropout=0.0) == Plan(8, 9, 2, 0.0, 0.0)
 
 
 def test_a_spent_budget_still_leaves_a_model(toy, tmp_path):

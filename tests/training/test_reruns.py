@@ -124,7 +124,7 @@ def test_a_tuning_that_was_interrupted_in_its_last_fit_uses_the_new_feature(untu
         moses_ext.tune(model, *dev, QUICK, features=[Length("Words", lambda text: text.count(" "))])
     feature = Length(name, len)
     assert name in moses_ext.tune(model, *dev, QUICK, features=[feature]).scorer.names
-    assert feature.calls == 60
+    assert feature.calls == 2 * 60  # for the scorer, and for the confidence
     assert list(Translator(model, features=[feature]).translate(["the boat"])) == ["el barco"]
 
 

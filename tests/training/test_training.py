@@ -130,11 +130,9 @@ def test_a_corpus_that_can_spare_no_pair_for_tuning_is_refused(train, tmp_path):
         train(write_rows(tmp_path / "same", OTTERS * 10), hold_out=3)
 
 
-def test_training_sentences_in_a_test_set_are_counted(untuned, data, warnings):
-    moses_ext.translate(untuned, data.sources[:5])
+def test_training_sentences_in_the_input_are_no_cause_for_a_warning(untuned, data, warnings):
+    moses_ext.translate(untuned, [data.rows[0][0], data.sources[0]])
     assert not warnings()
-    moses_ext.translate(untuned, [data.rows[0][0], data.sources[0], data.rows[1][0]])
-    assert "2 sentence(s) of the input occur in the training data" in warnings()
 
 
 def test_training_sentences_in_a_dev_set_are_counted(untuned, data, warnings, tmp_path):

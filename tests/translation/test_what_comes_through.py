@@ -139,7 +139,7 @@ def test_a_line_from_a_file_keeps_no_trace_of_its_end(german):
 
 def test_similar_shows_the_numbers_of_a_training_pair(german):
     ((nearest,),) = moses_ext.similar(german, "The tax is 99%.", top=1)
-    assert (nearest.source, nearest.target) == ("the tax is 20%.", "die steuer beträgt 20 %.")
+    assert (nearest.source, nearest.target) == ("The tax is 20%.", "Die Steuer beträgt 20 %.")
 
 
 def test_a_stock_moses_gets_real_numbers_and_no_pair_that_changes_one(german, tmp_path):

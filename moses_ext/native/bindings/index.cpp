@@ -2,6 +2,7 @@
 
 #include "bindings/arrays.h"
 #include "index/corpus_pass.h"
+#include "index/near.h"
 
 void bind_index(nb::module_& module) {
   nb::class_<Corpus>(module, "Corpus")
@@ -53,5 +54,9 @@ void bind_index(nb::module_& module) {
              new (self) Index{scorer, stored, to_column<uint32_t>(arrays["suffixes"]),
                               to_column<uint16_t>(arrays["phrase_masks"])};
            })
-      .def("lookup", &Index::lookup, "tokens"_a, "max_span"_a, ReleaseGil());
+      .def("lookup", &Index::lookup, "tokens"_a, "max_span"_a, "known"_a = nb::none(), ReleaseGil())
+      .def("near", [](const Index& self, const std::vector<std::string>& tokens, float least_rate, size_t most) {
+        auto found = without_gil([&] { return near_sentences(self, tokens, least_rate, most); });
+        return to_numpy<NearSentence, int32_t>(std::move(found));
+      });
 }

@@ -13,7 +13,12 @@ NB_MODULE(_core, module) {
              for (const std::string& word : words) self->add(word);
            })
       .def("__len__", &Vocabulary::size)
-      .def("words", &Vocabulary::words);
+      .def("words", &Vocabulary::words)
+      .def("numbers", [](const Vocabulary& self, const std::vector<std::string>& words) {
+        std::vector<int32_t> numbers;
+        for (const std::string& word : words) numbers.push_back(self.find(hash_word(word)));
+        return numbers;
+      });
 
   nb::class_<LineReader>(module, "LineReader").def("feed", [](LineReader& self, nb::bytes block) {
     without_gil([&, text = std::string_view(block.c_str(), block.size())] { self.feed(text); });

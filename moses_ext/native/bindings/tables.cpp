@@ -69,6 +69,7 @@ nb::tuple to_arrays(Occurrences occurrences) {
 
 void bind_tables(nb::module_& module) {
   nb::class_<PairTable>(module, "PairTable")
+      .def(nb::init<std::shared_ptr<Vocabulary>, size_t>())
       .def("__init__",
            [](PairTable* self, std::shared_ptr<Vocabulary> vocabulary, size_t width, nb::dict arrays) {
              each_column(*new (self) PairTable(vocabulary, width),
@@ -111,6 +112,8 @@ void bind_tables(nb::module_& module) {
            [](const Candidates& self, Array<int64_t> weights) {
              return to_numpy(without_gil([&] { return self.target_sums(view(weights)); }));
            })
+      .def("target_lengths", [](const Candidates& self) { return to_numpy(self.target_lengths()); })
+      .def("followed_by", &Candidates::followed_by, "other"_a, "first_sentence"_a)
       .def("select",
            [](const Candidates& self, Array<int64_t> rows) {
              return without_gil([&] {

@@ -26,7 +26,9 @@ class Lookup {
       corpus_ids_.push_back(corpus_.source_vocabulary->find(words.hash(word)));
   }
 
-  Candidates run() {
+  Candidates run(const Candidates* known) {
+    if (known)
+      for (const Group& group : known->groups) seen_.insert(group.source);
     if (corpus_.hierarchical) find_rules();
     else find_phrases();
     extract_wanted();
@@ -201,6 +203,6 @@ class Lookup {
 
 }  // namespace
 
-Candidates Index::lookup(const std::vector<std::string>& tokens, int max_span) const {
-  return Lookup(*this, tokens, max_span).run();
+Candidates Index::lookup(const std::vector<std::string>& tokens, int max_span, const Candidates* known) const {
+  return Lookup(*this, tokens, max_span).run(known);
 }

@@ -10,6 +10,6 @@ struct Index {
   Column<uint32_t> suffixes;  // source positions, sorted by the ten words that start there
   Column<uint16_t> masks;     // see phrase_masks
 
-  // A rule may cover up to `max_span` words of the input.
-  Candidates lookup(const std::vector<std::string>& tokens, int max_span) const;
+  // A rule may cover up to `max_span` words of the input. The source sides of `known`, if given, are left out.
+  Candidates lookup(const std::vector<std::string>& tokens, int max_span, const Candidates* known) const;
 };

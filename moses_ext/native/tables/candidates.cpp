@@ -43,6 +43,12 @@ void append_sample(const PairTable& table, size_t pair, size_t most, std::span<c
   }
 }
 
+// The sentences from `first` on are those of `group`.
+void renumber_sentences(const Group& group, size_t first, Occurrences& all) {
+  if (!group.first_sentence) return;
+  for (uint32_t& sentence : std::span(all.sentences).subspan(first)) sentence += group.first_sentence;
+}
+
 }  // namespace
 
 Hash side_hash(const std::vector<std::string>& symbols, bool is_target) {
@@ -100,6 +106,7 @@ Candidates Candidates::select(std::span<const int64_t> rows) const {
     if (!group || row < group->row || row >= group->row + group->count) {
       group = &group_of(row);
       result.groups.push_back({group->table, group->first, 0, result.size(), group->pattern, group->source});
+      result.groups.back().first_sentence = group->first_sentence;
     }
     Group& kept = result.groups.back();
     kept.selected.push_back(group->pair(row - group->row) - group->first);
@@ -107,6 +114,19 @@ Candidates Candidates::select(std::span<const int64_t> rows) const {
     for (float value : extra_of(row)) values.push_back(value);
   }
   result.extra = std::move(values);
+  return result;
+}
+
+Candidates Candidates::followed_by(const Candidates& other, uint32_t first_sentence) const {
+  if (extra_width || other.extra_width || other.sentence.words != sentence.words)
+    throw std::invalid_argument("expected the plain pairs of one sentence");
+  Candidates result(sentence, table_width);
+  result.groups = groups;
+  for (Group group : other.groups) {
+    group.row = result.size();
+    group.first_sentence = first_sentence;
+    result.groups.push_back(std::move(group));
+  }
   return result;
 }
 
@@ -128,11 +148,26 @@ std::vector<int64_t> Candidates::target_sums(std::span<const int64_t> weights) c
   std::vector<int64_t> sums;
   sums.reserve(size());
   for (const Group& group : groups) {
+    if (group.first_sentence) {
+      sums.insert(sums.end(), group.count, 0);
+      continue;
+    }
     if (weights.size() != group.table->vocabulary->size())
       throw std::invalid_argument("expected one weight for each word of the target vocabulary");
     for (size_t i = 0; i < group.count; ++i) sums.push_back(wrapping_sum(group.table->target(group.pair(i)), weights));
   }
   return sums;
+}
+
+std::vector<int64_t> Candidates::target_lengths() const {
+  std::vector<int64_t> lengths;
+  lengths.reserve(size());
+  for (const Group& group : groups)
+    for (size_t i = 0; i < group.count; ++i) {
+      auto target = group.table->target(group.pair(i));
+      lengths.push_back(target.size() - std::ranges::count_if(target, is_gap));
+    }
+  return lengths;
 }
 
 int64_t Candidates::find(const std::vector<std::string>& source, const std::vector<std::string>& target) const {
@@ -194,8 +229,10 @@ Occurrences Candidates::occurrences() const {
   all.counts.reserve(total);
   all.pair_starts.reserve(size() + 1);
   for (const Group& group : groups) {
+    size_t first = all.sentences.size();
     if (group.selected.empty()) append_occurrences(*group.table, group.first, group.count, all);
     for (uint32_t offset : group.selected) append_occurrences(*group.table, group.first + offset, 1, all);
+    renumber_sentences(group, first, all);
     all.source_starts.push_back(group.row + group.count);
   }
   return all;
@@ -204,10 +241,12 @@ Occurrences Candidates::occurrences() const {
 Occurrences Candidates::sampled_occurrences(size_t most, std::span<const uint32_t> kept) const {
   Occurrences sample;
   for (const Group& group : groups) {
+    size_t first = sample.sentences.size();
     for (size_t i = 0; i < group.count; ++i) {
-      append_sample(*group.table, group.pair(i), most, kept, sample);
+      append_sample(*group.table, group.pair(i), group.first_sentence ? SIZE_MAX : most, kept, sample);
       sample.pair_starts.push_back(sample.sentences.size());
     }
+    renumber_sentences(group, first, sample);
     sample.source_starts.push_back(group.row + group.count);
   }
   return sample;

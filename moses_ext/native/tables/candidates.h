@@ -14,6 +14,7 @@ struct Group {
   std::vector<int32_t> pattern;
   Hash source;
   std::vector<uint32_t> selected = {};  // offsets from `first`; if empty, the pairs are the `count` that start there
+  uint32_t first_sentence = 0;          // above 0 for a second corpus, whose sentences count on from the first's
 
   // Where its i-th pair is in `table`.
   size_t pair(size_t i) const { return first + (selected.empty() ? i : selected[i]); }
@@ -58,9 +59,14 @@ class Candidates {
   Candidates with_columns(Column<float> values, size_t columns, bool keep_table_scores) const;
   // A view of the given rows; those of one group must be adjacent. A group that keeps none is left out.
   Candidates select(std::span<const int64_t> rows) const;
+  // With the pairs that a second corpus has for the same sentence, and for other source sides. No scores are added yet.
+  Candidates followed_by(const Candidates& other, uint32_t first_sentence) const;
   // For each pair, the wrapping sum of its words' weights, which are by position in the sentence or by target word.
+  // A second corpus numbers its target words otherwise, so their sums are 0.
   std::vector<int64_t> source_sums(std::span<const int64_t> weights) const;
   std::vector<int64_t> target_sums(std::span<const int64_t> weights) const;
+  // Gaps do not count.
+  std::vector<int64_t> target_lengths() const;
   // The row of the pair with these sides, whose gaps are [X1] and [X2], or -1.
   int64_t find(const std::vector<std::string>& source, const std::vector<std::string>& target) const;
   // The rows whose target words are all among `words`.

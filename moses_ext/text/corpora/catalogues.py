@@ -1,7 +1,6 @@
 """A corpus as a gettext catalogue: a .po or .mo file."""
 
 import codecs
-import gettext
 import re
 import struct
 from collections.abc import Iterable, Iterator
@@ -9,29 +8,35 @@ from pathlib import Path
 from typing import Any
 
 from moses_ext.errors import InputError
-from moses_ext.text.corpora.pairs import Pair, on_one_line
+from moses_ext.text.corpora.pairs import Pair, Wording, on_one_line
+from moses_ext.text.corpora.plurals import AS_IN_ENGLISH, ONE_THING, SEVERAL_THINGS, PluralForms
 from moses_ext.text.corpora.po_syntax import plain_statements
 from moses_ext.text.corpora.translations import Translations
 from moses_ext.text.limits import MAX_WHOLE_FILE_BYTES
 from moses_ext.text.reading import is_utf8, open_whole, read_bytes
 from moses_ext.util.progress import log
 
-_CREDITS = ("translator-credits", "translator_credits")
+CREDITS = ("translator-credits", "translator_credits")
 _CHARSET = re.compile(rb"Content-Type:[^\n]{0,80}charset=([\w.:-]+)", re.IGNORECASE)
 _SHORTEST_WRAPPED = 50
 _MO_BYTE_ORDERS = {b"\xde\x12\x04\x95": "<", b"\x95\x04\x12\xde": ">"}
 _MO_PLACE_BYTES = 8  # a string's length and offset
 
 
-def po_translations(path: Path) -> list[Translations]:
-    import polib
-
+def po_text(path: Path) -> tuple[str, str]:
+    """With LF between its lines, and its charset."""
     with open_whole(path) as file:
         head = file.head().rpartition(b"\n")[0]
         charset = _charset(head, path)
         if charset != "UTF-8" and not head.isascii() and is_utf8(head):
             raise InputError(f"{path} is saved as UTF-8, but its header says {charset}. Write charset=UTF-8 there.")
-        statements = list(plain_statements("\n".join(file.lines(charset)), charset, path))
+        return "\n".join(file.lines(charset)), charset
+
+
+def po_translations(path: Path) -> list[Translations]:
+    import polib
+
+    statements = list(plain_statements(*po_text(path), path))
     if not statements:
         return []
 
@@ -102,31 +107,26 @@ def _check_whole(content: bytes) -> None:
 
 def _translations(catalogue: Any, numbers: Iterable[int], path: Path, counted: str) -> Translations:
     header = {name.strip().lower(): value for name, value in catalogue.metadata.items()}
-    forms = _plural_indices(header.get("plural-forms", ""))
-    pairs = [
-        Pair(message, translation, number)
+    forms = PluralForms.stated_in(header.get("plural-forms", "")) or AS_IN_ENGLISH
+    read = (
+        Pair.of(number, *wordings)
         for entry, number in zip(catalogue, numbers, strict=True)
-        for message, translation in _finished_texts(entry, *forms)
-    ]
+        if "fuzzy" not in entry.flags
+        for wordings in _wordings(entry, forms)
+    )
+    pairs = [pair for pair in read if pair.source and pair.target and pair.source not in CREDITS]
     return Translations(path, counted, pairs, header.get("language"))
 
 
-def _finished_texts(entry: Any, singular: int, plural: int) -> Iterator[tuple[str, str]]:
-    if "fuzzy" in entry.flags:
+def _wordings(entry: Any, forms: PluralForms) -> Iterator[list[Wording]]:
+    """For each of the entry's messages. A plural's first is the form for several things, which is trained on."""
+    context, texts = entry.msgctxt or "", entry.msgstr_plural
+    if not entry.msgid_plural:
+        yield [Wording(entry.msgid, entry.msgstr, context)]
         return
-    texts = [(entry.msgid, entry.msgstr)]
-    if entry.msgid_plural:
-        forms = entry.msgstr_plural
-        texts = [(entry.msgid, forms.get(singular, "")), (entry.msgid_plural, forms.get(plural, ""))]
-    for message, translation in (map(on_one_line, pair) for pair in texts):
-        if message and translation and message not in _CREDITS:
-            yield message, translation
-
-
-def _plural_indices(header: str) -> tuple[int, int]:
-    """Which of a catalogue's forms go with one thing and with several."""
-    try:
-        form = gettext.c2py(header.partition("plural=")[2].split(";")[0].strip())
-        return form(1), form(5)
-    except (ValueError, ZeroDivisionError):  # no header, or a template's "plural=EXPRESSION"
-        return 0, 1
+    yield [Wording(entry.msgid, texts.get(forms.form_of(ONE_THING), ""), context, ONE_THING)]
+    plurals = {SEVERAL_THINGS: texts.get(forms.form_of(SEVERAL_THINGS), "")}
+    plurals |= {forms.count_for(form): text for form, text in texts.items() if text}
+    yield [
+        Wording(entry.msgid_plural, text, context, things) for things, text in plurals.items() if things != ONE_THING
+    ]

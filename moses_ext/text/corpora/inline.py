@@ -10,7 +10,7 @@ from collections.abc import Callable, Hashable, Sequence
 from dataclasses import dataclass
 from itertools import count
 
-from moses_ext.text.corpora.pairs import on_one_line
+from moses_ext.text.corpora.pairs import Wording
 
 _LITERALS = re.compile(
     r"""(?:\s*+(?:
@@ -63,13 +63,21 @@ class Segment:
         else:
             self.add_code(None, content)
 
+    def written_codes(self, literals: dict[Code, list[str]]) -> list[str]:
+        return [literals[piece[0]][piece[1]] for piece in self._pieces if not isinstance(piece, str)]
+
     def text(self, literals: dict[Code, list[str]]) -> str:
         written = (piece if isinstance(piece, str) else literals[piece[0]][piece[1]] for piece in self._pieces)
-        return on_one_line("".join(written))
+        return "".join(written)
 
 
-def with_literals(source: Segment, target: Segment) -> tuple[str, str]:
-    """The text of both."""
+def with_literals(source: Segment, target: Segment) -> Wording:
+    literals = literals_of(source, target)
+    return Wording(source.text(literals), target.text(literals))
+
+
+def literals_of(source: Segment, target: Segment) -> dict[Code, list[str]]:
+    """What stands for each half of each code."""
     literals: dict[Code, list[str]] = {}
     numbers = count(1)
     partners = _partners(source.codes, target.codes)
@@ -82,7 +90,7 @@ def with_literals(source: Segment, target: Segment) -> tuple[str, str]:
         else:
             number = next(numbers)
             literals[code] = [f"<x{number}/>"] if len(code.contents) == 1 else [f"<g{number}>", f"</g{number}>"]
-    return source.text(literals), target.text(literals)
+    return literals
 
 
 def _partners(source: Sequence[Code], target: Sequence[Code]) -> dict[Code, Code]:

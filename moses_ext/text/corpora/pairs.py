@@ -2,8 +2,8 @@
 
 import re
 from array import array
-from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from moses_ext.errors import InputError
@@ -29,11 +29,29 @@ def on_one_line(text: str) -> str:
     return _LAYOUT.sub(" ", text).strip()
 
 
+class Wording(NamedTuple):
+    """A pair exactly as its file has it, with line breaks and spaces."""
+
+    source: str
+    target: str
+    context: str = ""
+    things: int | None = None
+    """For a plural form, a number of things that takes it."""
+
+
 class Pair(NamedTuple):
     source: str
     target: str
     number: int
     """Of its line or unit in the file, from 1."""
+    wordings: tuple[Wording, ...] = ()
+    """Empty if the two sides say it all."""
+
+    @classmethod
+    def of(cls, number: int, first: Wording, *other_forms: Wording) -> "Pair":
+        source, target = on_one_line(first.source), on_one_line(first.target)
+        is_plain = first == Wording(source, target) and not other_forms
+        return cls(source, target, number, () if is_plain else (first, *other_forms))
 
 
 @dataclass(frozen=True)
@@ -57,12 +75,27 @@ class FilePairs:
     source: list[str]
     target: list[str]
     places: Places
+    wordings: Mapping[int, Sequence[Wording]] = field(default_factory=dict)
+    """By row, for the pairs that have any."""
 
     @classmethod
     def of(cls, pairs: Iterable[Pair], file: object, counted: str) -> "FilePairs":
         source, target, numbers = [], [], array("q")
-        for pair in pairs:
+        wordings = {}
+        for row, pair in enumerate(pairs):
             source.append(pair.source)
             target.append(pair.target)
             numbers.append(pair.number)
-        return cls(source, target, Places(str(file), counted, numbers))
+            if pair.wordings:
+                wordings[row] = pair.wordings
+        return cls(source, target, Places(str(file), counted, numbers), wordings)
+
+    def wordings_of(self, row: int) -> Sequence[Wording]:
+        """Empty for a pair with an empty side."""
+        if not (self.source[row].strip() and self.target[row].strip()):
+            return ()
+        return self.wordings.get(row) or [Wording(self.source[row], self.target[row])]
+
+    def reversed(self) -> "FilePairs":
+        wordings = {row: [Wording(first.target, first.source)] for row, (first, *_) in self.wordings.items()}
+        return FilePairs(self.target, self.source, self.places, wordings)

@@ -1,11 +1,16 @@
-"""A PO file respelled for polib, which knows only the common spelling and takes a cut string for a whole one."""
+"""A PO file's statements, and their respelling for polib.
+
+That knows only the common spelling, and takes a cut string for a whole one.
+"""
 
 import re
 from collections.abc import Iterator
 from pathlib import Path
+from typing import NamedTuple
 
 from moses_ext.errors import InputError
 
+COMMENT = "#"
 _STRING = r'"(?:[^"\\\n]++|\\(?s:.))*+"'
 _STATEMENT = re.compile(
     rf"""(?P<comment>\#.*)
@@ -21,18 +26,23 @@ _FUZZY = re.compile(r"#[,!](?:.*[\s,])?fuzzy(?![^\s,])")
 _LINE_ENDS = re.compile("[\x1c-\x1e\x85\u2028\u2029]")
 
 
-def plain_statements(text: str, charset: str, path: Path) -> Iterator[tuple[int, str]]:
-    """Each keyword with its whole string, on one line, and the line where it starts. Only the fuzzy flag stays."""
-    from polib import escape
+class Statement(NamedTuple):
+    keyword: str
+    """COMMENT for a comment."""
+    text: str
+    """The whole string without its escapes, or the comment's line."""
+    line: int
+    start: int
+    end: int
 
-    line, position = 1, 0
-    is_fuzzy, keyword = False, "msgstr"
+
+def statements(text: str, charset: str, path: Path) -> Iterator[Statement]:
+    line, position, keyword = 1, 0, "msgstr"
     for match in _STATEMENT.finditer(text):
         line += text.count("\n", position, match.start())
         position = match.start()
-        if comment := match["comment"]:
-            # An obsolete entry takes the flags above it along.
-            is_fuzzy = (is_fuzzy or bool(_FUZZY.match(comment))) and not comment.startswith("#~")
+        if match["comment"]:
+            yield Statement(COMMENT, match["comment"], line, *match.span())
         elif not match["keyword"]:
             raise InputError(
                 f"{path}, line {line}: expected a keyword and a string in quotes, found "
@@ -40,13 +50,25 @@ def plain_statements(text: str, charset: str, path: Path) -> Iterator[tuple[int,
             )
         elif match["keyword"] != "domain":
             keyword = "".join(match["keyword"].split())
-            if is_fuzzy and keyword in ("msgctxt", "msgid"):
-                yield line, "#, fuzzy"
-            is_fuzzy = False
-            string = _unescaped(match["strings"], charset, f"{path}, line {line}")
-            yield line, f'{keyword} "{escape(_LINE_ENDS.sub(" ", string))}"'
+            yield Statement(keyword, _unescaped(match["strings"], charset, f"{path}, line {line}"), line, *match.span())
     if not keyword.startswith("msgstr"):
         raise InputError(f"{path}, line {line}: the last entry has no msgstr. The file is cut short.")
+
+
+def plain_statements(text: str, charset: str, path: Path) -> Iterator[tuple[int, str]]:
+    """Each keyword with its whole string, on one line, and the line where it starts. Only the fuzzy flag stays."""
+    from polib import escape
+
+    is_fuzzy = False
+    for keyword, string, line, *_ in statements(text, charset, path):
+        if keyword == COMMENT:
+            # An obsolete entry takes the flags above it along.
+            is_fuzzy = (is_fuzzy or bool(_FUZZY.match(string))) and not string.startswith("#~")
+            continue
+        if is_fuzzy and keyword in ("msgctxt", "msgid"):
+            yield line, "#, fuzzy"
+        is_fuzzy = False
+        yield line, f'{keyword} "{escape(_LINE_ENDS.sub(" ", string))}"'
 
 
 def _unescaped(strings: str, charset: str, place: str) -> str:

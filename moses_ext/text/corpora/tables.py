@@ -12,7 +12,7 @@ from moses_ext.text.corpora.cells import Row, csv_rows, tsv_rows
 from moses_ext.text.corpora.headers import check_first_pair, find_header, names_both
 from moses_ext.text.corpora.pairs import Pair
 from moses_ext.text.limits import MAX_MEMORY_FILE_BYTES
-from moses_ext.text.reading import open_whole
+from moses_ext.text.reading import format_suffix, open_whole
 
 _DELIMITERS = {",": "commas", ";": "semicolons", "\t": "tabs", "|": "bars"}
 _DELIMITER_LINE = re.compile(r'"?sep=([,;\t|])"?', re.IGNORECASE)  # Excel's way to state it
@@ -27,13 +27,38 @@ def tsv_pairs(path: Path, src_lang: str, tgt_lang: str) -> Iterator[Pair]:
 
 
 def csv_pairs(path: Path, src_lang: str, tgt_lang: str) -> Iterator[Pair]:
-    lines, languages = _lines(path), (src_lang, tgt_lang)
+    return _pairs(*_csv_rows(path, (src_lang, tgt_lang)), (src_lang, tgt_lang), path)
+
+
+def glossary_pairs(path: Path, src_lang: str, tgt_lang: str) -> Iterator[Pair]:
+    """A row may lack its target, and the columns after the first two hold remarks unless a header says otherwise."""
+    languages = src_lang, tgt_lang
+    rows, delimiter = (
+        _csv_rows(path, languages) if format_suffix(path) == ".csv" else (tsv_rows(_lines(path), path), "\t")
+    )
+    if len(rows) > 1 and all(len(row.cells) == 1 and re.search("[,;=]", row.cells[0]) for row in rows):
+        raise InputError(
+            f"{path} has no {_DELIMITERS[delimiter]}. If commas or semicolons part its columns, name it .csv."
+        )
+    width = max([2, *(len(row.cells) for row in rows)])
+    for row in rows:
+        row.cells.extend([""] * (width - len(row.cells)))
+    if not names_both(rows, languages):
+        if rows:
+            _drop_empty_margin(rows)
+        rows = [Row(row.line, [*row.cells, ""][:2]) for row in rows]
+    return (pair for pair in _pairs(rows, delimiter, languages, path) if pair.source or pair.target)
+
+
+def _csv_rows(path: Path, languages: tuple[str, str]) -> tuple[list[Row], str]:
+    """With the delimiter."""
+    lines = _lines(path)
     if lines and (stated := _DELIMITER_LINE.match(lines[0])):
         delimiter, lines[0] = stated[1], ""
     else:
         delimiter = _delimiter(lines, languages, path)
     rows = tsv_rows(lines, path) if delimiter == "\t" else list(csv_rows(lines, delimiter, path))
-    return _pairs(rows, delimiter, languages, path)
+    return rows, delimiter
 
 
 def _lines(path: Path) -> list[str]:

@@ -39,7 +39,7 @@ def tmx_pairs(path: Path, src_lang: str, tgt_lang: str) -> Iterator[Pair]:
             else:
                 other_regions += matching_codes(language, present)[:1]
         if len(pair) == 2:
-            yield Pair(*with_literals(*pair), number)
+            yield Pair.of(number, with_literals(*pair))
         elif len(pair) + len(other_regions) == 2:
             left_out[" and ".join(other_regions)] += 1
     for codes_of_units, count in left_out.items():

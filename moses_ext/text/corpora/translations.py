@@ -58,8 +58,7 @@ def choose_pairs(offered: Sequence[Translations], src_lang: str, tgt_lang: str, 
             )
     chosen = [FilePairs.of(part.pairs, part.path, part.counted) for part in _one_variant(forward, tgt_lang, where)]
     for part in _one_variant(backward, src_lang, where):
-        pairs = FilePairs.of(part.pairs, part.path, part.counted)
-        chosen.append(FilePairs(pairs.target, pairs.source, pairs.places))
+        chosen.append(FilePairs.of(part.pairs, part.path, part.counted).reversed())
     return chosen
 
 

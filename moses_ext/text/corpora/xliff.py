@@ -5,12 +5,13 @@ from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
-from moses_ext.text.corpora.inline import Segment, with_literals
-from moses_ext.text.corpora.pairs import Pair
+from moses_ext.text.corpora.inline import Segment, literals_of, with_literals
+from moses_ext.text.corpora.pairs import Pair, Wording
 from moses_ext.text.corpora.translations import Translations
 from moses_ext.text.corpora.xml_files import check_root, local_name, read_xml
 
 _UNFINISHED = frozenset(["new", "needs-translation", "needs-l10n", "needs-adaptation", "initial"])
+MACHINE_MADE = "mt-suggestion"
 _CODE_POINT = re.compile(r"[0-9A-Fa-f]{1,5}")
 
 
@@ -21,28 +22,36 @@ def xliff_translations(path: Path) -> list[Translations]:
     numbers = {unit: number for number, unit in enumerate(root.iter("{*}trans-unit", "{*}unit"), 1)}
     found = []
     for file in root.iterfind("{*}file"):
-        pairs = [
-            Pair(source, target, numbers[unit])
-            for unit in file.iter("{*}trans-unit", "{*}unit")
-            for source, target in _unit_texts(unit)
-            if source and target
-        ]
+        units = file.iter("{*}trans-unit", "{*}unit")
+        read = (Pair.of(numbers[unit], wording) for unit in units for wording in _unit_texts(unit))
+        pairs = [pair for pair in read if pair.source and pair.target]
         origin = file.get("source-language") or root.get("srcLang")
         language = file.get("target-language") or root.get("trgLang")
         found.append(Translations(path, "unit", pairs, language, origin))
     return found
 
 
-def _unit_texts(unit: Any) -> Iterator[tuple[str, str]]:
-    if not _is_translatable(unit):
+def _unit_texts(unit: Any) -> Iterator[Wording]:
+    if not is_translatable(unit):
         return
-    originals = {data.get("id"): "".join(data.itertext()) for data in unit.iterfind("{*}originalData/{*}data")}
+    originals = _originals(unit)
     for source, target in _version_2_segments(unit) if local_name(unit) == "unit" else _version_1_segments(unit):
         if source is not None and target is not None:
             yield with_literals(_segment(source, originals), _segment(target, originals))
 
 
-def _is_translatable(unit: Any) -> bool:
+def as_in_memory(source: Any, unit: Any) -> tuple[str, list[str]]:
+    """The text that a memory would have for an element of the unit, and the literals in it that stand for codes."""
+    segment = _segment(source, _originals(unit))
+    literals = literals_of(segment, Segment())
+    return segment.text(literals), segment.written_codes(literals)
+
+
+def _originals(unit: Any) -> dict[str, str]:
+    return {data.get("id"): "".join(data.itertext()) for data in unit.iterfind("{*}originalData/{*}data")}
+
+
+def is_translatable(unit: Any) -> bool:
     """The nearest element that says so decides. A converted catalogue keeps its header as a unit."""
     stated = (element.get("translate") for element in (unit, *unit.iterancestors()))
     return next(filter(None, stated), "yes") == "yes" and unit.get("restype") != "x-gettext-domain-header"
@@ -50,7 +59,7 @@ def _is_translatable(unit: Any) -> bool:
 
 def _version_1_segments(unit: Any) -> list[tuple[Any, Any]]:
     target = unit.find("{*}target")
-    if target is None or target.get("state") in _UNFINISHED:
+    if target is None or target.get("state") in _UNFINISHED or _is_unreviewed_machine_output(target):
         return []
     marked = ".//{*}mrk[@mtype='seg']"
     translated = {mark.get("mid"): mark for mark in target.iterfind(marked)}
@@ -58,6 +67,10 @@ def _version_1_segments(unit: Any) -> list[tuple[Any, Any]]:
     if sentences and translated:
         return [(mark, translated.get(mark.get("mid"))) for mark in sentences]
     return [(unit.find("{*}source"), target)]
+
+
+def _is_unreviewed_machine_output(target: Any) -> bool:
+    return target.get("state-qualifier") == MACHINE_MADE and target.get("state", "").startswith("needs-review")
 
 
 def _version_2_segments(unit: Any) -> list[tuple[Any, Any]]:
@@ -76,7 +89,9 @@ def _add_content(element: Any, segment: Segment, originals: Mapping[str, str]) -
     segment.add_text(element.text)
     for child in element:
         name, id = local_name(child), child.get("id")
-        if name in ("g", "pc"):
+        if not isinstance(child.tag, str):  # a comment
+            pass
+        elif name in ("g", "pc"):
             segment.open_pair(child, id, _original(child, originals, "Start"))
             _add_content(child, segment, originals)
             segment.close_pair(child, _original(child, originals, "End"))

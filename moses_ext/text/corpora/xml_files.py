@@ -21,12 +21,12 @@ _BREAKS_TO_SPACES = bytes.maketrans(_BREAKS, b"  ")
 _NO_CHARACTERS = (range(0xD800, 0xE000), range(0xFFFE, 0x10000))
 
 
-def read_xml(path: Path) -> Any:
-    """The root element."""
+def read_xml(path: Path, keep_all: bool = False) -> Any:
+    """The root element. With `keep_all` nothing is dropped, so a control character is refused."""
     with open_whole(path, MAX_MEMORY_FILE_BYTES) as file:
         is_utf16 = file.head().startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
         blocks = _undeclared(utf16_as_utf8(file.blocks(), path)) if is_utf16 else file.blocks()
-        return parse_xml(_without_controls(blocks), path)
+        return parse_xml(blocks if keep_all else _without_controls(blocks), path, keep_all)
 
 
 def local_name(element: Any) -> str:

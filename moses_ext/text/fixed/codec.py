@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 
-from moses_ext.text.codec import Translation
+from moses_ext.text.codec import Spelled, Translation
 from moses_ext.text.constraints import Constraints
 from moses_ext.text.escaping import unescape, unguard
 from moses_ext.text.fixed.literals import INNER_SPACE
@@ -26,6 +26,15 @@ class FixedCodec:
 
     def reference_tokens(self, reference: str, source: str) -> Sequence[str]:
         return self.target.tokenise(reference).tokens
+
+    def spelling_of(self, reference: str, source: str) -> Sequence[Spelled]:
+        return [Spelled(unescape(token)) for token in self.target.tokenise(reference).cased]
+
+    def write_number(self, number: str) -> str:
+        return number
+
+    def learn(self, source_tokens: Sequence[str], spellings: dict[str, dict[str, int]]) -> None:
+        """Fixed rules do not depend on the corpus's words."""
 
     def standalone_tokens(self, line: str) -> Sequence[str]:
         return self.source.tokenise(line).tokens
@@ -69,4 +78,6 @@ class FixedSource:
         return [()] * len(self.sentences)
 
     def write(self, translations: Sequence[Translation]) -> str:
-        return self.codec.detokeniser.restore(translations[0].tokens if translations else [], self.line)
+        tokens, _, spelled = translations[0] if translations else Translation([], None)
+        texts = {position: text for position, (text, _) in spelled.items() if text}
+        return self.codec.detokeniser.restore(tokens, self.line, texts)

@@ -1,6 +1,6 @@
 """From the decoder's tokens to finished text."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 from moses_ext.text.escaping import escape, unescape, unguard
 from moses_ext.text.fixed.literals import INNER_SPACE, is_literal, with_literals_of
@@ -28,13 +28,16 @@ class Detokeniser:
         self.recaser = recaser
         self.moses_compatible = moses_compatible
 
-    def restore(self, tokens: Sequence[str], source: Tokenised) -> str:
-        """Recase, unescape and join the translation `tokens` of `source`."""
+    def restore(self, tokens: Sequence[str], source: Tokenised, spelled: Mapping[int, str] | None = None) -> str:
+        """Recase, unescape and join the translation `tokens` of `source`. `spelled` settles the case of some."""
         if self.tokenized:
             return unguard(" ".join(tokens))
         source_words = [unescape(token) for token in source.cased]
         words = with_literals_of(source_words, [unescape(token) for token in tokens if token])
         words = [_with_spaces(word) for word in self._recased([escape(word) for word in words], source)]
+        for position, text in (spelled or {}).items():
+            if position < len(words) and words[position].lower() == text.lower():
+                words[position] = text
         source_words = [_with_spaces(word) for word in source_words]
         spaces = spaces_before(words, self.language, source_words, source.text, source.language)
         text = "".join(f" {word}" if space else word for space, word in zip(spaces, words, strict=True))

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Sequence
 from functools import cached_property
 
+from moses_ext.text.codec import Spelled
 from moses_ext.text.escaping import unescape
 from moses_ext.text.learned.accelerators import accelerator_of_input
 from moses_ext.text.learned.breaks import breaker_version
@@ -89,6 +90,19 @@ class LearnedCodec:
     def reference_tokens(self, reference: str, source: str) -> Sequence[str]:
         pair = self.rules.scanners.scan((source, reference))
         return self.rules.slots.pair_tokens(pair.source, pair.target)[1]
+
+    def spelling_of(self, reference: str, source: str) -> Sequence[Spelled]:
+        line = self.rules.scanners.scan((source, reference)).target
+        return list(map(Spelled, line.words, line.gaps))
+
+    def write_number(self, number: str) -> str:
+        return self.writer.numbers.write(number, self.writer.source_numbers)
+
+    def learn(self, source_tokens: Sequence[str], spellings: dict[str, dict[str, int]]) -> None:
+        self.writer.spelling.add_new_words(spellings)
+        if not self._stand_ins.known.issuperset(source_tokens):
+            self._stand_ins.known.update(source_tokens)
+            self._scanner.cutter.cut.cache_clear()
 
     def standalone_tokens(self, line: str) -> Sequence[str]:
         source = self.read(line, whole=True)

@@ -20,6 +20,8 @@ def filled_words(translation: Translation, source: Line, source_tokens: Sequence
     for given, written in translation.links or ():
         sources[written].append(sentence.start + given)
     words = [Word(token, unescape(token), sources[position]) for position, token in enumerate(translation.tokens)]
+    for position, spelled in translation.spelled.items():
+        words[position].spelled = spelled
     unused = _find_originals(words, source_tokens, sentence)
     words = [word for word in words if word.token not in CLASS_TOKENS or word.copy_of is not None]
     for position in unused:

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from enum import Enum
 from typing import NamedTuple
 
-from moses_ext.text.escaping import unescape
+from moses_ext.text.codec import Spelled
 
 
 class Kind(Enum):
@@ -48,15 +48,7 @@ class Word:
     """The position of the same word in the source, if it has one."""
     gap: str = ""
     """What stands before it."""
-
-
-def lowercased(line: Line) -> list[str]:
-    """Each word with any space before it. Numbers and literals stay as they are."""
-    pieces = []
-    for position, word in enumerate(words_of(line)):
-        text = word.text if word.kind else unescape(word.token)
-        pieces.append(f" {text}" if position and word.gap else text)
-    return pieces
+    spelled: Spelled | None = None
 
 
 def words_of(line: Line) -> list[Word]:

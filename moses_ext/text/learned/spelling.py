@@ -71,6 +71,11 @@ class Spelling:
                 in_context.update(_spellings_in_context(sources[row], line, links_of(row), positions))
         return Spelling(forms, _deciding(_added(self.contexts, in_context), forms), dict(apostrophes))
 
+    def add_new_words(self, forms: Counts) -> None:
+        """In place. Words that it knows stay as they are."""
+        for token, spellings in forms.items():
+            self.forms.setdefault(token, spellings)
+
     def spell(self, tokens: Sequence[str], position: int, word_before: str, origin: Origin) -> str | None:
         """How `tokens[position]` is spelled inside a sentence, or None if the word was never seen there.
 
@@ -97,7 +102,7 @@ class Spelling:
     @cached_property
     def rare_capitals(self) -> int:
         """Among the words that were seen once: those with a capital, less the others."""
-        once = (next(iter(forms)) for forms in self.forms.values() if sum(forms.values()) == 1)
+        once = (next(iter(forms)) for forms in self.forms.copy().values() if sum(forms.values()) == 1)
         return sum(1 if word[0].isupper() else -1 for word in once)
 
     def with_apostrophe(self, word: str) -> str:

@@ -26,7 +26,7 @@ _SIMILAR_MARKS = {
 
 class StandIns:
     def __init__(self, vocabulary: Sequence[str], language: str) -> None:
-        self.known, self._language = frozenset(vocabulary), language
+        self.known, self._language = set(vocabulary), language
 
     def token_for(self, word: str, token: str) -> str:
         """`token` itself, if the corpus has it or nothing like it."""
@@ -44,5 +44,5 @@ class StandIns:
     @cached_property
     def _by_capitals(self) -> dict[str, str]:
         """The words that capitals blur, as STRASSE does "straße", by what they are when lowercased again."""
-        words = sorted((word for word in self.known if not word.isascii()), reverse=True)
+        words = sorted((word for word in self.known.copy() if not word.isascii()), reverse=True)
         return {lower(upper(word, self._language), self._language): word for word in words}

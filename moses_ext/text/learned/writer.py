@@ -17,6 +17,7 @@ from moses_ext.text.learned.gaps import set_gaps
 from moses_ext.text.learned.lines import Kind, Line, Word, words_of
 from moses_ext.text.learned.literals import in_output_order
 from moses_ext.text.learned.numbers import NumberStyle
+from moses_ext.text.learned.pairing import is_quote
 from moses_ext.text.learned.slots import CLASS_TOKENS
 from moses_ext.text.learned.spacing import Spacing
 from moses_ext.text.learned.spelling import LinksOf, Spelling
@@ -117,6 +118,8 @@ class Writer:
         self.capitals.apply(words, self.spelling, source, sentence)
         set_gaps(words, self.spacing, source, are_paired)
         self._encode(words)
+        if translation.spelled:
+            _spell_as_given(words)
         # A sentence's unlinked first and last words belong inside tags that enclose all of it.
         if words and not words[0].sources:
             words[0].sources = (sentence.start,) if _is_enclosed_whole(source, sentence) else ()
@@ -146,6 +149,19 @@ class Writer:
         set_gaps(around, self.spacing)
         is_wide = any("\u3000" <= character <= "\uffef" for character in around[0].text + around[1].text)
         return around[1].gap if is_wide else " "
+
+
+def _spell_as_given(words: Sequence[Word]) -> None:
+    """Quotes keep their given form only if all do, so that they still pair up."""
+    keeps_quotes = all(word.spelled for word in words if is_quote(word.text))
+    for position, word in enumerate(words):
+        if not word.spelled:
+            continue
+        text, gap = word.spelled
+        if text and not word.kind and (keeps_quotes or not is_quote(word.text)):
+            word.text = text
+        if gap is not None and position and words[position - 1].spelled:
+            word.gap = gap
 
 
 def _fields_of(counts: Any) -> dict[str, Any]:

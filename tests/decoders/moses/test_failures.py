@@ -92,7 +92,7 @@ def test_tune_resumes_after_moses_crashed(models, odd_data, fake_moses, odd):
         tune(model)
     assert moses_ext.Model(model).dev_bleu is None
     resumed = tune(model)
-    # Two decodings without context, two with it, and the crash.
-    assert (folder / "runs").read_text().count("run") == 5
+    # Two decodings without context, two with it, the crash, and one for the confidence.
+    assert (folder / "runs").read_text().count("run") == 6
     assert resumed.weights == tune(twin).weights
     assert resumed.dev_bleu > resumed.iterations[0].dev_bleu

@@ -1,0 +1,1 @@
+"""`fill`: pre-translates a gettext catalogue or an XLIFF file."""

@@ -1,0 +1,53 @@
+"""The training pairs whose source is nearly a sentence, by edit distance."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from rapidfuzz.distance import Levenshtein
+
+from moses_ext.memory.origins import Origin, Standing
+from moses_ext.memory.pairs import AlignedPair, TrainingPairs
+from moses_ext.memory.templates import plain_form
+
+_LEAST_RATE = 0.5
+_SHORTLISTED = 12
+
+
+class Match(NamedTuple):
+    row: int
+    rate: float
+    """1 less the words that differ, over the longer sentence's. Numbers and literals count as equal."""
+    letter_rate: float
+    """The same for the letters of their tokens."""
+    pair: AlignedPair
+    origin: Origin
+
+
+def best_matches(pairs: TrainingPairs, tokens: Sequence[str], most: int) -> list[Match]:
+    """With different sources, the nearest first."""
+    by_source: dict[tuple[str, ...], list[Match]] = defaultdict(list)
+    text = " ".join(tokens)
+    for row, edits in pairs.near(tokens, _LEAST_RATE, _SHORTLISTED):
+        pair = pairs[row]
+        rate = 1 - edits / max(len(tokens), len(pair.source))
+        letter_rate = Levenshtein.normalized_similarity(text, " ".join(pair.source))
+        by_source[tuple(pair.source)].append(Match(row, rate, letter_rate, pair, pairs.origin(row)))
+    matches = map(_prevailing, by_source.values())
+    return sorted(matches, key=lambda match: (match.rate + match.letter_rate, match.row), reverse=True)[:most]
+
+
+def _prevailing(matches: Sequence[Match]) -> Match:
+    """Of those with one source: the latest correction, else one with the commonest translation."""
+    targets = [match.pair.target for match in matches]
+
+    def claim(match: Match) -> tuple[int, int, int]:
+        standing = match.origin.file.standing
+        return standing, 0 if standing is Standing.CORRECTION else targets.count(match.pair.target), match.row
+
+    return max(matches, key=claim)
+
+
+def match_rate(text: str, stored: str) -> float:
+    """As it is shown to people: 1 less the characters that differ, over the longer text's."""
+    return Levenshtein.normalized_similarity(plain_form(text), plain_form(stored))

@@ -1,0 +1,67 @@
+"""The pairs that were added since the last merge, with a small index of their own beside the model's large one."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+
+import numpy as np
+from numpy.typing import NDArray
+
+from moses_ext.alignment.links import Alignment
+from moses_ext.index.building import index_beside
+from moses_ext.index.lookup import CorpusIndex
+from moses_ext.memory.entries import Entry
+from moses_ext.memory.journal import Addition
+from moses_ext.memory.templates import template_key
+from moses_ext.text.numbered import NumberedText
+from sentctx import SentenceSpace
+
+
+@dataclass(frozen=True, eq=False)
+class Recent:
+    """It never changes. The rows of its `pairs` count on from those of the large index."""
+
+    additions: Sequence[Addition] = ()
+    pairs: Sequence[Addition] = ()
+    """Those that are fit to train on."""
+    index: CorpusIndex | None = None
+    spaces: Sequence[SentenceSpace] = ()
+    _entries: dict[int, list[Entry]] = field(default_factory=dict)
+
+    def followed_by(self, more: Sequence[Addition], large: CorpusIndex, spaces: Sequence[SentenceSpace]) -> "Recent":
+        entries = dict(self._entries)
+        for addition in more:
+            for entry in addition.entries:
+                key = template_key(entry.wording.source)
+                entries[key] = [*entries.get(key, ()), entry]
+        new_pairs = [addition for addition in more if addition.source]
+        pairs, index, own_spaces = [*self.pairs, *new_pairs], self.index, self.spaces
+        if new_pairs:
+            source = NumberedText.of(pair.source for pair in pairs)
+            target = NumberedText.of(pair.target for pair in pairs)
+            links = Alignment.of(pair.links for pair in new_pairs)
+            index = index_beside(large, source, target, Alignment.joined([index.alignment, links]) if index else links)
+            sentences = [pair.source for pair in new_pairs]
+            own_spaces = [space.in_memory(sentences) for space in own_spaces or map(SentenceSpace.emptied, spaces)]
+        return Recent([*self.additions, *more], pairs, index, own_spaces, entries)
+
+    def entries_with_key(self, key: int) -> Sequence[Entry]:
+        return self._entries.get(key, ())
+
+    def similarities(
+        self, spaces: Sequence[SentenceSpace], number: int, sentences: Sequence[Sequence[str]]
+    ) -> NDArray[np.float32]:
+        """[sentences, rows]: the cosines with the sentences of one of the model's `spaces`, and then with these."""
+        cosines = spaces[number].similarities(sentences)
+        return np.hstack([cosines, self.spaces[number].similarities(sentences)]) if self.pairs else cosines
+
+    @cached_property
+    def source_words(self) -> frozenset[str]:
+        return frozenset(self.index.source.words if self.index else ())
+
+
+@dataclass(eq=False)
+class Additions:
+    """All who read a model share this. A server replaces `recent` by a longer one, and nobody else does."""
+
+    recent: Recent = field(default_factory=Recent)

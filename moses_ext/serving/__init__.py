@@ -1,0 +1,1 @@
+"""`serve`: a model behind LibreTranslate's API and mosesserver's XML-RPC."""

@@ -1,0 +1,137 @@
+"""What both protocols ask of the server. Requests wait in one bounded queue, and are translated in blocks."""
+
+import asyncio
+from collections import deque
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
+from dataclasses import replace
+from functools import partial
+from hmac import compare_digest
+from typing import NamedTuple, TypeVar
+
+from moses_ext.errors import InputError
+from moses_ext.serving.limits import (
+    MAX_CHARACTERS,
+    MAX_TEXTS,
+    MAX_WAITING_CHARACTERS,
+    MAX_WAITING_REQUESTS,
+    Refusal,
+)
+from moses_ext.serving.live_model import LiveModel
+from moses_ext.translation.passages import translate_passages
+from moses_ext.translation.result import Result
+from moses_ext.translation.translator import translate_block
+from moses_ext.util.parallel import blocks
+
+R = TypeVar("R")
+
+_BLOCK = 16
+_NAME = "the text"
+
+
+class _Job(NamedTuple):
+    texts: Sequence[str]
+    done: asyncio.Future[list[str]]
+
+
+class Service:
+    """Its methods run on the event loop, and the work on `threads` others."""
+
+    def __init__(self, live: LiveModel, threads: int, key: str | None) -> None:
+        self.live, self._key = live, key
+        self._pool, self._idle_threads = ThreadPoolExecutor(threads), threads
+        self._jobs: deque[_Job] = deque()
+        self.waiting_requests = self._waiting_characters = 0
+
+    async def translate(self, texts: Sequence[str]) -> list[str]:
+        """A text may have several lines."""
+        with self._admitted(texts):
+            jobs = [_Job(block, asyncio.get_running_loop().create_future()) for block in blocks(texts, _BLOCK)]
+            self._jobs += jobs
+            self._start_blocks()
+            translated = [await jobs[0].done] if len(jobs) == 1 else await asyncio.gather(*(job.done for job in jobs))
+        return [text for block in translated for text in block]
+
+    async def translate_in_full(self, line: str, entries: int) -> Result:
+        """With its word links, and with runners-up to make `entries` in all."""
+        with self._admitted([line]):
+            return await self._on_a_thread(partial(self._result, line, entries))
+
+    async def correct(self, source: str, target: str, key: object, links: str | None = None) -> None:
+        if not self._key:
+            raise Refusal(403, "This server takes no corrections, since it was started without --api-key.")
+        if not isinstance(key, str) or not compare_digest(key.encode(errors="replace"), self._key.encode()):
+            raise Refusal(403, "Changing the model needs the server's key, and this request does not have it.")
+        if not (source.strip() and target.strip()):
+            raise Refusal(400, "A correction needs text in both languages.")
+        with self._admitted([source, target]):
+            await asyncio.to_thread(self.live.correct, source, target, links)
+
+    @property
+    def takes_corrections(self) -> bool:
+        return bool(self._key)
+
+    @contextmanager
+    def _admitted(self, texts: Sequence[str]) -> Iterator[None]:
+        size = sum(map(len, texts))
+        if len(texts) > MAX_TEXTS or size > MAX_CHARACTERS:
+            raise Refusal(413, f"A request can have {MAX_TEXTS:,} texts and {MAX_CHARACTERS:,} characters. Split it.")
+        try:
+            "".join(texts).encode()
+        except UnicodeEncodeError:
+            raise Refusal(400, "The text holds half of a surrogate pair, which is no character.") from None
+        if self.waiting_requests >= MAX_WAITING_REQUESTS or self._waiting_characters + size > MAX_WAITING_CHARACTERS:
+            raise Refusal(429, "The server's queue is full. Try again in a moment.")
+        self.waiting_requests += 1
+        self._waiting_characters += size
+        try:
+            yield
+        finally:
+            self.waiting_requests -= 1
+            self._waiting_characters -= size
+
+    def _on_a_thread(self, work: Callable[[], R]) -> asyncio.Future[R]:
+        return asyncio.get_running_loop().run_in_executor(self._pool, work)
+
+    def _start_blocks(self) -> None:
+        """While all threads work, jobs gather. A thread that ends takes several, which costs less than each alone."""
+        while self._idle_threads and self._jobs:
+            jobs = [self._jobs.popleft()]
+            while self._jobs and sum(len(job.texts) for job in (*jobs, self._jobs[0])) <= _BLOCK:
+                jobs.append(self._jobs.popleft())
+            self._idle_threads -= 1
+            work = partial(self._translations, [job.texts for job in jobs])
+            self._on_a_thread(work).add_done_callback(partial(self._finish, jobs))
+
+    def _finish(self, jobs: Sequence[_Job], work: asyncio.Future[list[list[str] | InputError]]) -> None:
+        self._idle_threads += 1
+        self._start_blocks()
+        failure = work.exception()
+        for job, outcome in zip(jobs, [failure] * len(jobs) if failure else work.result(), strict=True):
+            if job.done.done():
+                continue
+            if isinstance(outcome, BaseException):
+                job.done.set_exception(outcome)
+            else:
+                job.done.set_result(outcome)
+
+    def _translations(self, groups: Sequence[Sequence[str]]) -> list[list[str] | InputError]:
+        """One request's bad text does not fail the others of its block."""
+        try:
+            texts = iter(translate_passages(*self.live.current(), [text for own in groups for text in own], _NAME))
+        except InputError as error:
+            return [error] if len(groups) == 1 else [self._translations([own])[0] for own in groups]
+        return [[next(texts) for _ in own] for own in groups]
+
+    def _result(self, line: str, entries: int) -> Result:
+        engine, choice = self.live.current()
+        # A scorer and MBR weigh an entry against its list, so theirs stays as long as it was tuned.
+        size = choice.nbest if choice.scorer or choice.mbr else max(entries, 1)
+        choice = replace(choice, nbest=size, text_only=False, keeps_runners_up=entries > 1)
+        (result,) = translate_block(engine, [(1, line)], choice, _NAME)
+        return replace(result, runners_up=result.runners_up[: max(entries - 1, 0)])
+
+    def close(self) -> None:
+        self._pool.shutdown(cancel_futures=True)
+        self.live.close()
