@@ -20,7 +20,7 @@ from measuring import MOSES_EXT, print_heading, print_row, run
 
 import moses_ext
 
-CLIENTS, ROUNDS, KEY = 16, 5, "benchmark"
+CLIENTS, ROUNDS, KEY = 16, 4, "benchmark"
 SECONDS_BETWEEN_CORRECTIONS = 0.5
 
 
@@ -86,9 +86,7 @@ def main() -> None:
         (work / name).write_text("".join(f"{text}\n" for text in texts))
 
     time.sleep(3)  # a model is checked anew until its files are some seconds old
-    *_, start_up = (run(work, *MOSES_EXT, "translate", "model", stdin=work / "one") for _ in range(2))
-    alone = asked / (run(work, *MOSES_EXT, "translate", "model", stdin=work / "lines").seconds - start_up.seconds)
-    print(f"`translate`, without its start-up: {alone:.0f} lines a second")
+    run(work, *MOSES_EXT, "translate", "model", stdin=work / "one")
     print("One `add`:", run(work, *MOSES_EXT, "add", "model", "--src", "one", "--tgt", "its-translation"))
 
     command = [*MOSES_EXT, "serve", str(model.folder), "--port", "0", "--api-key", KEY]
@@ -104,6 +102,11 @@ def main() -> None:
                 "round", "lines a second", "share of translate's", "corrections", "slowest, s", "own memory, MB"
             )
             for number in range(1, ROUNDS + 1):
+                # A machine's speed drifts, so `translate` runs in every round too. Its start-up does not count.
+                whole, start_up = (
+                    run(work, *MOSES_EXT, "translate", "model", stdin=work / n) for n in ("lines", "one")
+                )
+                alone = asked / (whole.seconds - start_up.seconds)
                 started = time.perf_counter()
                 delays = asyncio.run(one_round(port, languages, lines, fixes))
                 speed = asked / (time.perf_counter() - started)

@@ -8,6 +8,7 @@ from contextlib import contextmanager
 from dataclasses import replace
 from functools import partial
 from hmac import compare_digest
+from itertools import islice
 from typing import NamedTuple, TypeVar
 
 from moses_ext.errors import InputError
@@ -27,6 +28,7 @@ from moses_ext.util.parallel import blocks
 R = TypeVar("R")
 
 _BLOCK = 16
+_GATHERING_SECONDS = 0.02
 _NAME = "the text"
 
 
@@ -41,6 +43,8 @@ class Service:
     def __init__(self, live: LiveModel, threads: int, key: str | None) -> None:
         self.live, self._key = live, key
         self._pool, self._idle_threads = ThreadPoolExecutor(threads), threads
+        self._threads = threads
+        self._timer: asyncio.TimerHandle | None = None
         self._jobs: deque[_Job] = deque()
         self.waiting_requests = self._waiting_characters = 0
 
@@ -49,7 +53,7 @@ class Service:
         with self._admitted(texts):
             jobs = [_Job(block, asyncio.get_running_loop().create_future()) for block in blocks(texts, _BLOCK)]
             self._jobs += jobs
-            self._start_blocks()
+            self._start_soon()
             translated = [await jobs[0].done] if len(jobs) == 1 else await asyncio.gather(*(job.done for job in jobs))
         return [text for block in translated for text in block]
 
@@ -94,8 +98,18 @@ class Service:
     def _on_a_thread(self, work: Callable[[], R]) -> asyncio.Future[R]:
         return asyncio.get_running_loop().run_in_executor(self._pool, work)
 
+    def _start_soon(self) -> None:
+        """A block costs less than its texts one by one. Under load, clients who were just answered are waited for."""
+        is_under_load = self._idle_threads < self._threads
+        if not is_under_load or sum(len(job.texts) for job in islice(self._jobs, _BLOCK)) >= _BLOCK // 2:
+            self._start_blocks()
+        elif not self._timer:
+            self._timer = asyncio.get_running_loop().call_later(_GATHERING_SECONDS, self._start_blocks)
+
     def _start_blocks(self) -> None:
-        """While all threads work, jobs gather. A thread that ends takes several, which costs less than each alone."""
+        if self._timer:
+            self._timer.cancel()
+            self._timer = None
         while self._idle_threads and self._jobs:
             jobs = [self._jobs.popleft()]
             while self._jobs and sum(len(job.texts) for job in (*jobs, self._jobs[0])) <= _BLOCK:
@@ -106,7 +120,7 @@ class Service:
 
     def _finish(self, jobs: Sequence[_Job], work: asyncio.Future[list[list[str] | InputError]]) -> None:
         self._idle_threads += 1
-        self._start_blocks()
+        self._start_soon()
         failure = work.exception()
         for job, outcome in zip(jobs, [failure] * len(jobs) if failure else work.result(), strict=True):
             if job.done.done():
