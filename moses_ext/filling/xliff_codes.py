@@ -9,8 +9,8 @@ from typing import Any
 
 from moses_ext.filling.messages import Syntax
 from moses_ext.text.corpora.xml_files import local_name
+from moses_ext.text.markup import fit_for_xml
 
-_NOT_IN_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
 # These stand for a word, and may move as one. Every other lone code is half of a pair, and keeps its order.
 _PLACEHOLDERS = ("ph", "x", "cp", "mrk")
 
@@ -61,7 +61,7 @@ class CodedText:
 
     def write(self, translation: str, target: Any) -> None:
         """Give the empty element `target` the text and copies of the codes."""
-        parts = re.split(f"({self.syntax.codes.pattern})", _NOT_IN_XML.sub("", translation))
+        parts = re.split(f"({self.syntax.codes.pattern})", fit_for_xml(translation))
         target.text, parent = parts[0], target
         for literal, text in zip(parts[1::2], parts[2::2], strict=True):
             original = self._elements[literal]

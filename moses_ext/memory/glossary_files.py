@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 from moses_ext.errors import InputError
 from moses_ext.text.corpora.pairs import on_one_line
 from moses_ext.text.corpora.tables import glossary_pairs
-from moses_ext.text.corpora.xml_files import local_name, read_xml
+from moses_ext.text.corpora.xml_files import language_of, local_name, read_xml
 from moses_ext.text.languages import has_subtags, matching_codes, same_language
 from moses_ext.text.reading import format_suffix
 from moses_ext.util.checksums import fingerprint
@@ -15,7 +15,6 @@ from moses_ext.util.progress import log
 
 MAX_TERMS = 500_000
 MAX_TERM_CHARS = 500
-_XML_LANG = "{http://www.w3.org/XML/1998/namespace}lang"
 _UNWANTED = ("deprecated", "superseded", "notrecommended", "not recommended", "obsolete", "forbidden")
 
 
@@ -61,7 +60,7 @@ def _termbase_rows(path: Path, src_lang: str, tgt_lang: str) -> Iterator[tuple[i
     root = read_xml(path)
     if local_name(root) not in ("martif", "tbx"):
         raise InputError(f"{path} is no TBX file: it starts with <{local_name(root)}>, not <martif> or <tbx>.")
-    offered = sorted(set(map(_language, root.iter("{*}langSet", "{*}langSec"))))
+    offered = sorted(set(map(language_of, root.iter("{*}langSet", "{*}langSec"))))
     source_codes, target_codes = (_codes_for(language, offered) for language in (src_lang, tgt_lang))
     if offered and not (source_codes and target_codes):
         raise InputError(f"{path} has terms in {', '.join(offered)}, not in {src_lang} and {tgt_lang}.")
@@ -83,12 +82,8 @@ def _codes_for(language: str, offered: Sequence[str]) -> list[str]:
     return [code for code in own if code in matching_codes(language, offered) or not has_subtags(code)]
 
 
-def _language(section: Any) -> str:
-    return str(section.get(_XML_LANG) or section.get("lang") or "").strip().lower().replace("_", "-")
-
-
 def _terms(concept: Any, codes: Sequence[str]) -> list[Any]:
-    sections = [section for section in concept.iter("{*}langSet", "{*}langSec") if _language(section) in codes]
+    sections = [section for section in concept.iter("{*}langSet", "{*}langSec") if language_of(section) in codes]
     return [term for section in sections for term in section.iter("{*}term") if _text(term)]
 
 

@@ -7,7 +7,7 @@ from numpy.typing import NDArray
 
 from moses_ext.index.lookup import CorpusIndex
 from moses_ext.memory.pairs import AlignedPair
-from moses_ext.text.escaping import unescape
+from moses_ext.text.escaping import is_mark
 
 # A link goes if each of its words has one that is so many times as strong.
 _OUTWEIGHED = 4
@@ -17,7 +17,7 @@ _SURE = 0.15
 def with_cleaned_links(pair: AlignedPair, index: CorpusIndex) -> AlignedPair:
     source, target, links = pair
     strengths = index.link_strengths(source, target)
-    kept = {(given, written) for given, written in links if _is_mark(source[given]) == _is_mark(target[written])}
+    kept = {(given, written) for given, written in links if is_mark(source[given]) == is_mark(target[written])}
     kept |= _sure_links(pair, strengths)
     of_source, of_target = np.zeros(len(source)), np.zeros(len(target))
     for given, written in kept:
@@ -41,7 +41,3 @@ def _sure_links(pair: AlignedPair, strengths: NDArray[np.float32]) -> set[tuple[
         if best_sources[written] == given and strengths[given, written] >= _SURE
         if sources[pair.source[given]] == targets[pair.target[written]] == 1
     }
-
-
-def _is_mark(token: str) -> bool:
-    return not any(map(str.isalnum, unescape(token)))

@@ -1,6 +1,6 @@
 """What the server takes at most, and how it says no. docs/serving.md lists these."""
 
-from moses_ext.errors import MosesExtError
+from moses_ext.errors import InputError, MosesExtError
 
 MAX_BODY_BYTES = 1_000_000
 MAX_TEXTS = 1_000
@@ -18,3 +18,9 @@ class Refusal(MosesExtError):
         super().__init__(message)
         self.status = status
         """HTTP's."""
+
+
+def status_of(error: Exception) -> int:
+    if isinstance(error, Refusal):
+        return error.status
+    return 400 if isinstance(error, InputError) else 500

@@ -14,7 +14,7 @@ from starlette.routing import Route
 from moses_ext.decoders.base import DecoderOptions
 from moses_ext.errors import InputError, MosesExtError
 from moses_ext.serving.libretranslate import LibreTranslate
-from moses_ext.serving.limits import MAX_CONNECTIONS, Refusal
+from moses_ext.serving.limits import MAX_CONNECTIONS, status_of
 from moses_ext.serving.live_model import LiveModel
 from moses_ext.serving.service import Service
 from moses_ext.serving.xml_rpc import MosesServer
@@ -84,9 +84,7 @@ def application(service: Service) -> Starlette:
 async def _error(_: Request, error: Exception) -> JSONResponse:
     if isinstance(error, HTTPException):
         return JSONResponse({"error": error.detail}, error.status_code, error.headers)
-    status = 400 if isinstance(error, InputError | ClientDisconnect) else 500
-    if isinstance(error, Refusal):
-        status = error.status
+    status = 400 if isinstance(error, ClientDisconnect) else status_of(error)
     if status == 500:
         log.warning("A request failed: %s", error)
     return JSONResponse({"error": str(error)}, status, {"Retry-After": "1"} if status == 429 else None)

@@ -1,6 +1,5 @@
 """mosesserver's XML-RPC methods, `translate` and `updater`."""
 
-import re
 import xmlrpc.client
 from base64 import b64decode
 from contextlib import suppress
@@ -10,14 +9,14 @@ from xml.parsers import expat
 from starlette.requests import Request
 from starlette.responses import Response
 
-from moses_ext.errors import InputError, MosesExtError
+from moses_ext.errors import MosesExtError
 from moses_ext.serving.bodies import body_of, too_deep
-from moses_ext.serving.limits import MAX_ALTERNATIVES, MAX_NESTING, Refusal
+from moses_ext.serving.limits import MAX_ALTERNATIVES, MAX_NESTING, Refusal, status_of
 from moses_ext.serving.service import Service
+from moses_ext.text.markup import fit_for_xml
 from moses_ext.translation.reports import links_between_words
 from moses_ext.translation.result import Result
 
-_NOT_IN_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")
 _METHODS = ("translate", "updater", "system.listMethods")
 
 
@@ -31,11 +30,9 @@ class MosesServer:
         answer: Any
         try:
             answer = (await self._answer(*_parsed(body), request),)
-        except Refusal as error:
-            answer = xmlrpc.client.Fault(error.status, str(error))
         except MosesExtError as error:
-            answer = xmlrpc.client.Fault(400 if isinstance(error, InputError) else 500, str(error))
-        return Response(_NOT_IN_XML.sub("", xmlrpc.client.dumps(answer, methodresponse=True)), media_type="text/xml")
+            answer = xmlrpc.client.Fault(status_of(error), str(error))
+        return Response(fit_for_xml(xmlrpc.client.dumps(answer, methodresponse=True)), media_type="text/xml")
 
     async def _answer(self, arguments: tuple[Any, ...], method: str | None, request: Request) -> Any:
         if method not in _METHODS:

@@ -31,6 +31,11 @@ def unescape(text: str) -> str:
     return _ENTITY.sub(lambda match: _CHARACTERS[match[0]], text)
 
 
+def is_mark(token: str) -> bool:
+    """Whether the token has no letter or digit, once it is unescaped."""
+    return not any(map(str.isalnum, unescape(token)))
+
+
 def guard(text: str) -> str:
     """Escape only what would break Moses, in text that may or may not be escaped already.
 

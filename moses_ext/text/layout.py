@@ -4,6 +4,7 @@ import re
 from bisect import bisect_left
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from itertools import accumulate, pairwise
 
 from moses_ext.text.learned.breaks import is_unspaced
@@ -41,7 +42,7 @@ class Layout:
             else:
                 self._pieces.append(_Piece([line], [], after))
 
-    @property
+    @cached_property
     def pieces(self) -> list[str]:
         return [_unwrapped(piece.lines) for piece in self._pieces]
 

@@ -1,4 +1,4 @@
-"""Reading XML and HTML that come from users."""
+"""Reading XML and HTML that come from users, and making their text fit for XML."""
 
 import html
 import re
@@ -10,6 +10,7 @@ from typing import Any
 from moses_ext.errors import InputError
 
 _ENTITY = re.compile(r"&(?:#\d{1,7};|#[xX][0-9a-fA-F]{1,6};|(?P<name>[A-Za-z0-9]{2,32};))")
+_NOT_IN_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
 
 
 def parse_xml(blocks: Iterable[bytes], name: object, keep_all: bool = False) -> Any:
@@ -40,6 +41,11 @@ def parse_xml(blocks: Iterable[bytes], name: object, keep_all: bool = False) -> 
         line = max(1, error.lineno) + skipped_lines
         cause = error.msg.rpartition(", line ")[0] or error.msg
         raise InputError(f"{name}, line {line}: not well-formed XML: {' '.join(cause.split())}") from None
+
+
+def fit_for_xml(text: str) -> str:
+    """Without the characters that no XML file may hold, even escaped."""
+    return _NOT_IN_XML.sub("", text)
 
 
 def one_line(text: str) -> str:

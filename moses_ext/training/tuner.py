@@ -4,7 +4,7 @@ import shutil
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import asdict, replace
 from functools import partial
-from itertools import chain
+from itertools import chain, islice
 from pathlib import Path
 from typing import Any
 
@@ -136,8 +136,8 @@ def tune_draft(
 def _can_learn_to_weigh_matches(model: Model, dev: DevSet) -> bool:
     if not has_matches_to_weigh(model):
         return False
-    matched = sum(bool(best_matches(model.pairs, tokens_of(sentence), 1)) for sentence in dev.sentences)
-    return matched >= _FEWEST_MATCHES
+    matched = (sentence for sentence in dev.sentences if best_matches(model.pairs, tokens_of(sentence), 1))
+    return len(list(islice(matched, _FEWEST_MATCHES))) == _FEWEST_MATCHES
 
 
 def _run_loop(

@@ -135,7 +135,8 @@ def _select(
     if searched is not tables:
         lists = [replace(candidates, table=table) for candidates, table in zip(lists, tables, strict=True)]
     lists = engine.extend(lists, choice.features)
-    selections = [choice.select(candidates, _guard_of(engine.model)) for candidates in lists]
+    guard = _guard_of(engine.model)
+    selections = [choice.select(candidates, guard) for candidates in lists]
     if MEMORY_NAMES[0] in choice.features or not engine.options.memory or engine.model.memory.is_empty:
         return selections
     return [

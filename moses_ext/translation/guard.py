@@ -11,7 +11,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from moses_ext.index.lookup import CorpusIndex
-from moses_ext.text.escaping import unescape
+from moses_ext.text.escaping import is_mark
 from moses_ext.translation.sources import CandidateList
 
 _ALWAYS_TOO_FEW, _ALWAYS_ENOUGH = 1, 4
@@ -53,5 +53,4 @@ class Guard:
 
 
 def _word_count(tokens: Sequence[str]) -> int:
-    """Marks do not count, escaped or not."""
-    return sum(any(map(str.isalnum, unescape(token))) for token in tokens)
+    return sum(not is_mark(token) for token in tokens)

@@ -8,23 +8,21 @@ from typing import Any
 from moses_ext.errors import InputError
 from moses_ext.text.corpora.inline import Segment, with_literals
 from moses_ext.text.corpora.pairs import OtherLanguages, Pair, warn_of_other_region
-from moses_ext.text.corpora.xml_files import check_root, local_name, read_xml
+from moses_ext.text.corpora.xml_files import check_root, language_of, local_name, read_xml
 from moses_ext.text.languages import has_subtags, matching_codes, same_language
 from moses_ext.util.progress import log
-
-_XML_LANG = "{http://www.w3.org/XML/1998/namespace}lang"
 
 
 def tmx_pairs(path: Path, src_lang: str, tgt_lang: str) -> Iterator[Pair]:
     """Each unit that has both languages."""
     root = read_xml(path)
     check_root(root, "tmx", path)
-    offered = sorted({_variant_language(variant) for variant in root.iter("{*}tuv")})
+    offered = sorted({language_of(variant) for variant in root.iter("{*}tuv")})
     languages = src_lang, tgt_lang
     accepted = [_accepted_codes(language, offered, path) for language in languages]
     left_out: Counter[str] = Counter()
     for number, unit in enumerate(root.iter("{*}tu"), 1):
-        segments = {_variant_language(variant): variant.find("{*}seg") for variant in unit.iter("{*}tuv")}
+        segments = {language_of(variant): variant.find("{*}seg") for variant in unit.iter("{*}tuv")}
         present = [code for code, segment in segments.items() if segment is not None]
         pair, other_regions = [], []
         for language, codes in zip(languages, accepted, strict=True):
@@ -61,11 +59,6 @@ def _accepted_codes(language: str, offered: list[str], path: Path) -> list[str]:
     if len(codes) > 1:
         log.info("%s: %s are all read as %s.", path, ", ".join(codes), language)
     return codes
-
-
-def _variant_language(variant: Any) -> str:
-    code = str(variant.get(_XML_LANG) or variant.get("lang") or "")
-    return code.strip().lower().replace("_", "-")
 
 
 def _segment(element: Any) -> Segment:

@@ -11,6 +11,7 @@ from moses_ext.text.limits import MAX_MEMORY_FILE_BYTES
 from moses_ext.text.markup import parse_xml
 from moses_ext.text.reading import open_whole, utf16_as_utf8
 
+_XML_LANG = "{http://www.w3.org/XML/1998/namespace}lang"
 _REFERENCE = re.compile(rb"&#(?:x([0-9A-Fa-f]{1,8})|([0-9]{1,8}));")
 _CUT_REFERENCE = re.compile(rb"&#?\w{0,9}\Z")
 _LONGEST_REFERENCE = 12
@@ -31,6 +32,11 @@ def read_xml(path: Path, keep_all: bool = False) -> Any:
 
 def local_name(element: Any) -> str:
     return str(element.tag).rpartition("}")[2]
+
+
+def language_of(element: Any) -> str:
+    code = str(element.get(_XML_LANG) or element.get("lang") or "")
+    return code.strip().lower().replace("_", "-")
 
 
 def check_root(root: Any, name: str, path: Path) -> None:
