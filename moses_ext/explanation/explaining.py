@@ -82,7 +82,7 @@ def explain(
     source = read_line(opened, engine.xml_input, sentence.strip(), "the sentence", 1, whole=True)
     if not 1 <= len(source.tokens) <= MAX_SENTENCE_TOKENS:
         raise InputError(f"The sentence has {len(source.tokens)} words. Give one of 1 to {MAX_SENTENCE_TOKENS}.")
-    choice = _listing_at_least(make_choice(engine), top)
+    choice = make_choice(engine).listing_at_least(top)
 
     with one_blas_thread(engine.blas_libraries):
         evidence = Evidence(opened, source.tokens, top, examples)
@@ -124,13 +124,6 @@ def explain(
         },
         notes=notes,
     )
-
-
-def _listing_at_least(choice: Choice, entries: int) -> Choice:
-    """A scorer and MBR weigh an entry against its list, so theirs stays as long as in `translate`."""
-    if choice.scorer or choice.mbr:
-        return choice
-    return replace(choice, nbest=max(choice.nbest, entries))
 
 
 def _table_without_context(model: Model, table: SentenceTable, evidence: Evidence) -> SentenceTable:

@@ -8,10 +8,9 @@ from pathlib import Path
 import numpy as np
 from numpy.lib.format import write_array_header_1_0
 from numpy.typing import NDArray
-from rapidfuzz.distance import LCSseq
 
 from moses_ext.errors import InputError
-from moses_ext.memory.matches import match_rate
+from moses_ext.memory.matches import match_rate, shared_places
 from moses_ext.model.opening import Model
 from moses_ext.text.corpora.pairs import on_one_line
 from moses_ext.translation.words import written_pair
@@ -123,8 +122,7 @@ def _words(model: Model, row: int) -> tuple[Sequence[str], Sequence[str]]:
 
 def _ranges(text: str, words: Sequence[str], marked: Collection[int]) -> tuple[tuple[int, int], ...]:
     """Tags, entities and accelerators make the text differ from its words, so the two are aligned by their letters."""
-    shared = LCSseq.editops("".join(words), text).as_matching_blocks()
-    places = {block.a + offset: block.b + offset for block in shared for offset in range(block.size)}
+    places = shared_places("".join(words), text)
     ranges: list[tuple[int, int]] = []
     for position, end in enumerate(accumulate(map(len, words))):
         letters = [places[at] for at in range(end - len(words[position].lstrip(" ")), end) if at in places]

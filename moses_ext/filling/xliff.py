@@ -10,7 +10,7 @@ from lxml import etree
 from moses_ext.errors import InputError
 from moses_ext.filling.messages import Message, MessageTranslator
 from moses_ext.filling.xliff_codes import CodedText
-from moses_ext.text.corpora.xliff import MACHINE_MADE, as_in_memory, is_translatable
+from moses_ext.text.corpora.xliff import MACHINE_MADE, as_in_memory, is_translatable, marked_sentences
 from moses_ext.text.corpora.xml_files import check_root, local_name, read_xml
 from moses_ext.text.languages import language_tag, same_language
 
@@ -69,10 +69,10 @@ class XliffFile:
             if holder.get("approved") == "yes":
                 holder.set("approved", "no")
         if is_sentence:
-            if not _sentences(target):
+            if not marked_sentences(target):
                 frame = deepcopy(holder.find("{*}seg-source"))
                 target.text, target[:] = frame.text, list(frame)
-            target = _sentences(target)[gap.source.get("mid")]
+            target = marked_sentences(target)[gap.source.get("mid")]
         target.text = None
         del target[:]
         return target
@@ -89,17 +89,13 @@ def _gaps(unit: Any) -> Iterator[_Gap]:
         if source is None or _is_empty(source):
             continue
         is_lacking = target is None or _is_empty(target) or _is_placeholder(target, source, holder)
-        sentences = _sentences(segmented) if segmented is not None else {}
-        translated = _sentences(target) if target is not None else {}
+        sentences = marked_sentences(segmented) if segmented is not None else {}
+        translated = marked_sentences(target) if target is not None else {}
         if sentences and translated:
             lacking = [mid for mid in sentences if mid in translated and (is_lacking or _is_empty(translated[mid]))]
             yield from (_Gap(unit, sentences[mid], holder) for mid in lacking)
         elif is_lacking:
             yield from (_Gap(unit, own, holder) for own in sentences.values() or [source])
-
-
-def _sentences(element: Any) -> dict[str, Any]:
-    return {mark.get("mid"): mark for mark in element.iterfind(".//{*}mrk[@mtype='seg']")}
 
 
 def _is_empty(element: Any) -> bool:

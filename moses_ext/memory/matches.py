@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from rapidfuzz.distance import Levenshtein
+from rapidfuzz.distance import LCSseq, Levenshtein
 
 from moses_ext.memory.origins import Origin, Standing
 from moses_ext.memory.pairs import AlignedPair, TrainingPairs
@@ -46,6 +46,12 @@ def _prevailing(matches: Sequence[Match]) -> Match:
         return standing, 0 if standing is Standing.CORRECTION else targets.count(match.pair.target), match.row
 
     return max(matches, key=claim)
+
+
+def shared_places(one: Sequence[str], other: Sequence[str]) -> dict[int, int]:
+    """Where the words or letters of a longest common subsequence stand in `one`, and where in `other`."""
+    blocks = LCSseq.editops(one, other).as_matching_blocks()
+    return {block.a + offset: block.b + offset for block in blocks for offset in range(block.size)}
 
 
 def match_rate(text: str, stored: str) -> float:

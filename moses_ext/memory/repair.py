@@ -8,8 +8,9 @@ from collections.abc import Collection, Iterable, Iterator, Sequence
 from itertools import accumulate
 from typing import NamedTuple
 
-from rapidfuzz.distance import LCSseq, Postfix
+from rapidfuzz.distance import Postfix
 
+from moses_ext.memory.matches import shared_places
 from moses_ext.memory.pairs import AlignedPair
 
 _LONGEST_ENDING = 2
@@ -60,12 +61,8 @@ class Repairer:
     def __init__(self, tokens: Sequence[str], match: AlignedPair, distrusted: Collection[int] = ()) -> None:
         """The match's translation of the positions `distrusted` is replaced too."""
         self._length, self._stored = len(tokens), _Side(match)
-        self._twins = {
-            block.a + offset: block.b + offset
-            for block in LCSseq.editops(tokens, match.source).as_matching_blocks()
-            for offset in range(block.size)
-            if block.a + offset not in distrusted
-        }
+        twins = shared_places(tokens, match.source)
+        self._twins = {new: stored for new, stored in twins.items() if new not in distrusted}
 
     def repairs(self, donor: AlignedPair) -> Iterator[list[Piece]]:
         """A word that replaces none follows its left neighbour in one, and precedes its right one in another."""

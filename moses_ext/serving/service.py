@@ -140,9 +140,7 @@ class Service:
 
     def _result(self, line: str, entries: int) -> Result:
         engine, choice = self.live.current()
-        # A scorer and MBR weigh an entry against its list, so theirs stays as long as it was tuned.
-        size = choice.nbest if choice.scorer or choice.mbr else max(entries, 1)
-        choice = replace(choice, nbest=size, text_only=False, keeps_runners_up=entries > 1)
+        choice = replace(choice.listing_at_least(entries), text_only=False, keeps_runners_up=entries > 1)
         (result,) = translate_block(engine, [(1, line)], choice, _NAME)
         return replace(result, runners_up=result.runners_up[: max(entries - 1, 0)])
 

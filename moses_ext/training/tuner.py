@@ -94,6 +94,8 @@ def tune_draft(
     options = replace(options, flags=(*recipe.flags, *options.flags))
     dev = files.read(model, XmlInput.of(model.system(options.flags, tuned=False).ini))
     settings = settings or recipe.tuning
+    # As `translate` opens it: the flags are stored by then, and the memory counts even if no scorer weighs it.
+    open_engine = partial(Engine, options=replace(options, flags=()), features=features, sources=sources)
     options = replace(options, memory=options.memory and _can_learn_to_weigh_matches(model, dev))
     folds = Folds(draft, settings, options) if settings.corpus_lists else None
     dev = adapt_to_references(draft, dev, options.threads)
@@ -123,7 +125,6 @@ def tune_draft(
         tuned = replace(tuned, fewest_words=fewest_words_judged(map(tokens_of, dev.sentences)))
     draft.update(tuned=tuned)
 
-    open_engine = partial(Engine, options=replace(options, flags=()), features=features, sources=sources)
     tuned_engine = open_engine(Model.at(draft.folder, draft.manifest))
     if model.has("writing") and len(rows := lines_of_several_sentences(engine, dev)) >= FEWEST_LINES:
         tuned = replace(tuned, whole_lines=are_better_whole(tuned_engine, dev, rows))

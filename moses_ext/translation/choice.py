@@ -55,6 +55,10 @@ class Choice:
     def columns(self) -> list[str]:
         return [*self.search.weights, *self.features]
 
+    def listing_at_least(self, entries: int) -> "Choice":
+        """A scorer and MBR weigh an entry against its list, so theirs stays as long as it was tuned."""
+        return self if self.scorer or self.mbr else replace(self, nbest=max(self.nbest, entries))
+
     def select(self, candidates: CandidateList, guard: Guard | None = None) -> Selection:
         nbest = candidates.nbest
         if self.scorer:

@@ -1,19 +1,22 @@
 """Where the scorer may not overrule the decoder, and the confidence in what it chooses."""
 
 from types import SimpleNamespace
+from unittest.mock import patch
 
 import numpy as np
 import pytest
 from toy import index_of
 
+import moses_ext
 from moses_ext import DecoderOptions
 from moses_ext.tables.sentence import SentenceTable
 from moses_ext.translation.choice import Choice
 from moses_ext.translation.confidence import BIAS, fit_confidence
 from moses_ext.translation.engine import Engine
 from moses_ext.translation.guard import Guard, fewest_words_judged
+from moses_ext.translation.source_names import MEMORY_NAMES
 from moses_ext.translation.sources import CandidateList
-from tuning import NbestList, Search
+from tuning import NbestList, Search, TuningSettings
 
 
 class Contrary:
@@ -64,6 +67,16 @@ def test_a_label_does_not_lose_a_words_usual_translation(tmp_path):
 def test_tuning_sets_the_guard_and_the_confidence(tuned_software):
     tuned = tuned_software.manifest.tuned
     assert tuned.fewest_words == 2 and {BIAS, "unknown", "match rate"} <= set(tuned.confidence)
+
+
+def test_the_confidence_is_fitted_with_the_memory_even_if_dev_has_too_few_matches_to_weigh_it(own_software, tmp_path):
+    pairs = [(f"Keep 1.5 GB for {days} days", f"{days} Tage lang 1,5 GB aufheben") for days in range(31, 51)]
+    for side, name in enumerate(("dev.en", "dev.de")):
+        (tmp_path / name).write_text("".join(f"{pair[side]}\n" for pair in pairs), encoding="utf-8")
+    with patch("moses_ext.training.tuner.confidence_weights", return_value={}) as fit:
+        moses_ext.tune(own_software.folder, tmp_path / "dev.en", tmp_path / "dev.de", TuningSettings(iterations=1))
+    engine, _ = fit.call_args.args
+    assert engine.options.memory and MEMORY_NAMES[0] not in engine.model.manifest.tuned.features
 
 
 def test_the_confidence_follows_what_predicts_quality():

@@ -10,6 +10,7 @@ from moses_ext.text.corpora.pairs import Pair, Wording
 from moses_ext.text.corpora.translations import Translations
 from moses_ext.text.corpora.xml_files import check_root, local_name, read_xml
 
+_SENTENCE_MARKS = ".//{*}mrk[@mtype='seg']"
 _UNFINISHED = frozenset(["new", "needs-translation", "needs-l10n", "needs-adaptation", "initial"])
 MACHINE_MADE = "mt-suggestion"
 _CODE_POINT = re.compile(r"[0-9A-Fa-f]{1,5}")
@@ -57,13 +58,17 @@ def is_translatable(unit: Any) -> bool:
     return next(filter(None, stated), "yes") == "yes" and unit.get("restype") != "x-gettext-domain-header"
 
 
+def marked_sentences(element: Any) -> dict[str, Any]:
+    """Those of a source or target of version 1.2, by their ids."""
+    return {mark.get("mid"): mark for mark in element.iterfind(_SENTENCE_MARKS)}
+
+
 def _version_1_segments(unit: Any) -> list[tuple[Any, Any]]:
     target = unit.find("{*}target")
     if target is None or target.get("state") in _UNFINISHED or _is_unreviewed_machine_output(target):
         return []
-    marked = ".//{*}mrk[@mtype='seg']"
-    translated = {mark.get("mid"): mark for mark in target.iterfind(marked)}
-    sentences = unit.findall(f"{{*}}seg-source/{marked}")
+    translated = marked_sentences(target)
+    sentences = unit.findall(f"{{*}}seg-source/{_SENTENCE_MARKS}")
     if sentences and translated:
         return [(mark, translated.get(mark.get("mid"))) for mark in sentences]
     return [(unit.find("{*}source"), target)]
