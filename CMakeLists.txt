@@ -6,9 +6,11 @@ set(CMAKE_CXX_STANDARD_REQUIRED ON)
 
 find_package(Python 3.11 REQUIRED COMPONENTS Interpreter Development.Module)
 find_package(nanobind CONFIG REQUIRED)
+find_package(Threads REQUIRED)
 
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS moses_ext/native/*.cpp)
 nanobind_add_module(_core NOMINSIZE ${sources})
+target_link_libraries(_core PRIVATE Threads::Threads)
 target_include_directories(_core PRIVATE moses_ext/native)
 # Nothing here reads floating-point exception flags, and without them the network's sigmoid is vectorised.
 target_compile_options(_core PRIVATE -Wall -Wextra -fno-trapping-math -fno-math-errno)

@@ -8,6 +8,7 @@ from dataclasses import replace
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
+from against_binarised import compare_on_binarised_tables
 from corpus_folder import CorpusFolder
 from measuring import MOSES_EXT, Cost, head, mean_total, print_comparison, print_heading, print_row, run
 from sacrebleu import BLEU
@@ -120,19 +121,24 @@ def main() -> None:
     parser.add_argument("--mert-iterations", type=int, default=25, help="a lower cap understates Moses's time")
     parser.add_argument("--lines", type=int, default=60, help="test lines for one Moses run per sentence")
     parser.add_argument("--keep", type=Path, help="a new folder in which to leave the models and outputs")
+    parser.add_argument("--only-binarised", action="store_true", help="as for raw text: only `translate` is timed")
     options = parser.parse_args()
     corpus = CorpusFolder.of(options)
     if options.keep:
-        options.keep.mkdir(parents=True)
+        options.keep.mkdir(parents=True, exist_ok=options.only_binarised)
     with nullcontext(options.keep) if options.keep else TemporaryDirectory() as work:
-        bench = Bench(corpus, Path(work).resolve(), thread_count(options.threads), os.environ.get("MOSES_BIN"))
-        print_heading("work", "moses-ext", "Moses", "ratio", "note")
-        bench.training()
-        bench.tuning(options.mert_iterations)
-        bench.decoding()
-        bench.translating()
-        bench.starting()
-        bench.driving_moses(options.lines)
+        folder, threads, programs = Path(work).resolve(), thread_count(options.threads), os.environ.get("MOSES_BIN")
+        if corpus.is_aligned and not options.only_binarised:
+            bench = Bench(corpus, folder, threads, programs)
+            print_heading("work", "moses-ext", "Moses", "ratio", "note")
+            bench.training()
+            bench.tuning(options.mert_iterations)
+            bench.decoding()
+            bench.translating()
+            bench.starting()
+            bench.driving_moses(options.lines)
+            print()
+        compare_on_binarised_tables(corpus, Path(programs or "").resolve(), folder, threads)
 
 
 if __name__ == "__main__":

@@ -1,4 +1,4 @@
-"""A folder with tokenised train.L1, train.L2 and train.align, and a development and a test set."""
+"""A folder with train.L1 and train.L2, a development and a test set. With train.align, the text is tokenised."""
 
 import argparse
 from dataclasses import dataclass
@@ -25,8 +25,8 @@ class CorpusFolder:
         folder = options.corpus.resolve()
         pairs = [name.split("-") for name in ([options.languages] if options.languages else folder.parts)]
         found = [pair for pair in pairs if len(pair) == 2 and all((folder / f"train.{s}").is_file() for s in pair)]
-        if not found or not (folder / "train.align").is_file():
-            raise SystemExit(f"{folder} needs train.L1, train.L2 and train.align. Name L1-L2 with --languages.")
+        if not found:
+            raise SystemExit(f"{folder} needs train.L1 and train.L2. Name L1-L2 with --languages.")
         stems = sorted(path.stem for path in folder.glob(f"*.{found[-1][0]}"))
         dev = options.dev or next((stem for stem in stems if "dev" in stem or "val" in stem), None)
         test = options.test or next((stem for stem in stems if "test" in stem), None)
@@ -40,14 +40,12 @@ class CorpusFolder:
     def target(self, stem: str) -> Path:
         return self.folder / f"{stem}.{self.tgt_lang}"
 
+    @property
+    def is_aligned(self) -> bool:
+        return (self.folder / "train.align").is_file()
+
     def training_flags(self) -> list[object]:
         """For `moses-ext train`."""
-        files = [
-            "--src",
-            self.source("train"),
-            "--tgt",
-            self.target("train"),
-            "--alignment",
-            self.folder / "train.align",
-        ]
-        return [*files, "--src-lang", self.src_lang, "--tgt-lang", self.tgt_lang, "--tokenized"]
+        files = "--src", self.source("train"), "--tgt", self.target("train")
+        links = ("--alignment", self.folder / "train.align", "--tokenized") if self.is_aligned else ()
+        return [*files, "--src-lang", self.src_lang, "--tgt-lang", self.tgt_lang, *links]

@@ -45,11 +45,11 @@ def round_trip(code: str, training: Sequence[str], test: Sequence[str]) -> Outco
     test = [line.strip() for line in test if line.strip()]  # the edges come from a source
     rules = ReadingRules.learn(training, training, (language, language))
     pairs = rules.scanners.scan_all(training, training, threads=1)
-    writer = Writer.untaught(tag, tag, rules.target.clitics).updated(pairs, training, links_of=lambda row: ())
+    writer = Writer.untaught(tag, tag, rules.target.clitics).updated(pairs, training.__getitem__)
     lines = [rules.scanners.target.scan(clean(line)) for line in test]
     written = [write_back(line, writer) for line in lines]
     returns = [lower(text, language) == lower(back, language) for text, back in zip(test, written, strict=True)]
-    agrees = list(agreement([*training, *test], [*(pair.target for pair in pairs), *lines], language))[-len(test) :]
+    agrees = list(agreement([*training, *test], [*pairs.target, *lines], language))[-len(test) :]
     outcomes = list(zip(test, written, returns, agrees, strict=True))
     misses = [(text, back) for text, back, returned, agreed in outcomes if agreed and not returned]
     return Outcome(len(test), mean(returns), 1 - sum(not (r or a) for *_, r, a in outcomes) / len(test), misses)

@@ -5,7 +5,7 @@ A sentence is a sequence of tokens. Nothing here knows of Moses beyond its escap
 
 from sentctx.errors import ContextError
 from sentctx.features import Origins, largest_cosine, weighted_log_probability
-from sentctx.neighbours import nearest
+from sentctx.neighbours import Similarities, SimilarityRow, nearest
 from sentctx.space import KINDS, SentenceSpace, check_kind
 
 __all__ = [
@@ -13,6 +13,8 @@ __all__ = [
     "ContextError",
     "Origins",
     "SentenceSpace",
+    "Similarities",
+    "SimilarityRow",
     "check_kind",
     "largest_cosine",
     "nearest",

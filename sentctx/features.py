@@ -22,11 +22,27 @@ class Origins:
     pair_starts: np.ndarray  # int64[P + 1], into the occurrences
     source_starts: np.ndarray  # int64[S + 1], into the pairs
 
+    def largest(self, cosines: np.ndarray) -> np.ndarray:
+        """`largest_cosine`, from the cosine of each occurrence."""
+        return np.maximum.reduceat(cosines, self.pair_starts[:-1]).astype(np.float32, copy=False)
+
+    def log_shares(self, cosines: np.ndarray, sharpness: float) -> np.ndarray:
+        """`weighted_log_probability`, from the cosine of each occurrence."""
+        if not 0 <= sharpness <= _MOST_SHARPNESS:
+            raise ContextError(f"The sharpness is {sharpness}. Give one from 0 to {_MOST_SHARPNESS}.")
+        precision = np.float32 if sharpness <= _FLOAT32_SHARPNESS else np.float64
+        weights = np.multiply(cosines, sharpness, dtype=precision)
+        np.exp(weights, out=weights)
+        weights *= self.counts
+        pair_totals = np.add.reduceat(weights, self.pair_starts[:-1])
+        source_totals = np.add.reduceat(pair_totals, self.source_starts[:-1])
+        log_probabilities = np.log(pair_totals) - np.repeat(np.log(source_totals), np.diff(self.source_starts))
+        return log_probabilities.astype(np.float32, copy=False)
+
 
 def largest_cosine(similarity_row: np.ndarray, origins: Origins) -> np.ndarray:
     """float32[P]: the feature of Costa-jussà et al. 2014 (section 2.2, steps 4 and 5)."""
-    cosines = similarity_row.take(origins.sentences)
-    return np.maximum.reduceat(cosines, origins.pair_starts[:-1]).astype(np.float32, copy=False)
+    return origins.largest(similarity_row.take(origins.sentences))
 
 
 def weighted_log_probability(similarity_row: np.ndarray, origins: Origins, sharpness: float = 10.0) -> np.ndarray:
@@ -34,14 +50,4 @@ def weighted_log_probability(similarity_row: np.ndarray, origins: Origins, sharp
 
     With a sharpness of 0, or equal cosines, this is the plain relative frequency.
     """
-    if not 0 <= sharpness <= _MOST_SHARPNESS:
-        raise ContextError(f"The sharpness is {sharpness}. Give one from 0 to {_MOST_SHARPNESS}.")
-    precision = np.float32 if sharpness <= _FLOAT32_SHARPNESS else np.float64
-    weights: np.ndarray = similarity_row.take(origins.sentences).astype(precision, copy=False)
-    weights *= precision(sharpness)
-    np.exp(weights, out=weights)
-    weights *= origins.counts
-    pair_totals = np.add.reduceat(weights, origins.pair_starts[:-1])
-    source_totals = np.add.reduceat(pair_totals, origins.source_starts[:-1])
-    log_probabilities = np.log(pair_totals) - np.repeat(np.log(source_totals), np.diff(origins.source_starts))
-    return log_probabilities.astype(np.float32, copy=False)
+    return origins.log_shares(similarity_row.take(origins.sentences), sharpness)

@@ -15,7 +15,7 @@ from sentctx.terms import Sentences, Vocabulary
 DIMENSIONS = 128
 _CUT = 5
 _MOST_TERMS = 100_000
-_MOST_SENTENCES = 250_000  # more would cost memory and hardly move 128 topics
+_MOST_SENTENCES = 120_000  # more would cost memory and hardly move 128 topics
 _SHORT_SENTENCE = 80  # terms
 
 

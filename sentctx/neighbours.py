@@ -1,8 +1,35 @@
-"""The largest entries of a row of similarities."""
+"""One sentence's similarities with a corpus, and the largest of them."""
+
+from dataclasses import dataclass
+from typing import Protocol
 
 import numpy as np
 
 from sentctx.errors import ContextError
+
+
+class Similarities(Protocol):
+    """Of one sentence with those of a corpus. They need not all have been computed."""
+
+    def take(self, ids: np.ndarray) -> np.ndarray:
+        """The cosines with these sentences, as float32."""
+
+    def nearest(self, k: int) -> tuple[np.ndarray, np.ndarray]:
+        """The ids and cosines of the `k` nearest sentences, best first."""
+
+
+@dataclass(frozen=True)
+class SimilarityRow:
+    """`Similarities` that have all been computed."""
+
+    cosines: np.ndarray
+
+    def take(self, ids: np.ndarray) -> np.ndarray:
+        return self.cosines.take(ids)
+
+    def nearest(self, k: int) -> tuple[np.ndarray, np.ndarray]:
+        ids = nearest(self.cosines, k)
+        return ids, self.cosines[ids]
 
 
 def nearest(similarity_row: np.ndarray, k: int) -> np.ndarray:

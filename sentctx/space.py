@@ -10,10 +10,11 @@ from typing import Any
 import numpy as np
 
 from sentctx.autoencoder.encoding import Autoencoder
+from sentctx.clusters import CENTRES_FILE, ClusteredVectors
 from sentctx.encoder import Encoder, Report, Track, Training, untracked
 from sentctx.errors import ContextError
 from sentctx.lsi import Lsi
-from sentctx.neighbours import nearest
+from sentctx.neighbours import Similarities, SimilarityRow
 from sentctx.storage import building, damaged, read_json, write_json, write_rows
 from sentctx.terms import Sentences
 from sentctx.tfidf import Tfidf
@@ -72,7 +73,7 @@ class SentenceSpace:
     sharpness: float  # a good one for `weighted_log_probability`
     report: Report  # facts of training, such as the number of terms
     encoder: Encoder
-    _vectors: Any  # DenseVectors or InvertedIndex, whichever takes the encoder's output
+    _vectors: Any  # InvertedIndex for sparse vectors, and else DenseVectors or ClusteredVectors
     _size: int
 
     def __len__(self) -> int:
@@ -90,12 +91,14 @@ class SentenceSpace:
         device: str = "auto",
         checkpoints: Path | None = None,
         paper: bool = False,
+        clustered: bool = False,
         track: Track = untracked,
     ) -> "SentenceSpace":
         """Train an encoder, and store it with the vectors of `sentences` in a new or empty folder.
 
         The autoencoder saves its state in the folder `checkpoints` after each epoch, and resumes from it.
         `paper` chooses the paper's terms and weights, without the changes listed in docs/context.md.
+        `clustered` suits a large corpus: dense vectors take a quarter of the room, and `nearest` searches only a part.
         """
         kind = check_kind(kind, device)
         if len(sentences) == 0:
@@ -108,7 +111,7 @@ class SentenceSpace:
             sharpness = family.paper_sharpness if paper else family.sharpness
             report = {"seed": seed, "paper": paper, **report}
             empty_space = cls(kind, sharpness, report, encoder, _vectors=None, _size=0)
-            empty_space._write(sentences, temporary, track)
+            empty_space._write(sentences, temporary, track, clustered)
         return cls.load(folder)
 
     def extended(
@@ -116,7 +119,7 @@ class SentenceSpace:
     ) -> "SentenceSpace":
         """A copy, in a new or empty folder, with `new_sentences` after the others. Nothing is retrained."""
         with building(Path(folder)) as temporary:
-            self._write(new_sentences, temporary, track)
+            self._write(new_sentences, temporary, track, isinstance(self._vectors, ClusteredVectors))
         return self.load(folder)
 
     def of_corpus(self, sentences: Sentences, folder: str | os.PathLike[str]) -> "SentenceSpace":
@@ -130,9 +133,11 @@ class SentenceSpace:
     def in_memory(self, new_sentences: Sentences) -> "SentenceSpace":
         """As `extended`, for a small space: nothing is stored, and the encoder gains no terms."""
         encoder = self.encoder
-        vectors: InvertedIndex | DenseVectors
+        vectors: InvertedIndex | DenseVectors | ClusteredVectors
         if isinstance(encoder, Tfidf):
             vectors = InvertedIndex.of([encoder.encode(new_sentences)], len(encoder.vocabulary), self._vectors)
+        elif isinstance(self._vectors, ClusteredVectors):
+            vectors = ClusteredVectors.of([self._encode_dense(new_sentences)], self._vectors, self.report["seed"])
         else:
             vectors = DenseVectors.of(self._encode_dense(new_sentences), self._vectors)
         return replace(self, _vectors=vectors, _size=len(self) + len(new_sentences))
@@ -141,7 +146,7 @@ class SentenceSpace:
         encoder = self.encoder
         return encoder.encode_corpus(sentences) if isinstance(encoder, Transformer) else encoder.encode(sentences)
 
-    def _write(self, added: Sentences, folder: Path, track: Track) -> None:
+    def _write(self, added: Sentences, folder: Path, track: Track, clustered: bool) -> None:
         """Store this space in `folder`, with the sentences `added` after those that it has."""
         encoder = self.encoder
         size = len(self) + len(added)
@@ -151,6 +156,8 @@ class SentenceSpace:
             if len(self) and not self.report["paper"]:
                 encoder = encoder.with_terms_of(added)
             InvertedIndex.of(map(encoder.encode, blocks), len(encoder.vocabulary), self._vectors).save(folder)
+        elif clustered:
+            ClusteredVectors.of(map(self._encode_dense, blocks), self._vectors, self.report["seed"]).save(folder)
         else:
             DenseVectors.write(folder, map(self._encode_dense, blocks), size, self._vectors)
         if isinstance(encoder, Tfidf | Lsi | Autoencoder):
@@ -169,9 +176,11 @@ class SentenceSpace:
         except ContextError:
             raise damaged(folder / _MANIFEST, f"unknown kind {kind!r}") from None
         encoder = _FAMILIES[family].encoder.load(folder)
-        vectors: InvertedIndex | DenseVectors
+        vectors: InvertedIndex | DenseVectors | ClusteredVectors
         if isinstance(encoder, Tfidf):
             vectors = InvertedIndex.load(folder, size, len(encoder.vocabulary))
+        elif (folder / CENTRES_FILE).exists():
+            vectors = ClusteredVectors.load(folder, size)
         else:
             vectors = DenseVectors.load(folder, size)
         return cls(kind, stored["sharpness"], stored["report"], encoder, vectors, size)
@@ -181,6 +190,12 @@ class SentenceSpace:
         if len(sentences) == 0:
             return np.zeros((0, len(self)), np.float32)
         return self._vectors.cosines(self.encoder.encode(sentences))
+
+    def similarities_of(self, sentences: Sentences) -> Sequence[Similarities]:
+        """The rows of `similarities`. A clustered space computes of them only what is asked for."""
+        if isinstance(self._vectors, ClusteredVectors) and len(sentences):
+            return self._vectors.rows(np.asarray(self.encoder.encode(sentences)))
+        return list(map(SimilarityRow, self.similarities(sentences)))
 
     def similarity_blocks(self, sentences: Iterable[Sequence[str]]) -> Iterator[np.ndarray]:
         """The rows of `similarities`, up to 32 at a time, reading `sentences` only as needed."""
@@ -194,7 +209,6 @@ class SentenceSpace:
 
     def nearest(self, sentences: Iterable[Sequence[str]], k: int) -> Iterator[tuple[np.ndarray, np.ndarray]]:
         """For each sentence, the ids and cosines of its `k` nearest training sentences, best first."""
-        for block in self.similarity_blocks(sentences):
-            for row in block:
-                ids = nearest(row, k)
-                yield ids, row[ids]
+        remaining = iter(sentences)
+        while block := list(islice(remaining, _QUERY_BLOCK)):
+            yield from (row.nearest(k) for row in self.similarities_of(block))

@@ -13,7 +13,7 @@ import numpy as np
 
 from sentctx.errors import ContextError
 
-FORMAT = 2  # format 1 recorded neither its stemmer nor the terms of its words
+FORMAT = 3  # format 2 had no clustered vectors, and format 1 recorded neither its stemmer nor the terms of its words
 
 
 def temporary_name(path: Path) -> Path:

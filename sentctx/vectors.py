@@ -24,7 +24,7 @@ def _whole(values: np.ndarray, norms: np.ndarray) -> np.ndarray:
     return np.rint(values * (SCALE / np.where(norms > 0, norms, 1))).astype(np.float32)
 
 
-def _whole_dense(vectors: np.ndarray) -> np.ndarray:
+def whole_dense(vectors: np.ndarray) -> np.ndarray:
     return _whole(vectors, np.sqrt(np.square(vectors, dtype=np.float64).sum(axis=1, keepdims=True)))
 
 
@@ -44,18 +44,18 @@ class DenseVectors:
     matrix: np.ndarray  # float32[sentences, dimensions]
 
     def cosines(self, queries: np.ndarray) -> np.ndarray:
-        return _to_cosines(_whole_dense(queries) @ self.matrix.T)
+        return _to_cosines(whole_dense(queries) @ self.matrix.T)
 
     @staticmethod
     def write(folder: Path, blocks: Iterable[np.ndarray], size: int, earlier: "DenseVectors | None") -> None:
         """Store `size` vectors: those of `earlier`, then `blocks`."""
         kept = [earlier.matrix] if earlier else []
-        write_rows(folder / "vectors.npy", chain(kept, map(_whole_dense, blocks)), size)
+        write_rows(folder / "vectors.npy", chain(kept, map(whole_dense, blocks)), size)
 
     @classmethod
     def of(cls, vectors: np.ndarray, earlier: "DenseVectors | None") -> Self:
         kept = [earlier.matrix] if earlier else []
-        return cls(np.concatenate([*kept, _whole_dense(vectors)]))
+        return cls(np.concatenate([*kept, whole_dense(vectors)]))
 
     @classmethod
     def load(cls, folder: Path, size: int) -> Self:

@@ -47,11 +47,17 @@ def spread_of(totals: np.ndarray) -> float:
     return max(totals.max() - median(totals.tolist()), 1e-6)
 
 
-def agreement(hypotheses: Sequence[str], nbest_list: NbestList, metric: Metric | str = "chrf") -> np.ndarray:
-    """float64[n]: each hypothesis's expected gain, from 0 to 1, with the head of a list as the references."""
+def agreement(
+    hypotheses: Sequence[str], nbest_list: NbestList, metric: Metric | str = "chrf", *, scale: float | None = None
+) -> np.ndarray:
+    """float64[n]: each hypothesis's expected gain, from 0 to 1, with the head of a list as the references.
+
+    Their probabilities go as exp(scale x total). By default the scale follows from the spread of the totals.
+    """
     head = nbest_list.take(rows_with_totals(nbest_list)[:_AGREEMENT_SIZE])
     gains = resolve_metric(metric).pairwise_gains(hypotheses, head.hypotheses)
-    return expected_gains(gains, head.totals, np.array([1 / spread_of(head.totals)]))[:, 0]
+    scales = np.array([1 / spread_of(head.totals) if scale is None else scale])
+    return expected_gains(gains, head.totals, scales)[:, 0]
 
 
 def _best_distinct(hypotheses: Sequence[str], scores: np.ndarray, size: int) -> np.ndarray:

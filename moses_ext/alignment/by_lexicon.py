@@ -3,7 +3,7 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from moses_ext.alignment.merging import merged_in_python
+from moses_ext.native._core import merge_choices
 
 _UNSEEN = 1e-3
 _UNLINKED = 0.005
@@ -23,5 +23,9 @@ def linked_by_lexicon(strengths: NDArray[np.floating]) -> list[tuple[int, int]]:
     for _ in range(_BALANCING_ROUNDS):
         votes[1:] /= votes[1:].sum(axis=1, keepdims=True)
         votes[:, 1:] /= votes[:, 1:].sum(axis=0)
-    links = merged_in_python(votes[:, 1:].argmax(axis=0).tolist(), votes[1:].argmax(axis=1).tolist())
-    return [(given, written) for given, written in links.tolist()]
+    links, _ = merge_choices(*_as_corpus(votes[1:].argmax(axis=1)), *_as_corpus(votes[:, 1:].argmax(axis=0)))
+    return [(given, written) for given, written in links.reshape(-1, 2).tolist()]
+
+
+def _as_corpus(choices: NDArray[np.intp]) -> tuple[NDArray[np.uint8], NDArray[np.int64]]:
+    return np.append(choices, 0).astype(np.uint8), np.array([0, len(choices) + 1])

@@ -1,16 +1,17 @@
 """fast_align (Dyer et al. 2013): IBM Model 2 with a preference for the diagonal, in one direction.
 
-thot has this model too, but there it is slower than eflomal, and speed is its only point. Here all pairs of
-one shape are a single array, so a pass costs a few array operations for each shape.
+All pairs of one shape are a single array, so a pass costs a few array operations for each shape.
 """
 
 from collections.abc import Iterable, Iterator
-from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
+from moses_ext.text.numbered import NumberedText
+
 # The paper's settings.
+_PASSES = 5
 _NULL_PROBABILITY = 0.08
 _DIRICHLET_PRIOR = 0.01
 _FIRST_TENSION = 4.0
@@ -18,18 +19,13 @@ _TENSION_RANGE = (0.1, 14.0)
 _KEYS_BETWEEN_MERGES = 1 << 24
 
 
-class Side(NamedTuple):
-    """Sentence `i` is `words[starts[i]:starts[i + 1]]`. Word numbers start at 1."""
-
-    words: NDArray[np.int32]
-    starts: NDArray[np.int64]
-
-
 class FastAlign:
     """Each word of `choosing` picks a word of `given`, or none."""
 
-    def __init__(self, given: Side, choosing: Side) -> None:
-        self._size = len(choosing.words)
+    passes = _PASSES
+
+    def __init__(self, given: NumberedText, choosing: NumberedText) -> None:
+        self._size = len(choosing.tokens)
         self._tension = _FIRST_TENSION
         self._passes = 0
         keys = _distinct(keys.ravel() for _, keys in _by_shape(given, choosing))
@@ -84,16 +80,16 @@ class FastAlign:
         return scores
 
 
-def _by_shape(given: Side, choosing: Side) -> Iterator[tuple[NDArray[np.int64], NDArray[np.int64]]]:
+def _by_shape(given: NumberedText, choosing: NumberedText) -> Iterator[tuple[NDArray[np.int64], NDArray[np.int64]]]:
     """For the pairs of each two lengths: the choosing words' places, and a key for each pair of words."""
-    shapes = np.diff(given.starts) << 32 | np.diff(choosing.starts)
+    shapes = given.lengths << 32 | choosing.lengths
     order = np.argsort(shapes, kind="stable")
     for rows in np.split(order, np.flatnonzero(np.diff(shapes[order])) + 1):
         m, n = divmod(int(shapes[rows[0]]), 1 << 32)
         places = choosing.starts[rows, None] + np.arange(n)
         candidates = np.zeros((len(rows), 1, 1 + m), np.int64)
-        candidates[:, 0, 1:] = given.words[given.starts[rows, None] + np.arange(m)]
-        yield places, candidates << 32 | choosing.words[places][:, :, None]
+        candidates[:, 0, 1:] = given.tokens[given.starts[rows, None] + np.arange(m)]
+        yield places, candidates << 32 | choosing.tokens[places][:, :, None]
 
 
 def _distinct(batches: Iterable[NDArray[np.int64]]) -> NDArray[np.int64]:

@@ -9,9 +9,11 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from moses_ext.alignment.aligners import symmetrised_links
 from moses_ext.errors import InputError
+from moses_ext.text.numbered import NumberedText
 from moses_ext.text.reading import check_counts, iter_lines
-from moses_ext.util.progress import log
+from moses_ext.util.ragged import Integers, starts_of, take_rows, view_rows
 
 MAX_ALIGNED_TOKENS = 255
 METHODS = ("eflomal", "fast_align")
@@ -29,14 +31,26 @@ class Alignment:
     @classmethod
     def joined(cls, parts: Sequence["Alignment"]) -> "Alignment":
         """The pairs of `parts`, one after another."""
-        return _joined([(part.links, np.diff(part.starts)) for part in parts])
+        if not parts:
+            return cls.without_links(0)
+        counts = np.concatenate([np.diff(part.starts) for part in parts])
+        return cls(np.concatenate([part.links for part in parts]), starts_of(counts))
 
     @classmethod
     def of(cls, pairs: Iterable[Iterable[Sequence[int]]]) -> "Alignment":
         """From each pair's links, in any order."""
         rows = [sorted(set(map(tuple, links))) for links in pairs]
         links = np.array([link for row in rows for link in row], np.uint8).reshape(-1, 2)
-        return cls(links, _starts(np.array(list(map(len, rows)), np.int64)))
+        return cls(links, starts_of(np.array(list(map(len, rows)), np.int64)))
+
+    @classmethod
+    def of_rows(cls, rows: Integers, links: NDArray[np.integer], pairs: int) -> "Alignment":
+        """From links in any order, with the pair that each belongs to."""
+        # One number for each (row, source, target) sorts the links and drops repeats in one step.
+        keys = np.sort(rows << 16 | links[:, 0].astype(np.int64) << 8 | links[:, 1])
+        keys = keys[np.diff(keys, prepend=-1) != 0]
+        positions = np.column_stack([keys >> 8 & 255, keys & 255]).astype(np.uint8)
+        return cls(positions, starts_of(np.bincount(keys >> 16, minlength=pairs)))
 
     @classmethod
     def without_links(cls, pairs: int) -> "Alignment":
@@ -51,11 +65,15 @@ class Alignment:
 
     def select(self, rows: ArrayLike) -> "Alignment":
         """The pairs that `rows`, indices or a mask, picks."""
-        picked = np.asarray(rows) if np.size(rows) else np.empty(0, np.int64)
-        counts = np.diff(self.starts)[picked]
-        starts = _starts(counts)
-        shift = np.repeat(self.starts[:-1][picked] - starts[:-1], counts)
-        return Alignment(self.links[np.arange(starts[-1]) + shift], starts)
+        return Alignment(*take_rows(self.links, self.starts, rows))
+
+    def block(self, rows: slice) -> "Alignment":
+        """A view of adjacent pairs."""
+        return Alignment(*view_rows(self.links, self.starts, rows))
+
+    def places(self, column: int, sentence_starts: Integers) -> Integers:
+        """Where each link's source word (0) or target word (1) stands among all the tokens of its side."""
+        return np.repeat(sentence_starts[:-1], np.diff(self.starts)) + self.links[:, column]
 
     def reversed(self) -> "Alignment":
         """From target to source."""
@@ -65,6 +83,8 @@ class Alignment:
 
     def with_rows(self, changed: Mapping[int, Iterable[Sequence[int]]]) -> "Alignment":
         """With other links, in any order, for some of the pairs."""
+        if not changed:
+            return self
         order = np.arange(len(self))
         order[list(changed)] = len(self) + np.arange(len(changed))
         return Alignment.joined([self, Alignment.of(changed.values())]).select(order)
@@ -96,19 +116,7 @@ def read_alignment(
             check_counts({str(path): done + sum(1 for _ in lines), "the corpus": len(lengths)})
         raise
     check_counts({str(path): done, "the corpus": len(lengths)})
-    return _joined(blocks)
-
-
-def usable_method(method: str) -> str:
-    """`method`, or what takes its place in this installation."""
-    from moses_ext.alignment.aligners import has_thot
-
-    if method not in METHODS:
-        raise InputError(f"There is no aligner {method!r}. Choose from: {', '.join(METHODS)}.")
-    if method == "eflomal" and not has_thot():
-        log.warning("eflomal needs sil-thot, which is not installed, so the rougher fast_align aligns the words.")
-        return "fast_align"
-    return method
+    return Alignment.joined(blocks)
 
 
 def align(
@@ -123,27 +131,27 @@ def align(
 
     A pair with an empty side has no links. The result does not depend on `threads`.
     """
-    from moses_ext.alignment.aligners import symmetrised_links
-
-    method = usable_method(method)
+    if method not in METHODS:
+        raise InputError(f"There is no aligner {method!r}. Choose from: {', '.join(METHODS)}.")
     check_counts({"the source": len(source), "the target": len(target)})
-    _check_lengths(max((len(sentence) for side in (source, target) for sentence in side), default=0))
-    rows = [row for row in range(len(source)) if source[row] and target[row]]
+    sides = NumberedText.of(source), NumberedText.of(target)
+    lengths = np.stack([side.lengths for side in sides])
+    _check_lengths(int(lengths.max(initial=0)))
+    has_words = lengths.all(axis=0)
+    if not has_words.any():
+        return Alignment.without_links(len(source))
+    links, starts = symmetrised_links(sides[0].select(has_words), sides[1].select(has_words), method, threads, seed)
     counts = np.zeros(len(source), np.int64)
-    links = bytearray()
-    aligned = symmetrised_links([source[row] for row in rows], [target[row] for row in rows], method, threads, seed)
-    for row, pair_links in zip(rows, aligned, strict=True):
-        if len(source[row]) == len(target[row]) == 1:
-            pair_links = np.zeros_like(pair_links, shape=(1, 2))  # the sampler may leave a glossary's entry unlinked
-        counts[row] = len(pair_links)
-        links += pair_links.astype(np.uint8).tobytes()
-    return Alignment(np.frombuffer(links, np.uint8).reshape(-1, 2), _starts(counts))
+    counts[has_words] = np.diff(starts)
+    # The sampler may leave a glossary's entry unlinked.
+    unlinked_words = np.flatnonzero((lengths == 1).all(axis=0) & (counts == 0))
+    return Alignment(links, starts_of(counts)).with_rows({row: [(0, 0)] for row in unlinked_words.tolist()})
 
 
 def _read_block(
     lines: list[str], lengths: NDArray[np.int64], kept: NDArray[np.bool_], path: Path, first_line: int
-) -> tuple[NDArray[np.uint8], NDArray[np.int64]]:
-    """The kept lines' links, and their number for each."""
+) -> Alignment:
+    """The kept lines' links."""
     for number, line in enumerate(lines, first_line):
         if not _LINKS.fullmatch(line):
             raise InputError(f"{path}, line {number}: {line[:40]!r} is not a list of word links such as '0-0 1-2'.")
@@ -158,10 +166,7 @@ def _read_block(
             f"{lengths[row, 0]} and {lengths[row, 1]} words. Links are source-target, count from 0, and "
             "refer to the tokens used here: if the text is tokenised already, give --tokenized."
         )
-    # One number for each (row, source, target) sorts the links and drops repeats in one step.
-    keys = np.unique((rows << 16 | links[:, 0] << 8 | links[:, 1])[kept[rows]])
-    positions = np.column_stack([keys >> 8 & 255, keys & 255]).astype(np.uint8)
-    return positions, np.bincount(keys >> 16, minlength=len(lines))[kept]
+    return Alignment.of_rows(rows[kept[rows]], links[kept[rows]], len(lines)).select(kept)
 
 
 def _check_lengths(longest: int) -> None:
@@ -169,14 +174,3 @@ def _check_lengths(longest: int) -> None:
         raise InputError(
             f"A sentence has {longest} words, and an aligned one may have {MAX_ALIGNED_TOKENS}. Clean the corpus first."
         )
-
-
-def _joined(blocks: list[tuple[NDArray[np.uint8], NDArray[np.int64]]]) -> Alignment:
-    if not blocks:
-        return Alignment.without_links(0)
-    links, counts = zip(*blocks, strict=True)
-    return Alignment(np.concatenate(links), _starts(np.concatenate(counts)))
-
-
-def _starts(counts: NDArray[np.int64]) -> NDArray[np.int64]:
-    return np.concatenate([[0], np.cumsum(counts)]).astype(np.int64)

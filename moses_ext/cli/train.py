@@ -104,13 +104,11 @@ def train(
         typer.Option(
             min=0,
             help="The commonest rules kept for a frequent source side. Above 100,000 sentence pairs, frequent phrases "
-            "too keep only this many translations, and context scores are sampled. 0 keeps everything exact.",
+            "too keep only this many translations, and the model is made compact. 0 keeps everything exact.",
             show_default="100",
         ),
     ] = None,
-    aligner: Annotated[
-        str, typer.Option(help="The word aligner: eflomal, or the quicker and rougher fast_align.")
-    ] = "eflomal",
+    aligner: Annotated[str, typer.Option(help="The word aligner: eflomal, or the rougher fast_align.")] = "eflomal",
     align_stems: Annotated[
         int | None,
         typer.Option(min=0, metavar="N", help="Align words by their first N letters; 0 by all.", show_default="0"),

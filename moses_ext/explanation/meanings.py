@@ -6,6 +6,7 @@ from moses_ext.ini.initial import CONTEXT_TABLE, GLUE_TABLE, ORIENTATIONS, REORD
 from moses_ext.model.opening import Model
 from moses_ext.tables.columns import TRANSLATION_MEANINGS
 from moses_ext.translation.features import OVERLAP_NAMES
+from moses_ext.translation.neural_consensus import CONSENSUS_NAME
 from moses_ext.translation.source_names import (
     MEMORY_MEANINGS,
     MEMORY_NAMES,
@@ -25,6 +26,7 @@ _SINGLE_COLUMNS = {
     "NeuralForward": "neural model, left to right",
     "NeuralR2L": "neural model, right to left",
     "NeuralInverse": "neural model, target to source",
+    CONSENSUS_NAME: "agreement with what the neural models like",
     **{name: f"{order}-grams shared with the nearest pairs" for order, name in enumerate(OVERLAP_NAMES, 1)},
     **dict(zip(MEMORY_NAMES, MEMORY_MEANINGS, strict=True)),
     **dict(zip(SUBWORD_NAMES, SUBWORD_MEANINGS, strict=True)),

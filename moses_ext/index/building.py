@@ -13,18 +13,20 @@ from numpy.typing import NDArray
 from moses_ext.alignment.links import Alignment
 from moses_ext.errors import InputError
 from moses_ext.index.lexicon import lexicon_arrays
-from moses_ext.index.lookup import MAX_PHRASE_LENGTH, TRANSLATION_SCORES, CorpusIndex, Extraction, sentence_hash
-from moses_ext.native._core import Corpus, PairScorer, PairTable, Vocabulary
+from moses_ext.index.lookup import TRANSLATION_SCORES, CorpusIndex, Extraction, is_large, sentence_hashes
+from moses_ext.native._core import Corpus, PairScorer, PairTable, Vocabulary, sorted_suffixes
 from moses_ext.text.numbered import NumberedText
 from moses_ext.util.arrays import Arrays, save_arrays, save_words
 from moses_ext.util.parallel import thread_count, thread_map
 from moses_ext.util.progress import track
 
 MAX_SOURCE_TOKENS = 2**31 - 1
-# Extracting a rarer source side for each input costs less than storing it.
-_STORED_FROM = 12
+# A rarer source side is extracted for each input. In a large corpus, storing those would take most of the model's room.
+_STORED_FROM, _STORED_FROM_IN_LARGE_CORPUS = 12, 200
 # Every part is one pass over the corpus: more parts need less memory, and the cap keeps the time linear.
-_OCCURRENCES_PER_PART, _MOST_PARTS = 6_000_000, 32
+# A pass for phrases is cheap, as it extracts only its own.
+_RULES_PER_PART, _PHRASES_PER_PART, _MOST_PARTS = 6_000_000, 2_000_000, 24
+_TARGET_PARTS_SHARE = 1 / 3  # they keep less of each occurrence
 _DISCOUNTED_UP_TO = 8
 
 
@@ -40,19 +42,19 @@ def build_index(
     if len(source.tokens) > MAX_SOURCE_TOKENS:
         raise InputError(f"The corpus has more than {MAX_SOURCE_TOKENS:,} source words, which is the limit.")
     arrays, corpus = _corpus_arrays(source, target, alignment, extraction)
-    arrays["sentence_hashes"] = np.unique(np.fromiter(map(sentence_hash, source), np.uint64))
-    parts = part_count(corpus, threads)
+    arrays["sentence_hashes"] = np.unique(sentence_hashes(source))
+    parts = part_count(corpus, extraction, threads)
 
-    counted = thread_map(lambda part: corpus.count_targets(part, parts), range(parts), threads)
-    hashes, counts = zip(*track(counted, "Counting target phrases", parts), strict=True)
+    target_parts = _whole_rounds(parts * _TARGET_PARTS_SHARE, threads)
+    counted = thread_map(lambda part: corpus.count_targets(part, target_parts), range(target_parts), threads)
+    hashes, counts = zip(*track(counted, "Counting target phrases", target_parts), strict=True)
     arrays.update(target_hashes=np.concatenate(hashes), target_counts=np.concatenate(counts))
 
     scorer = PairScorer(corpus, arrays, [])
     is_limited = extraction.hierarchical or extraction.estimates(len(source))
     limit = extraction.pair_limit if is_limited else 0
-    summaries = thread_map(
-        lambda part: scorer.summarise_sources(part, parts, _STORED_FROM, limit), range(parts), threads
-    )
+    fewest = _STORED_FROM_IN_LARGE_CORPUS if is_large(len(source)) and not extraction.hierarchical else _STORED_FROM
+    summaries = thread_map(lambda part: scorer.summarise_sources(part, parts, fewest, limit), range(parts), threads)
     tables, classes, pairs_by_class = zip(*track(summaries, "Scoring frequent phrases", parts), strict=True)
     discounts = good_turing_discounts(np.sum(pairs_by_class, axis=0))
 
@@ -82,7 +84,7 @@ def _corpus_arrays(
         "target_starts": target.starts,
         "links": np.ascontiguousarray(alignment.links),
         "link_starts": alignment.starts,
-        "suffixes": suffix_array(source.tokens),
+        "suffixes": sorted_suffixes(source),
         **lexicon_arrays(source, target, alignment),
     }
     vocabularies = Vocabulary(source.words), Vocabulary(target.words)
@@ -91,22 +93,16 @@ def _corpus_arrays(
     return arrays, corpus
 
 
-def part_count(corpus: Corpus, threads: int | None) -> int:
-    """In how many passes to go over the corpus: a multiple of the threads, so that all stay busy."""
+def part_count(corpus: Corpus, extraction: Extraction, threads: int | None) -> int:
+    """In how many passes to go over the corpus."""
+    per_part = _RULES_PER_PART if extraction.hierarchical else _PHRASES_PER_PART
+    return _whole_rounds(min(corpus.estimate_occurrences() // per_part + 1, _MOST_PARTS), threads)
+
+
+def _whole_rounds(parts: float, threads: int | None) -> int:
+    """A multiple of the threads, so that all stay busy."""
     workers = thread_count(threads)
-    needed = min(corpus.estimate_occurrences() // _OCCURRENCES_PER_PART + 1, _MOST_PARTS)
-    return math.ceil(needed / workers) * workers
-
-
-def suffix_array(tokens: NDArray[np.int32]) -> NDArray[np.uint32]:
-    """The words' positions, sorted by the longest phrase that starts there (prefix doubling)."""
-    ranks, depth = tokens.astype(np.int64), 1
-    while depth < MAX_PHRASE_LENGTH:
-        keys = ranks * (ranks.max() + 1)
-        keys[:-depth] += ranks[depth:]
-        ranks, depth = np.unique(keys, return_inverse=True)[1], 2 * depth
-    order = np.argsort(ranks, kind="stable")
-    return order[tokens[order] != 0].astype(np.uint32)
+    return math.ceil(parts / workers) * workers
 
 
 def good_turing_discounts(pairs_by_count: NDArray[np.int64]) -> list[float]:

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 from numpy.typing import NDArray
 
+from moses_ext.alignment.counting import link_counts
 from moses_ext.alignment.links import Alignment
 from moses_ext.text.numbered import NumberedText
 from moses_ext.util.arrays import Arrays
@@ -14,20 +15,7 @@ _MOSES_DECIMALS = 7
 
 def lexicon_arrays(source: NumberedText, target: NumberedText, alignment: Alignment) -> Arrays:
     """Each link counts once, and so does each unaligned word with NULL, which is word 0."""
-    links_per_sentence = np.diff(alignment.starts)
-    linked, unaligned = [], []
-    for side, text in enumerate((source, target)):
-        positions = np.repeat(text.starts[:-1], links_per_sentence) + alignment.links[:, side]
-        is_unaligned = text.tokens != 0
-        is_unaligned[positions] = False
-        linked.append(text.tokens[positions].astype(np.int64))
-        unaligned.append(text.tokens[is_unaligned].astype(np.int64))
-
-    width = len(target.words)
-    (linked_sources, linked_targets), (unaligned_sources, unaligned_targets) = linked, unaligned
-    keys = np.concatenate([linked_sources * width + linked_targets, unaligned_sources * width, unaligned_targets])
-    distinct, counts = np.unique(keys, return_counts=True)
-    sources, targets = np.divmod(distinct, width)
+    sources, targets, counts = link_counts(source, target, alignment, unlinked=True)
     arrays: Arrays = {
         "lexicon_starts": np.searchsorted(sources, np.arange(len(source.words) + 1)),
         "lexicon_targets": targets.astype(np.int32),

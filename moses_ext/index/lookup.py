@@ -1,7 +1,7 @@
 """The memory-mapped corpus index, which finds a sentence's pairs and the training sentences behind them."""
 
 import json
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from hashlib import blake2b
 from pathlib import Path
@@ -29,13 +29,26 @@ class Extraction:
     pair_limit: int = 0
     """How many of its most frequent pairs a stored source side keeps, for rules or a large corpus; 0 keeps all."""
 
+    @classmethod
+    def load(cls, folder: Path) -> "Extraction":
+        """That of a stored index."""
+        return cls(**json.loads((folder / "index.json").read_text())["extraction"])
+
     def estimates(self, sentences: int) -> bool:
         """Whether a corpus of this size has its frequent sources' pairs limited, and their occurrences sampled."""
-        return self.pair_limit > 0 and sentences > EXACT_UP_TO
+        return self.pair_limit > 0 and is_large(sentences)
+
+
+def is_large(sentences: int) -> bool:
+    return sentences > EXACT_UP_TO
 
 
 def sentence_hash(tokens: Sequence[str]) -> int:
     return int.from_bytes(blake2b(" ".join(tokens).encode(), digest_size=8).digest())
+
+
+def sentence_hashes(sentences: Iterable[Sequence[str]]) -> NDArray[np.uint64]:
+    return np.fromiter(map(sentence_hash, sentences), np.uint64)
 
 
 class CorpusIndex:
@@ -87,6 +100,11 @@ class CorpusIndex:
 
     def __len__(self) -> int:
         return len(self.source)
+
+    @property
+    def is_compact(self) -> bool:
+        """Whether the model of this corpus gives up exact scores for room and time."""
+        return self.extraction.estimates(len(self))
 
     def lookup(self, tokens: Sequence[str], max_span: int = MAX_CHART_SPAN) -> _core.Candidates:
         """Every pair that the sentence can use; a rule may cover up to `max_span` of its words."""

@@ -22,6 +22,7 @@ from moses_ext.util.progress import step, track
 LMPLZ_FROM, MAX_WORDS_IN_MEMORY = 20_000_000, 200_000_000
 LMPLZ_MEMORY = "30%"
 _LINES_PER_BLOCK = 200_000
+_LONGEST_UNPRUNED = 2
 
 
 def read_monolingual(
@@ -41,28 +42,34 @@ def read_monolingual(
     return NumberedText.of(chain.from_iterable(map(sentences, paths)))
 
 
-def estimate_any_size(text: NumberedText, order: int, work: Path) -> LanguageModel:
-    """The same model by either estimator. lmplz keeps its temporary files under `work`."""
+def estimate_any_size(text: NumberedText, order: int, work: Path, compact: bool = False) -> LanguageModel:
+    """The same model by either estimator. lmplz keeps its temporary files under `work`.
+
+    A `compact` one lacks the longer n-grams that occur only once, which are three quarters of all.
+    """
+    longest_unpruned = _LONGEST_UNPRUNED if compact else order
     folders = [os.environ[name] for name in ("MOSES_BIN", "PATH") if os.environ.get(name)]
     lmplz = shutil.which("lmplz", path=os.pathsep.join(folders))
     with step("Estimating a language model"):
         if lmplz and len(text.tokens) >= LMPLZ_FROM:
-            return _run_lmplz(lmplz, text, order, work)
+            return _run_lmplz(lmplz, text, order, longest_unpruned, work)
         if len(text.tokens) > MAX_WORDS_IN_MEMORY:
             raise InputError(
                 f"A language model of more than {MAX_WORDS_IN_MEMORY:,} words needs KenLM's lmplz. "
                 "Put it in MOSES_BIN or on the PATH, or bring a model with --lm."
             )
-        return estimate(text, order)
+        return estimate(text, order, longest_unpruned=longest_unpruned)
 
 
-def _run_lmplz(lmplz: str, text: NumberedText, order: int, work: Path) -> LanguageModel:
+def _run_lmplz(lmplz: str, text: NumberedText, order: int, longest_unpruned: int, work: Path) -> LanguageModel:
     work.mkdir(parents=True, exist_ok=True)
     with TemporaryDirectory(dir=work) as name:
         folder = Path(name)
         with (folder / "text").open("wb") as out:
             out.writelines(f"{' '.join(sentence)}\n".encode() for sentence in text)
         command = [str(Path(lmplz).absolute()), "-o", str(order), "-S", LMPLZ_MEMORY, "--discount_fallback"]
+        if longest_unpruned < order:
+            command += ["--prune", *["0"] * longest_unpruned, "1"]
         done = subprocess.run(
             [*command, "-T", "./", "--text", "text", "--arpa", "arpa"], cwd=folder, capture_output=True
         )

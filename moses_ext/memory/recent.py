@@ -14,7 +14,7 @@ from moses_ext.memory.entries import Entry
 from moses_ext.memory.journal import Addition
 from moses_ext.memory.templates import template_key
 from moses_ext.text.numbered import NumberedText
-from sentctx import SentenceSpace
+from sentctx import SentenceSpace, Similarities
 
 
 @dataclass(frozen=True, eq=False)
@@ -55,9 +55,40 @@ class Recent:
         cosines = spaces[number].similarities(sentences)
         return np.hstack([cosines, self.spaces[number].similarities(sentences)]) if self.pairs else cosines
 
+    def similarities_of(
+        self, spaces: Sequence[SentenceSpace], number: int, sentences: Sequence[Sequence[str]]
+    ) -> Sequence[Similarities]:
+        """The rows of `similarities`, as far as they are asked for."""
+        rows = spaces[number].similarities_of(sentences)
+        if not self.pairs:
+            return rows
+        own_rows = self.spaces[number].similarities_of(sentences)
+        return [_Joined(row, len(spaces[number]), own) for row, own in zip(rows, own_rows, strict=True)]
+
     @cached_property
     def source_words(self) -> frozenset[str]:
         return frozenset(self.index.source.words if self.index else ())
+
+
+@dataclass(frozen=True)
+class _Joined:
+    """The sentences of `second` count on from the `size` of `first`."""
+
+    first: Similarities
+    size: int
+    second: Similarities
+
+    def take(self, ids: NDArray[np.uint32]) -> NDArray[np.float32]:
+        cosines, is_first = np.empty(len(ids), np.float32), ids < self.size
+        cosines[is_first] = self.first.take(ids[is_first])
+        cosines[~is_first] = self.second.take(ids[~is_first] - self.size)
+        return cosines
+
+    def nearest(self, k: int) -> tuple[NDArray[np.int64], NDArray[np.float32]]:
+        (ids, cosines), (more_ids, more_cosines) = self.first.nearest(k), self.second.nearest(k)
+        ids, cosines = np.append(ids, more_ids + self.size), np.append(cosines, more_cosines)
+        best = np.argsort(-cosines, kind="stable")[:k]
+        return ids[best], cosines[best]
 
 
 @dataclass(eq=False)

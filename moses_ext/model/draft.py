@@ -16,6 +16,7 @@ from moses_ext.model.leases import Lease
 from moses_ext.model.manifest import FORMAT_VERSION, Manifest, Part
 from moses_ext.util.checksums import fingerprint
 from moses_ext.util.files import flush_to_disk, write_text
+from moses_ext.util.heap import release_freed_memory
 from moses_ext.util.ownership import PARTS, WORK
 from moses_ext.util.progress import log
 
@@ -103,6 +104,7 @@ class Draft:
         name = f"{role}-{uuid.uuid4().hex[:8]}"
         (self.folder / PARTS / name).mkdir()
         facts = builder(self.folder / PARTS / name)
+        release_freed_memory()
         part = Part.measure(self.folder, name)
         self._flush(part)
         return part, facts

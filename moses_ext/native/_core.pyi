@@ -1,6 +1,6 @@
 from collections.abc import Sequence
 from enum import Enum
-from typing import Any
+from typing import Any, Protocol
 
 import numpy as np
 from numpy.typing import NDArray
@@ -34,7 +34,6 @@ class LanguageModel:
 
 class NgramCollector:
     def __init__(self, vocabulary: Vocabulary) -> None: ...
-    def reserve(self, count: int) -> None: ...
     def add(
         self, words: NDArray[np.int32], log_probabilities: NDArray[np.float32], backoffs: NDArray[np.float32]
     ) -> None: ...
@@ -42,6 +41,11 @@ class NgramCollector:
 
 class ArpaReader(LineReader):
     def finish(self) -> LanguageModel: ...
+
+def estimate_kneser_ney(
+    text: NumberedText, vocabulary: Vocabulary, order: int, longest_unpruned: int, /
+) -> tuple[LanguageModel, list[int]]:
+    """With the lengths whose discounts there was too little text to estimate."""
 
 def format_arpa(
     vocabulary: Vocabulary,
@@ -104,6 +108,9 @@ class ReorderingTable(LineReader): ...
 class ReorderingWriter:
     def format(self, candidates: Candidates) -> bytes:
         """The reordering lines of the pairs that this writer has not met before."""
+
+def sorted_suffixes(text: NumberedText, /) -> NDArray[np.uint32]:
+    """The words' positions, in the order of the longest phrase that starts there."""
 
 class Corpus:
     def __init__(
@@ -228,3 +235,61 @@ class ExampleCorpus:
         self, source: NDArray[np.int32], neighbours: NDArray[np.int32], backwards: bool, most: int, /
     ) -> NDArray[np.int32]:
         """The eight numbers of an ExamplePiece for each of up to `most` pieces of their translations, flat."""
+
+class Ensemble:
+    """Networks that work together. A sentence is a list of pieces, and its examples are rows from `excerpts`."""
+
+    def __init__(self, members: list[Arrays], band_sizes: Sequence[int], lexicon: Arrays, /) -> None: ...
+    def score(
+        self, source: Sequence[int], examples: NDArray[np.int32], sentences: Sequence[Sequence[int]], /
+    ) -> NDArray[np.float32]: ...
+
+class Guide:
+    def __init__(self, sentences: Sequence[Sequence[int]], probabilities: Sequence[float], /) -> None: ...
+    def bonuses(self, last: int, second: int, third: int, /) -> list[tuple[int, float]]:
+        """For each piece that would complete some n-grams after these three, the sum of their posteriors."""
+
+class NeuralSearch:
+    """For one thread at a time."""
+
+    def __init__(
+        self, ensemble: Ensemble, source: Sequence[int], examples: NDArray[np.int32], guide: Guide, common: int, /
+    ) -> None: ...
+    def run(
+        self, guide: Guide, weights: Sequence[float], beam: int, /
+    ) -> list[list[tuple[float, list[int], NDArray[np.float32]]]]:
+        """For each weight, paths with their score, their pieces, and their links to the source and its end, flat."""
+
+class NumberedText(Protocol):
+    """See `moses_ext.text.numbered`."""
+
+    @property
+    def words(self) -> Sequence[str]: ...
+    @property
+    def tokens(self) -> NDArray[np.int32]: ...
+    @property
+    def starts(self) -> NDArray[np.int64]: ...
+
+class Stage(Enum):
+    """Of aligning. Each adds a factor to a link's probability."""
+
+    WORDS = 0
+    JUMPS = 1
+    FERTILITY = 2
+
+class LinkSampler:
+    """Each word of `choosing` picks a word of `given`, or none. A sentence has at most 255 words."""
+
+    def __init__(self, given: NumberedText, choosing: NumberedText, seed: int, /) -> None: ...
+    def sample(self, stage: Stage, threads: int, /) -> None: ...
+    def likeliest_choices(self, threads: int, /) -> NDArray[np.uint8]:
+        """For each token, a position counted from 1; 0 is none."""
+
+def merge_choices(
+    of_source: NDArray[np.uint8],
+    source_starts: NDArray[np.int64],
+    of_target: NDArray[np.uint8],
+    target_starts: NDArray[np.int64],
+    /,
+) -> tuple[NDArray[np.uint8], NDArray[np.int64]]:
+    """By grow-diag-final-and: source and target position of each link, flat, and where each pair's links start."""

@@ -97,8 +97,15 @@ class Examples:
         return examples
 
     def for_new_text(self, sources: Sequence[Sequence[int]]) -> Excerpts:
-        given = [np.array(source, np.int32) for source in sources]
-        return Excerpts.stacked([self._rows(one, self._corpus.nearest(one, _NEIGHBOURS, False)) for one in given])
+        return Excerpts.stacked(list(map(self._rows_of_new, sources)))
+
+    def pieces_for(self, source: Sequence[int]) -> NDArray[np.int32]:
+        """One sentence's excerpts, as the native code takes them."""
+        return np.concatenate([_BLANK, self._rows_of_new(source)], dtype=np.int32)
+
+    def _rows_of_new(self, source: Sequence[int]) -> NDArray[np.int32]:
+        given = np.array(source, np.int32)
+        return self._rows(given, self._corpus.nearest(given, _NEIGHBOURS, False))
 
     def for_training(self, rows: Integers) -> Excerpts:
         """For pairs of the corpus. None sees itself or another pair with its source, or the network would only copy."""

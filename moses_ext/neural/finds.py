@@ -1,25 +1,22 @@
-"""A neural model's own translations of sentences, as words with their links."""
+"""A neural model's own translations of a sentence, as words with their links."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
-import torch
 from numpy.typing import NDArray
 
-from moses_ext.neural.guides import Guides, ngram_posteriors
+from moses_ext.native._core import Guide, NeuralSearch
 from moses_ext.neural.links import links_by_strength
 from moses_ext.neural.parts import Parts
-from moses_ext.neural.runtime import torch_threads
-from moses_ext.neural.search import Path, beam_search
 
-_MOST_CELLS = 6_000_000  # Source pieces times the vocabulary in one batch, which bounds memory.
+_COMMON_PIECES = 1024  # They are on every sentence's shortlist.
 
 
-class Request(NamedTuple):
-    source: Sequence[str]
-    guides: Sequence[str] = ()
-    """Other translations, as tokens joined by spaces."""
+class Guides(NamedTuple):
+    """Other translations of the sentence, as tokens joined by spaces."""
+
+    texts: Sequence[str] = ()
     probabilities: Sequence[float] = ()
 
 
@@ -27,59 +24,45 @@ class Find(NamedTuple):
     source: Sequence[str]
     tokens: list[str]
     guide_weight: float
-    strengths: NDArray[np.float32]
-    """[tokens, source tokens]: how strongly the two are tied."""
+    piece_links: NDArray[np.float32]
+    """[pieces, source pieces]: how strongly the two are tied."""
+    words: tuple[Sequence[int], Sequence[int]]
+    """The token that each piece belongs to, and likewise for the source."""
 
     def links(self) -> list[tuple[int, int]]:
-        return links_by_strength(self.source, self.tokens, self.strengths)
+        strengths = np.zeros((len(self.tokens), len(self.source)), np.float32)
+        np.add.at(strengths, np.ix_(*self.words), self.piece_links)
+        return links_by_strength(self.source, self.tokens, strengths)
 
 
-def find_translations(
-    parts: Parts, requests: Sequence[Request], guide_weights: Sequence[float], beam: int
-) -> list[list[Find]]:
-    """For each request, up to `beam` finds under each of `guide_weights` in turn, best first."""
-    sources, posteriors = [], []
-    for request in requests:
-        given, guides = parts.pieces(request.source, request.guides)
-        sources.append(given)
-        posteriors.append(ngram_posteriors(guides, request.probabilities))
-    finds: list[list[Find]] = [[] for _ in requests]
-    with torch_threads(1), torch.inference_mode():
-        for rows in _batches(sources, len(parts.subwords)):
-            batch = [sources[row] for row in rows]
-            guides_of_batch = Guides.stacked([posteriors[row] for row in rows])
-            found = beam_search(
-                parts.networks, parts.lexicon, batch, parts.excerpts(batch), guides_of_batch, guide_weights, beam
-            )
-            for row, lanes in zip(rows, found, strict=True):
-                for weight, paths in zip(guide_weights, lanes, strict=True):
-                    finds[row] += _in_words(parts, requests[row].source, paths, weight)
-    return finds
+class Finder:
+    """Searches one sentence, as often as wanted. Of rare pieces it can write those that `guides` have, among others."""
 
+    def __init__(self, parts: Parts, source: Sequence[str], guides: Guides) -> None:
+        self._parts, self._source = parts, source
+        given, _ = parts.pieces(source, ())
+        words = parts.subwords.encode([[word] for word in source])
+        self._source_words = [number for number, word in enumerate(words) for _ in word][: len(given)]
+        self._guide = self._guide_of(guides)
+        self._search = NeuralSearch(parts.ensemble, given, parts.example_pieces(given), self._guide, _COMMON_PIECES)
 
-def _batches(sources: Sequence[Sequence[int]], size: int) -> Iterator[list[int]]:
-    """The rows that are not empty, from short to long."""
-    batch: list[int] = []
-    for length, row in sorted((len(source), row) for row, source in enumerate(sources) if source):
-        if batch and (len(batch) + 1) * length * size > _MOST_CELLS:
-            yield batch
-            batch = []
-        batch.append(row)
-    if batch:
-        yield batch
+    def _guide_of(self, guides: Guides) -> Guide:
+        return Guide(self._parts.pieces((), guides.texts)[1], guides.probabilities)
 
+    def finds(self, guide_weights: Sequence[float], beam: int, other_guides: Guides | None = None) -> list[Find]:
+        """Up to `beam` under each of `guide_weights` in turn, best first. Pieces that join into no words give none."""
+        if not self._source:
+            return []
+        guide = self._guide_of(other_guides) if other_guides else self._guide
+        lanes = zip(guide_weights, self._search.run(guide, guide_weights, beam), strict=True)
+        found = (self._in_words(pieces, links, weight) for weight, paths in lanes for _, pieces, links in paths)
+        return [find for find in found if find]
 
-def _in_words(parts: Parts, source: Sequence[str], paths: Sequence[Path], guide_weight: float) -> Iterator[Find]:
-    """Leaves out the paths whose pieces do not join into words."""
-    source_words = [
-        number for number, word in enumerate(parts.subwords.encode([[word] for word in source])) for _ in word
-    ]
-    for path in paths:
-        pieces, links = path.pieces, path.links.cpu().numpy()[:, : len(source_words)]
-        if parts.direction == "r2l":
+    def _in_words(self, pieces: list[int], links: NDArray[np.float32], guide_weight: float) -> Find | None:
+        subwords, links = self._parts.subwords, links.reshape(len(pieces), -1)[:, :-1]
+        if self._parts.direction == "r2l":
             pieces, links = pieces[::-1], links[::-1]
-        tokens, words = parts.subwords.decode(pieces), parts.subwords.word_numbers(pieces)
-        if words[0] == 0 and words[-1] == len(tokens) - 1:
-            strengths = np.zeros((len(tokens), len(source)), np.float32)
-            np.add.at(strengths, np.ix_(words, source_words[: links.shape[1]]), links)
-            yield Find(source, tokens, guide_weight, strengths)
+        tokens, words = subwords.decode(pieces), subwords.word_numbers(pieces)
+        if words[0] != 0 or words[-1] != len(tokens) - 1:
+            return None
+        return Find(self._source, tokens, guide_weight, links, (words, self._source_words))

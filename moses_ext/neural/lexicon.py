@@ -1,16 +1,15 @@
 """Counts of aligned subword pairs, which give the network rare words that it has no time to learn."""
 
 from dataclasses import dataclass
-from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
 import torch
 from numpy.typing import NDArray
-from scipy.sparse import csr_array
 from torch import Tensor
 
 from moses_ext.neural.subwords import END
+from moses_ext.util.arrays import Arrays
 
 _UNALIGNED_WEIGHT = 0.1
 
@@ -35,6 +34,8 @@ class Lexicon:
     def __post_init__(self) -> None:
         self._source_counts = np.bincount(self.pairs // self.size, self.counts, self.size).astype(np.float32)
         self._target_counts = np.bincount(self.pairs % self.size, self.counts, self.size).astype(np.float32)
+        if len(self._source_counts) != self.size:
+            raise ValueError("a pair is out of range")  # native code trusts them
 
     @classmethod
     def count(cls, source: NDArray[np.int64], target: NDArray[np.int64], size: int) -> "Lexicon":
@@ -67,12 +68,7 @@ class Lexicon:
         aligned = association / (association.sum(2, keepdim=True) + _UNALIGNED_WEIGHT)
         return Evidence(joint / source_counts.clamp(min=1), identical, aligned)
 
-    def translations(self, source: Tensor) -> Tensor:
-        """[batch, S, size]: p(target piece | source piece) for every target piece."""
-        given = source.flatten().numpy()
-        counts = self._by_source[given].toarray() / np.maximum(self._source_counts[given, None], 1)
-        return torch.from_numpy(counts).view(*source.shape, self.size)
-
-    @cached_property
-    def _by_source(self) -> csr_array:
-        return csr_array((self.counts, np.divmod(self.pairs, self.size)), shape=(self.size, self.size))
+    def arrays(self) -> Arrays:
+        """For the native code."""
+        totals = {"source_counts": self._source_counts, "target_counts": self._target_counts}
+        return {"pairs": self.pairs, "counts": self.counts, **totals}

@@ -1,6 +1,6 @@
 """A trained neural model: its file, its n-best scores and its own translations."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -12,16 +12,16 @@ from moses_ext.errors import InputError
 from moses_ext.neural import storage
 from moses_ext.neural.corpus import padded
 from moses_ext.neural.examples import Examples
-from moses_ext.neural.finds import Request, find_translations
+from moses_ext.neural.finds import Finder, Guides
 from moses_ext.neural.lexicon import Lexicon
 from moses_ext.neural.network import Network
 from moses_ext.neural.parts import Parts
-from moses_ext.neural.prefixes import groups, score_shared
 from moses_ext.neural.runtime import find_device, torch_threads
 from moses_ext.neural.settings import FEATURE_NAMES, Direction
 from moses_ext.neural.subwords import Subwords
 
 MODEL_FILE = "model.safetensors"
+_MOST_CELLS = 1_000_000  # Target pieces times source pieces that are scored at once, which bounds memory.
 
 
 class NeuralModel:
@@ -73,8 +73,10 @@ class NeuralModel:
             return self.score_plainly(source, hypotheses)
         parts = self.parts
         given, sentences = parts.pieces(source, hypotheses)
-        with torch_threads(1), torch.inference_mode():
-            return score_shared(parts.networks, parts.lexicon, given, parts.excerpts([given]), sentences)[:, None]
+        examples, scores = parts.example_pieces(given), np.zeros((len(sentences), 1), np.float32)
+        for rows in _groups(sentences, len(given) + len(examples)):
+            scores[rows, 0] = parts.ensemble.score(given, examples, [sentences[row] for row in rows])
+        return scores
 
     def score_plainly(self, source: Sequence[str], hypotheses: Sequence[str]) -> NDArray[np.float32]:
         """The same scores from batches of whole pairs, as in training: the yardstick for `score`."""
@@ -82,7 +84,7 @@ class NeuralModel:
         given, sentences = parts.pieces(source, hypotheses)
         scores = np.zeros((len(sentences), 1), dtype=np.float32)
         with torch_threads(1), torch.inference_mode():
-            for rows in groups(sentences, len(given)):
+            for rows in _groups(sentences, len(given)):
                 sides = [given] * len(rows), [sentences[row] for row in rows]
                 sources, targets = reversed(sides) if self.direction == "inverse" else sides
                 read, written = padded(sources), padded(targets)
@@ -96,5 +98,13 @@ class NeuralModel:
         """The model's own translation, as tokens. An inverse model translates from the target language."""
         if beam < 1:
             raise InputError(f"the beam is {beam}: give 1 or more")
-        (finds,) = find_translations(self.parts, [Request(source)], [0.0], beam)
+        finds = Finder(self.parts, source, Guides()).finds([0.0], beam)
         return finds[0].tokens if finds else []
+
+
+def _groups(sentences: Sequence[Sequence[int]], other_length: int) -> Iterator[list[int]]:
+    """Rows in sorted order, so that like prefixes stay together, cut into groups of bounded size."""
+    longest = max(map(len, sentences), default=0)
+    most = max(1, _MOST_CELLS // (longest + 8) // (other_length + 64))
+    order = sorted(range(len(sentences)), key=lambda row: tuple(sentences[row]))
+    return (order[start : start + most] for start in range(0, len(order), most))

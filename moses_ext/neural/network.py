@@ -2,6 +2,8 @@
 
 The decoder's recurrence never waits for attention, so one fused kernel runs a whole batch. What input
 feeding would tell it, namely which source words it has just translated, comes from the lexicon instead.
+
+This is for training. `native/neural/` runs a trained network, and must follow any change here.
 """
 
 from typing import NamedTuple
@@ -50,17 +52,13 @@ def real_positions(pieces: Tensor) -> Tensor:
     return pad(pieces[:, :-1] != END, (1, 0), value=True)
 
 
-def trace_update(aligned: Tensor) -> tuple[Tensor, Tensor]:
-    """A trace [n, 2, S] holds the source's coverage and the last aligned position.
-
-    After a piece with the soft alignment `aligned` [n, S], it becomes `added + kept * trace`.
-    """
-    return aligned[:, None], pad(1 - aligned.sum(1, keepdim=True), (1, 0), value=1.0)[:, :, None]
-
-
 def advance(trace: Tensor, aligned: Tensor) -> Tensor:
-    """The `trace` after one more piece; see `trace_update`."""
-    return torch.addcmul(*trace_update(aligned), trace)
+    """A `trace` [n, 2, S] of the source's coverage and the last aligned position, after one more piece.
+
+    `aligned` [n, S] is that piece's soft alignment.
+    """
+    kept = pad(1 - aligned.sum(1, keepdim=True), (1, 0), value=1.0)[:, :, None]
+    return torch.addcmul(aligned[:, None], kept, trace)
 
 
 def mix(
@@ -125,10 +123,6 @@ class Network(nn.Module):
 
     def embed(self, pieces: Tensor) -> Tensor:
         return nn.functional.embedding(pieces, self.embeddings) * (0.5 * self.width**0.5)
-
-    def encode(self, source: Tensor, excerpts: Excerpts | None) -> Memory:
-        """What the decoder reads of `source` [batch, S] and its examples."""
-        return self._encode(source, excerpts, self.embed(_read_pieces(source, excerpts)))
 
     def _encode(self, source: Tensor, excerpts: Excerpts | None, all_embedded: Tensor) -> Memory:
         batch, length = source.shape

@@ -2,12 +2,15 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 import numpy as np
 import torch
+from numpy.typing import NDArray
 from torch import Tensor
 
+from moses_ext.native._core import Ensemble
 from moses_ext.neural import storage
 from moses_ext.neural.examples import Examples, Excerpts
 from moses_ext.neural.lexicon import Lexicon
@@ -15,7 +18,7 @@ from moses_ext.neural.network import Network
 from moses_ext.neural.settings import Direction
 from moses_ext.neural.subwords import Subwords
 
-LONGEST_SCORED = 2000  # pieces
+LONGEST_TRAINED, LONGEST_SCORED = 400, 2000  # pieces
 
 
 @dataclass(frozen=True)
@@ -64,6 +67,17 @@ class Parts:
 
     def excerpts(self, sources: Sequence[Sequence[int]]) -> Excerpts | None:
         return self.examples.for_new_text(sources).to(self.device) if self.examples else None
+
+    @cached_property
+    def ensemble(self) -> Ensemble:
+        """The networks as native code runs them: on the CPU, and several times as fast as torch for one sentence."""
+        members = [
+            {name: weight.cpu().numpy() for name, weight in network.state_dict().items()} for network in self.networks
+        ]
+        return Ensemble(members, self.networks[0].softmax.sizes, self.lexicon.arrays())
+
+    def example_pieces(self, source: Sequence[int]) -> NDArray[np.int32]:
+        return self.examples.pieces_for(source) if self.examples else np.empty(0, np.int32)
 
     def pieces(self, source: Sequence[str], hypotheses: Sequence[str]) -> tuple[list[int], list[list[int]]]:
         """The pieces of the source, and those of each hypothesis in the order in which the model reads them."""

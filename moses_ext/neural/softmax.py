@@ -36,10 +36,3 @@ class AdaptiveSoftmax(nn.Module):
                 rare = rare.index_add(0, rows, cross_entropy(logits, pieces[rows] - start, reduction="none"))
             start += len(bias)
         return -cross_entropy(linear(hidden, *head), in_head, reduction="none") - rare
-
-    def probabilities(self, hidden: Tensor, embeddings: Tensor, total: Tensor) -> Tensor:
-        """[..., size]: those of every piece, scaled to add up to `total` [..., 1]."""
-        head, *bands = (linear(hidden, *layer).softmax(-1) for layer in self._layers(embeddings))
-        head = head * total
-        rare = [band * head[..., entry, None] for entry, band in enumerate(bands, self.sizes[0])]
-        return torch.cat([head[..., : self.sizes[0]], *rare], dim=-1)

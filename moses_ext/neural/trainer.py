@@ -18,6 +18,7 @@ from moses_ext.neural.lessons import Lessons
 from moses_ext.neural.muon import muon_step
 from moses_ext.neural.network import Network, Scores, real_positions
 from moses_ext.neural.settings import NeuralSettings
+from moses_ext.util.heap import release_freed_memory
 from moses_ext.util.progress import log, track
 
 # Part of a checkpoint's key. Raise it with any change to the arithmetic of training or of the network, or to what
@@ -30,6 +31,7 @@ _GUIDE_WEIGHT = 0.3
 _SOFTMAX_WEIGHT = 0.2
 _FEWEST_BATCHES = 16
 _CHECKPOINT_SECONDS = 120
+_BATCHES_BETWEEN_RELEASES = 40
 
 
 @dataclass
@@ -94,6 +96,8 @@ class Trainer:
                 progress = max(share_of_epochs, share_of_time)
                 self._update(lessons if progress < _USUAL_PIECES_FROM else self.lessons, group, progress, tokens)
                 position.batch += 1
+                if position.batch % _BATCHES_BETWEEN_RELEASES == 0:
+                    release_freed_memory()
                 position.seconds = time.monotonic() - started
                 if position.seconds >= budget:
                     break

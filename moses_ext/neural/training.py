@@ -21,6 +21,7 @@ from moses_ext.neural.lessons import AlignedWords, Lessons, Sentences
 from moses_ext.neural.lexicon import Lexicon
 from moses_ext.neural.model import NeuralModel
 from moses_ext.neural.network import Network
+from moses_ext.neural.parts import LONGEST_TRAINED
 from moses_ext.neural.plan import Plan, plan_for
 from moses_ext.neural.runtime import find_device, flushing_denormals, torch_threads
 from moses_ext.neural.settings import NeuralSettings
@@ -29,7 +30,6 @@ from moses_ext.neural.trainer import ALGORITHM_VERSION, Trainer
 from moses_ext.util.parallel import run_stoppable, thread_count
 from moses_ext.util.progress import log, step
 
-LONGEST_TRAINED = 400  # pieces
 _MOST_HELD_OUT = 250
 _MOST_THREADS = 8  # The matrices are too small to share among more.
 _SEEDS_APART = 1000  # So that two seeds' ensembles share no member.

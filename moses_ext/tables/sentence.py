@@ -11,16 +11,13 @@ from numpy.typing import NDArray
 from moses_ext.index.lookup import CorpusIndex
 from moses_ext.memory.recent import Additions, Recent
 from moses_ext.native._core import Candidates
-from moses_ext.tables.columns import COSINE, RULE_TYPES, ContextColumn, TableColumns
+from moses_ext.tables.columns import COSINE, RULE_TYPES, TableColumns
 from moses_ext.tables.provenance import Provenance
 from moses_ext.text.constraints import Constrained, Constraints, Sentence
-from sentctx import Origins, SentenceSpace, largest_cosine, nearest, weighted_log_probability
+from sentctx import Origins, SentenceSpace, Similarities, SimilarityRow
 
 if TYPE_CHECKING:
     from moses_ext.tables.conserving import ConservingFilter
-
-Cosines = NDArray[np.float32]
-"""Between one input sentence and every training sentence."""
 
 _NEIGHBOURS = 10
 # In a large corpus, a frequent pair is scored on a sample of its occurrences and on those most like the input.
@@ -59,30 +56,26 @@ class TableMaker:
         """A table for each tokenised sentence. A block of a few dozen costs less than each alone, for equal tables."""
         bare = list(map(SentenceTable.without_pairs, sentences))
         tokens, recent = [table.tokens for table in bare], self.additions.recent
-        matrices = [recent.similarities(self.spaces, number, tokens) for number in range(len(self.spaces))]
+        matrices = [recent.similarities_of(self.spaces, number, tokens) for number in range(len(self.spaces))]
         return [self._filled(table, [matrix[row] for matrix in matrices], recent) for row, table in enumerate(bare)]
 
-    def table(self, tokens: Sequence[str], cosines: Sequence[Cosines]) -> SentenceTable:
-        """The table for these cosines under each encoder, with the scores that `columns` lists."""
-        return self._filled(SentenceTable(tokens), cosines, self.additions.recent)
+    def table(self, tokens: Sequence[str], cosines: Sequence[NDArray[np.float32]]) -> SentenceTable:
+        """The table for these cosines with every training sentence, under each encoder."""
+        return self._filled(SentenceTable(tokens), list(map(SimilarityRow, cosines)), self.additions.recent)
 
-    def _filled(self, bare: SentenceTable, cosines: Sequence[Cosines], recent: Recent) -> SentenceTable:
+    def _filled(self, bare: SentenceTable, cosines: Sequence[Similarities], recent: Recent) -> SentenceTable:
         tokens = bare.tokens
         pairs = self._pairs(tokens, recent.index)
         added: list[NDArray[np.float32]] = []
         if self.spaces:
-            occurrences = self._occurrences(pairs, cosines)
-            added += [self._context_score(column, cosines, occurrences) for column in self.columns.context]
+            added += self._context_scores(pairs, cosines)
         if self.provenance:
             added += list(self.provenance.scores(pairs, recent.pairs).T)
         if self.columns.rule_types:
             added += list(rule_type_counts(pairs).T)
         if added:
             pairs = pairs.with_columns(np.column_stack(added), keep_table_scores=not self.columns.context_only)
-        neighbours = []
-        for row in cosines:
-            sentences = nearest(row, _NEIGHBOURS)
-            neighbours.append((sentences, row[sentences]))
+        neighbours = [row.nearest(_NEIGHBOURS) for row in cosines]
         return SentenceTable(tokens, pairs, neighbours, bare.constraints, bare.written)
 
     def _pairs(self, tokens: Sequence[str], recent: CorpusIndex | None) -> Candidates:
@@ -99,17 +92,20 @@ class TableMaker:
             more = self._recent_filters[recent].apply(more, weighed)
         return pairs.followed_by(more, len(self.index))
 
-    def _context_score(
-        self, column: ContextColumn, cosines: Sequence[Cosines], occurrences: Origins
-    ) -> NDArray[np.float32]:
-        if column.feature == COSINE:
-            return largest_cosine(cosines[column.space], occurrences)
-        return weighted_log_probability(cosines[column.space], occurrences, self.spaces[column.space].sharpness)
+    def _context_scores(self, pairs: Candidates, similarities: Sequence[Similarities]) -> list[NDArray[np.float32]]:
+        occurrences = self._occurrences(pairs, similarities)
+        cosines = [row.take(occurrences.sentences) for row in similarities]
+        return [
+            occurrences.largest(cosines[column.space])
+            if column.feature == COSINE
+            else occurrences.log_shares(cosines[column.space], self.spaces[column.space].sharpness)
+            for column in self.columns.context
+        ]
 
-    def _occurrences(self, pairs: Candidates, cosines: Sequence[Cosines]) -> Origins:
-        if not self.index.extraction.estimates(len(self.index)):
+    def _occurrences(self, pairs: Candidates, cosines: Sequence[Similarities]) -> Origins:
+        if not self.index.is_compact:
             return Origins(*pairs.occurrences())
-        always_kept = np.unique([nearest(row, _NEAREST_OCCURRENCES) for row in cosines]).astype(np.uint32)
+        always_kept = np.unique([row.nearest(_NEAREST_OCCURRENCES)[0] for row in cosines]).astype(np.uint32)
         return Origins(*pairs.sampled_occurrences(_SAMPLED_OCCURRENCES, always_kept))
 
 

@@ -56,8 +56,8 @@ def _gzipped(path: Path) -> gzip.GzipFile:
 def _all_pairs(
     index: CorpusIndex, pair_filter: PairFilter, description: str, threads: int | None
 ) -> Iterator[Candidates]:
-    extraction, parts = index.extraction, part_count(index.corpus, threads)
-    is_limited = extraction.hierarchical or extraction.estimates(len(index))
+    extraction, parts = index.extraction, part_count(index.corpus, index.extraction, threads)
+    is_limited = extraction.hierarchical or index.is_compact
     limit = extraction.pair_limit if is_limited else 0
 
     def extract(part: int) -> PairTable:

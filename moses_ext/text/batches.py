@@ -1,6 +1,6 @@
 """Tokenising many lines, in several processes when there are enough to pay for them."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from functools import partial
 from itertools import chain
 from typing import TypeVar
@@ -17,16 +17,22 @@ _BATCH_LINES = 5_000
 _LINES_PER_WORKER = 15_000
 
 
-def map_lines(work: Callable[[T], R], lines: Sequence[T], description: str, threads: int | None) -> list[R]:
+def map_batches(
+    work: Callable[[Sequence[T]], R], lines: Sequence[T], description: str, threads: int | None
+) -> Iterator[R]:
     """`work` must be picklable."""
     batches = [lines[start : start + _BATCH_LINES] for start in range(0, len(lines), _BATCH_LINES)]
-    work_on_batch = partial(_map_batch, work)
     workers = min(thread_count(threads), len(lines) // _LINES_PER_WORKER)
     if workers < 2:
-        return list(chain.from_iterable(map(work_on_batch, track(batches, description))))
+        yield from map(work, track(batches, description))
+        return
     with worker_processes(workers) as pool:
-        done = ordered_map(pool, work_on_batch, batches, ahead=2 * workers)
-        return list(chain.from_iterable(track(done, description, len(batches))))
+        yield from track(ordered_map(pool, work, batches, ahead=2 * workers), description, len(batches))
+
+
+def map_lines(work: Callable[[T], R], lines: Sequence[T], description: str, threads: int | None) -> list[R]:
+    """`work` must be picklable."""
+    return list(chain.from_iterable(map_batches(partial(_map_batch, work), lines, description, threads)))
 
 
 def _map_batch(work: Callable[[T], R], lines: Sequence[T]) -> list[R]:

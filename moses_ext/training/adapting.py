@@ -8,7 +8,6 @@ from moses_ext.index.lookup import CorpusIndex
 from moses_ext.model.draft import Draft
 from moses_ext.model.opening import Model
 from moses_ext.text.learned.word_rules import learn_word_rules
-from moses_ext.text.numbered import NumberedText
 from moses_ext.training.aligning_beside import realigned
 from moses_ext.training.dev_sets import DevSet
 from moses_ext.training.known_links import with_known_links
@@ -18,7 +17,7 @@ from moses_ext.training.preparation import RawCorpus
 from moses_ext.training.respelling import in_spelling_of
 from moses_ext.training.subcorpora import Subcorpora, subcorpora_of
 from moses_ext.training.unknown_words import add_unknown_words
-from moses_ext.training.writing import add_writing
+from moses_ext.training.writing import add_segments, add_writing
 from moses_ext.util.progress import log, step
 
 
@@ -38,6 +37,7 @@ def adapt_to_references(draft: Draft, dev: DevSet, threads: int | None = None) -
         corpus = _with_links(draft, model.index, text, threads)
         target = corpus.target
         add_index(draft, corpus, model.index.extraction, threads)
+        add_segments(draft, text)
         add_writing(draft, text, corpus)
         add_unknown_words(draft, text, corpus)
         dev = dev.tokenised_by(Model.at(draft.folder, draft.manifest))
@@ -61,14 +61,13 @@ def _respelled(model: Model, subcorpora: Subcorpora, dev: DevSet, threads: int |
     with step("Tokenising"):
         rules = replace(model.reading_rules, target=learn_word_rules(lines, model.tgt_lang))
         scanned = rules.scanners.scan_all(sources, lines, threads)
-    tokens = [rules.slots.pair_tokens(pair.source, pair.target) for pair in scanned]
-    source, target, slot_links = zip(*tokens, strict=True)
-    return RawCorpus(source, target, None, rows, (), (), rules, (sources, lines), scanned, slot_links)
+    source, target = rules.slots.corpus_tokens(scanned)
+    return RawCorpus(source, target, None, rows, (), (), rules, (sources, lines), scanned)
 
 
 def _with_links(draft: Draft, index: CorpusIndex, text: RawCorpus, threads: int | None) -> AlignedCorpus:
     """Those of the `index`, except in the pairs whose target now has more or fewer words."""
-    source, target, links = NumberedText.of(text.source), NumberedText.of(text.target), index.alignment
+    source, target, links = text.source, text.target, index.alignment
     if recut := np.flatnonzero(np.diff(target.starts) != np.diff(index.target.starts)).tolist():
         fresh = realigned(draft, source, target, recut, 1, threads)
         links = links.with_rows({row: map(tuple, fresh[number].tolist()) for number, row in enumerate(recut)})

@@ -14,7 +14,8 @@ from moses_ext.model.editing import ModelBusy, editing
 from moses_ext.model.manifest import Manifest
 from moses_ext.model.opening import Model
 from moses_ext.text.languages import variant_of
-from moses_ext.text.learned.spelling import Spelling
+from moses_ext.text.learned.corpus import Pair, ScannedPairs
+from moses_ext.text.learned.spelling_counting import spellings_in
 from moses_ext.training.corpus_files import CorpusFiles, Paths
 from moses_ext.training.known_links import with_known_links
 from moses_ext.training.language_models import stored_shares
@@ -128,8 +129,8 @@ def _learned_from(model: Model, text: PreparedCorpus) -> dict[int, dict[str, Any
 def _spellings_of(text: PreparedCorpus, number: int) -> dict[str, dict[str, int]]:
     if not isinstance(text, RawCorpus):
         return {}
-    source, target, _ = text.scanned[number]
-    return Spelling().updated([source], [target], lambda _: ()).forms
+    source, target = text.scanned.source[number], text.scanned.target[number]
+    return spellings_in(ScannedPairs.of([Pair(source, target, None)]))
 
 
 def corpus_to_join(model: Model, name: str | None) -> str:

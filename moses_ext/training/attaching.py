@@ -22,7 +22,6 @@ from moses_ext.text.fixed.fitting import fitting_tokeniser
 from moses_ext.text.fixed.tokenising import Tokeniser
 from moses_ext.text.fixed.truecasing import Truecaser
 from moses_ext.text.languages import normalise_language
-from moses_ext.text.numbered import NumberedText
 from moses_ext.text.reading import iter_lines, read_bytes
 from moses_ext.training.corpus_files import CorpusFiles
 from moses_ext.training.parts import AlignedCorpus, Sentences, add_context, add_index, add_neural_models, add_pretrained
@@ -74,7 +73,7 @@ def attach(
     text = prepare_fixed(files, files.read(*languages), as_given, Selection(max_tokens=_LONGEST_SENTENCE), threads)
     assert text.alignment
 
-    corpus = AlignedCorpus(NumberedText.of(text.source), NumberedText.of(text.target), text.alignment)
+    corpus = AlignedCorpus(text.source, text.target, text.alignment)
     # Moses drops a pair that the joined table lacks, and only a text table tells us which pairs to fill in.
     limit = settings.rule_limit if ini.first_table().kind == TEXT_TABLE else 0
 

@@ -4,6 +4,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from moses_ext.errors import InputError
+from moses_ext.index.lookup import Extraction
 from moses_ext.model.editing import editing
 from moses_ext.model.opening import Model
 from moses_ext.training.merging import merge_journal
@@ -35,7 +36,8 @@ def set_context(model: StrPath, settings: TrainingSettings) -> Model:
         if draft.manifest.attached:
             raise InputError(f"To change the context of {draft.folder}, run `attach` again.")
         hierarchical, corpus = Model.at(draft.folder, draft.manifest).columns.hierarchical, corpus_of(draft)
-        add_context(draft, list(corpus.source), corpus.key, settings)
+        limit = Extraction.load(draft.path("index")).pair_limit
+        add_context(draft, corpus.source, corpus.key, replace(settings, rule_limit=limit))
         set_initial_ini(draft, hierarchical)
         draft.drop_parts("tuning")
         draft.update(tuned=None, subword_weights={}, preset=settings.preset)

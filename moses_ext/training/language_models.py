@@ -4,8 +4,7 @@ import json
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 
-import numpy as np
-
+from moses_ext.index.lookup import Extraction
 from moses_ext.lm.estimation import estimate_any_size
 from moses_ext.lm.interpolation import best_weights, interpolate
 from moses_ext.lm.storage import load_language_model, save_language_model
@@ -23,10 +22,17 @@ _MONOLINGUAL = "the monolingual text"
 def add_monolingual_model(draft: Draft, text: NumberedText, order: int, prefix: str = "") -> None:
     """It stays in the model, so that `add` can mix it with the grown corpus's."""
 
-    def build(folder: Path) -> None:
-        save_language_model(estimate_any_size(text, order, draft.work), folder)
+    compact = _is_compact(draft, text)
 
-    draft.add_reusable_part(f"{prefix}mono-lm", (text, order), build)
+    def build(folder: Path) -> None:
+        save_language_model(estimate_any_size(text, order, draft.work, compact), folder)
+
+    draft.add_reusable_part(f"{prefix}mono-lm", (text, order, compact), build)
+
+
+def _is_compact(draft: Draft, text: NumberedText) -> bool:
+    """For a large text, unless the model is to be exact."""
+    return Extraction.load(draft.path("index")).estimates(len(text))
 
 
 def save_monolingual_text(text: NumberedText, folder: Path) -> None:
@@ -54,7 +60,9 @@ def add_language_model(
 
     def build(folder: Path) -> float | None:
         texts = _texts_by_corpus(target, subcorpora) if dev or old_shares else {"": target}
-        models = {name: estimate_any_size(text, order, draft.work) for name, text in texts.items()}
+        models = {
+            name: estimate_any_size(text, order, draft.work, _is_compact(draft, text)) for name, text in texts.items()
+        }
         if has_mono:
             models[_MONOLINGUAL] = load_language_model(draft.path(mono_role))
         components = list(models.values())
@@ -70,7 +78,8 @@ def add_language_model(
         return sum(weights[:-1]) if has_mono else None
 
     mono = manifest.part(mono_role).content() if has_mono else None
-    corpus_share = draft.add_reusable_part(role, (target, subcorpora, order, mono, old_shares, dev), build)
+    inputs = target, subcorpora, order, mono, old_shares, dev, _is_compact(draft, target)
+    corpus_share = draft.add_reusable_part(role, inputs, build)
     if not prefix:
         draft.update(lm_weight=corpus_share)
 
@@ -84,5 +93,4 @@ def stored_shares(folder: Path) -> Mapping[str, float]:
 def _texts_by_corpus(target: NumberedText, subcorpora: Subcorpora) -> dict[str, NumberedText]:
     if len(subcorpora.names) == 1:
         return {subcorpora.names[0]: target}
-    rows = {name: np.flatnonzero(subcorpora.rows_of(name)).tolist() for name in subcorpora.human_names}
-    return {name: NumberedText.of(target[row] for row in rows[name]) for name in rows}
+    return {name: target.select(subcorpora.rows_of(name)) for name in subcorpora.human_names}

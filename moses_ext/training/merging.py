@@ -25,7 +25,7 @@ from moses_ext.training.selection import NoUsablePair, Selection
 from moses_ext.training.subcorpora import subcorpora_of
 from moses_ext.training.subword_parts import add_pairs_in_pieces
 from moses_ext.training.unknown_words import add_unknown_words
-from moses_ext.training.writing import add_writing
+from moses_ext.training.writing import add_segments, add_writing
 from moses_ext.util.progress import log
 from sentctx import SentenceSpace
 
@@ -59,7 +59,7 @@ def merge_files(
     old = Model.at(draft.folder, draft.manifest)
     if new := prepare_as(old, files, lines, selection, threads):
         links = new.alignment or aligned_beside(draft, old.index, new.source, new.target, seed, threads)
-        is_sound = selection.well_aligned(files, new.rows, new.source, new.target, links)
+        is_sound = selection.well_aligned(files, new.rows, new.source, new.target, links, threads)
         new, links = new.only(is_sound), links.select(is_sound)
         add_origins(draft, files.origins(Standing.CORRECTION).select(new.rows), old)
         _extend(draft, old, new, links, [corpus] * len(new.source), seed, threads)
@@ -104,6 +104,7 @@ def _extend(
         inputs = old.manifest.part(f"context{number}").content(), grown.key
         draft.add_reusable_part(f"context{number}", inputs, partial(_extend_space, space, new.source))
     if isinstance(new, RawCorpus):
+        add_segments(draft, new, old)
         add_writing(draft, new, grown, old)
         add_unknown_words(draft, new, grown, old)
     elif old.has("recaser"):

@@ -7,9 +7,11 @@ import unicodedata
 from collections import Counter
 from collections.abc import Sequence
 from functools import cache
-from itertools import chain
+
+import numpy as np
 
 from moses_ext.text.escaping import unescape
+from moses_ext.text.numbered import NumberedText
 
 Sentences = Sequence[Sequence[str]]
 
@@ -25,21 +27,23 @@ _WRITTEN_WITH_HAN = ("HIRAGANA", "KATAKANA", "HANGUL", "BOPOMOFO", "IDEOGRAPHIC"
 
 def textual_faults(source: Sentences, target: Sentences) -> dict[int, str]:
     """The rows that are untranslated or in the wrong script, each with its fault."""
+    source, target = NumberedText.of(source), NumberedText.of(target)
     faults = dict.fromkeys(_in_wrong_script(source, target), WRONG_SCRIPT)
     faults |= dict.fromkeys(_in_wrong_script(target, source), WRONG_SCRIPT)
     faults |= dict.fromkeys(_untranslated(source, target), COPY)
     return faults
 
 
-def _untranslated(source: Sentences, target: Sentences) -> list[int]:
+def _untranslated(source: NumberedText, target: NumberedText) -> list[int]:
     """Copies whose words the other pairs do translate. A name, a command or a formula is rightly left alone."""
-    copies = {row for row, pair in enumerate(zip(source, target, strict=True)) if _is_long_copy(*pair)}
+    source_initials, target_initials = (
+        np.array([word[:1] for word in side.words])[side.tokens[side.starts[:-1]]] for side in (source, target)
+    )
+    may_be_copy = (source.lengths >= _FEWEST_WORDS) & (source_initials == target_initials)
+    copies = [row for row in np.flatnonzero(may_be_copy).tolist() if _is_copy(source[row], target[row])]
     if not copies:
         return []
-    counts = [
-        Counter(chain.from_iterable(tokens for row, tokens in enumerate(side) if row not in copies))
-        for side in (source, target)
-    ]
+    counts = [_word_counts(side) - _word_counts(side.select(copies)) for side in (source, target)]
 
     def is_in_one_language(words: Sequence[str], here: Counter[str], there: Counter[str]) -> bool:
         one_sided = sum(here[word] >= max(_FEWEST_OCCURRENCES, _ONE_SIDED * there[word]) for word in words)
@@ -48,28 +52,27 @@ def _untranslated(source: Sentences, target: Sentences) -> list[int]:
     def is_untranslated(words: Sequence[str]) -> bool:
         return is_in_one_language(words, counts[0], counts[1]) or is_in_one_language(words, counts[1], counts[0])
 
-    return [row for row in sorted(copies) if is_untranslated(_words(source[row]))]
+    return [row for row in copies if is_untranslated(_words(source[row]))]
 
 
-def _is_long_copy(source: Sequence[str], target: Sequence[str]) -> bool:
+def _word_counts(text: NumberedText) -> Counter[str]:
+    return Counter(dict(zip(text.words, text.counts().tolist(), strict=True)))
+
+
+def _is_copy(source: Sequence[str], target: Sequence[str]) -> bool:
     """Marks may differ, and each language's rules may have cut the text in other places. Prose is mostly words."""
-    if len(source) < _FEWEST_WORDS or not target or source[0][0] != target[0][0]:
-        return False
     words = _words(source)
     return "".join(words) == "".join(_words(target)) and 2 * len(words) > len(source)
 
 
-def _in_wrong_script(side: Sentences, other_side: Sentences) -> list[int]:
+def _in_wrong_script(side: NumberedText, other_side: NumberedText) -> list[int]:
     """Sentences without a word in the side's usual scripts. Words that the other side has too may be names."""
     if len(side) < _FEWEST_LINES:
         return []
     usual = _usual_scripts(side)
-    usual_words = {word for word in set(chain.from_iterable(side)) if _script(word) in usual}
     rows = []
-    for row, tokens in enumerate(side):
-        if not usual_words.isdisjoint(tokens):
-            continue
-        words, other_words = _words(tokens), _words(other_side[row])
+    for row in np.flatnonzero(~side.sentences_with(lambda word: _script(word) in usual)).tolist():
+        words, other_words = _words(side[row]), _words(other_side[row])
         own_words = set(words) - set(other_words)
         if max(len(words), len(other_words)) >= _FEWEST_WORDS and 2 * len(own_words) > len(words):
             rows.append(row)

@@ -7,7 +7,7 @@ from itertools import chain
 from pathlib import Path
 from threading import Event
 
-from moses_ext.alignment.links import Alignment, align, usable_method
+from moses_ext.alignment.links import Alignment, align
 from moses_ext.alignment.stems import stemmed
 from moses_ext.errors import InputError
 from moses_ext.index.building import build_index
@@ -58,8 +58,8 @@ def corpus_of(draft: Draft) -> AlignedCorpus:
 def aligned(
     draft: Draft, source: Sentences, target: Sentences, method: str, seed: int, threads: int | None, prefix: str = ""
 ) -> Alignment:
-    """Aligning takes longer than all the rest, so its links too are kept for a rerun. `prefix` is that of subwords."""
-    method = usable_method(method)
+    """Aligning takes long, so its links too are kept for a rerun. `prefix` is that of subwords."""
+    source, target = NumberedText.of(source), NumberedText.of(target)
     if (letters := draft.manifest.align_stems) and not prefix:
         source, target = stemmed(source, letters), stemmed(target, letters)
 
@@ -67,7 +67,7 @@ def aligned(
         alignment = align(source, target, method=method, threads=threads, seed=seed)
         save_arrays(folder, {"links": alignment.links, "starts": alignment.starts})
 
-    inputs = NumberedText.of(source), NumberedText.of(target), method, seed
+    inputs = source, target, method, seed
     stored = load_arrays(draft.intermediate(f"{prefix}alignment", fingerprint(*inputs), build))
     return Alignment(stored["links"].copy(), stored["starts"].copy())
 
@@ -90,7 +90,7 @@ def add_provenance(draft: Draft, subcorpora: Subcorpora) -> None:
 
 def add_context(draft: Draft, source: Sentences, source_key: str, settings: TrainingSettings) -> None:
     """A sentence space for each encoder of `settings`, in the place of any that the draft has."""
-    language = draft.manifest.src_lang
+    language, is_compact = draft.manifest.src_lang, settings.extraction().estimates(len(source))
 
     def build(kind: str, folder: Path) -> None:
         with step(f"Sentence vectors ({kind})"):
@@ -103,12 +103,13 @@ def add_context(draft: Draft, source: Sentences, source_key: str, settings: Trai
                 device=settings.device,
                 checkpoints=draft.work / "autoencoder",
                 paper=settings.plain_context,
+                clustered=is_compact,
                 track=track,
             )
 
     draft.drop_parts("context")
     for number, kind in enumerate(settings.context):
-        inputs = source_key, kind, language, settings.seed, settings.device, settings.plain_context
+        inputs = source_key, kind, language, settings.seed, settings.device, settings.plain_context, is_compact
         draft.add_reusable_part(f"context{number}", inputs, partial(build, kind))
     draft.update(
         context=list(settings.context),

@@ -3,6 +3,7 @@
 import shutil
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
@@ -21,7 +22,6 @@ from moses_ext.subwords.roles import MONO_TEXT
 from moses_ext.tables.columns import TableColumns
 from moses_ext.text.fixed.tokenising import warn_of_foreign_spelling
 from moses_ext.text.languages import language_tag, normalise_language
-from moses_ext.text.numbered import NumberedText
 from moses_ext.training.back_translation import as_lines, back_translated
 from moses_ext.training.corpus_files import CorpusFiles, Paths, listed_paths
 from moses_ext.training.known_links import with_known_links
@@ -41,8 +41,9 @@ from moses_ext.training.settings import TrainingSettings
 from moses_ext.training.subcorpora import BACK_TRANSLATED
 from moses_ext.training.training_text import TrainingText, read_training_text
 from moses_ext.training.unknown_words import add_unknown_words
-from moses_ext.training.writing import add_writing
+from moses_ext.training.writing import add_segments, add_writing
 from moses_ext.util.files import StrPath
+from moses_ext.util.heap import release_freed_memory
 from moses_ext.util.parallel import thread_count
 from moses_ext.util.progress import log
 
@@ -111,22 +112,28 @@ def train(
         made_up_origins = OriginList.of_file(File(BACK_TRANSLATED, "", Standing.CORPUS), [0] * len(made_up[0]))
         add_origins(draft, OriginList.joined([files.origins().select(text.rows), made_up_origins]))
         add_entries(draft, files.entries(held_out={source for source, _ in [*text.test_pairs, *text.dev_pairs]}))
+        if isinstance(text, RawCorpus):
+            add_segments(draft, text, made_up=made_up)
+            text = replace(text, written=((), ()))
+        mono_text, dev_text = given.mono, given.dev
+        del given, files  # they hold every line, and the steps that follow need the memory
+        release_freed_memory()
 
         def index_and_language_model() -> None:
             add_index(draft, pairs, settings.extraction(), threads)
-            if given.mono:
-                add_monolingual_model(draft, given.mono, settings.lm_order)
-            if given.mono and settings.subwords:
-                draft.add_part(MONO_TEXT, partial(save_monolingual_text, given.mono))
+            if mono_text:
+                add_monolingual_model(draft, mono_text, settings.lm_order)
+            if mono_text and settings.subwords:
+                draft.add_part(MONO_TEXT, partial(save_monolingual_text, mono_text))
             if given_lm is None:
-                add_language_model(draft, pairs.target, subcorpora, settings.lm_order, given.dev)
+                add_language_model(draft, pairs.target, subcorpora, settings.lm_order, dev_text)
             else:
                 _keep_given_lm(draft, given_lm)
 
         def context_and_writing() -> None:
-            add_context(draft, text.source if pairs is human else list(pairs.source), pairs.key, settings)
+            add_context(draft, pairs.source, pairs.key, settings)
             if isinstance(text, RawCorpus):
-                add_writing(draft, text, human, made_up=made_up)
+                add_writing(draft, text, human)
                 add_unknown_words(draft, text, human)
 
         _side_by_side(context_and_writing, index_and_language_model, threads)
@@ -168,12 +175,12 @@ def _aligned_text(
     """Without the pairs that the links show to be misaligned."""
     text = given.text
     links = text.alignment or aligned(draft, text.source, text.target, settings.aligner, settings.seed, threads)
-    is_sound = given.selection.well_aligned(given.files, text.rows, text.source, text.target, links)
+    is_sound = given.selection.well_aligned(given.files, text.rows, text.source, text.target, links, threads)
     if not is_sound.all():
         text, links = text.only(is_sound), links.select(is_sound)
     if isinstance(text, RawCorpus):
         links = with_known_links(links, text)
-    return text, AlignedCorpus(NumberedText.of(text.source), NumberedText.of(text.target), links)
+    return text, AlignedCorpus(text.source, text.target, links)
 
 
 def _read_given_lm(path: Path, settings: TrainingSettings) -> LanguageModel | Path:

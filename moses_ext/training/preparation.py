@@ -11,9 +11,10 @@ from numpy.typing import NDArray
 from moses_ext.alignment.links import Alignment
 from moses_ext.text.fixed.tokenising import Tokeniser
 from moses_ext.text.languages import normalise_language
-from moses_ext.text.learned.corpus import Pair
+from moses_ext.text.learned.corpus import ScannedPairs
 from moses_ext.text.learned.reading_rules import ReadingRules
-from moses_ext.text.learned.slots import Links, SlotRules
+from moses_ext.text.learned.slots import SlotRules
+from moses_ext.text.numbered import NumberedText
 from moses_ext.training.corpus_files import CorpusFiles
 from moses_ext.training.given_links import read_links_of_raw_text
 from moses_ext.training.selection import Selection
@@ -25,8 +26,8 @@ Lines = tuple[Sequence[str], Sequence[str]]
 
 @dataclass(frozen=True)
 class PreparedCorpus:
-    source: Sentences
-    target: Sentences
+    source: NumberedText
+    target: NumberedText
     alignment: Alignment | None
     """None if the corpus has yet to be aligned."""
     rows: NDArray[np.intp]
@@ -38,8 +39,8 @@ class PreparedCorpus:
         """Without the pairs that the mask leaves out."""
         return replace(
             self,
-            source=list(compress(self.source, keep)),
-            target=list(compress(self.target, keep)),
+            source=self.source.select(keep),
+            target=self.target.select(keep),
             alignment=self.alignment and self.alignment.select(keep),
             rows=self.rows[keep],
         )
@@ -57,16 +58,13 @@ class FixedCorpus(PreparedCorpus):
 class RawCorpus(PreparedCorpus):
     rules: ReadingRules
     written: Lines
-    scanned: Sequence[Pair]
-    slot_links: Sequence[Links]
-    """For each pair, between the numbers and literals that both sides have."""
+    scanned: ScannedPairs
 
     def only(self, keep: NDArray[np.bool_]) -> Self:
         return replace(
             super().only(keep),
             written=(list(compress(self.written[0], keep)), list(compress(self.written[1], keep))),
-            scanned=list(compress(self.scanned, keep)),
-            slot_links=list(compress(self.slot_links, keep)),
+            scanned=self.scanned.select(keep),
         )
 
 
@@ -75,14 +73,14 @@ def prepare_fixed(
 ) -> FixedCorpus:
     """Tokenise the `lines` that `files` gave, and keep the pairs to train on. A user's alignment follows them."""
     with step("Tokenising"):
-        source = [line.tokens for line in tokenisers[0].tokenise_all(lines[0], threads)]
+        source = NumberedText.of(line.tokens for line in tokenisers[0].tokenise_all(lines[0], threads))
         tokenised_target = tokenisers[1].tokenise_all(lines[1], threads)
-    target = [line.tokens for line in tokenised_target]
+    target = NumberedText.of(line.tokens for line in tokenised_target)
     keep, test_rows, dev_rows = selection.choose_rows(files, source, target)
     return FixedCorpus(
-        list(compress(source, keep)),
-        list(compress(target, keep)),
-        files.read_links(list(map(len, source)), list(map(len, target)), keep),
+        source.select(keep),
+        target.select(keep),
+        files.read_links(source.lengths.tolist(), target.lengths.tolist(), keep),
         np.flatnonzero(keep),
         _pairs_at(test_rows, lines),
         _pairs_at(dev_rows, lines),
@@ -103,16 +101,17 @@ def prepare_raw(
         bare_languages = normalise_language(languages[0]), normalise_language(languages[1])
         rules = model_rules or ReadingRules.learn(*lines, bare_languages)
         pairs = rules.scanners.scan_all(*lines, threads)
-    tokens = [pair.source.tokens for pair in pairs], [pair.target.tokens for pair in pairs]
+    tokens = pairs.source.tokens(), pairs.target.tokens()
     keep, test_rows, dev_rows = selection.choose_rows(files, *tokens)
     alignment = read_links_of_raw_text(files, languages, lines, tokens, keep, threads)
-    kept = list(compress(pairs, keep))
+    del tokens
+    pairs = pairs.select(keep)
     if model_rules is None:
-        rules = replace(rules, slots=SlotRules.learn((pair.source, pair.target) for pair in kept))
-    source, target, slot_links = zip(*(rules.slots.pair_tokens(pair.source, pair.target) for pair in kept), strict=True)
+        rules = replace(rules, slots=SlotRules.learn(pairs))
+    source, target = rules.slots.corpus_tokens(pairs)
     held_out = _pairs_at(test_rows, lines), _pairs_at(dev_rows, lines)
     written = list(compress(lines[0], keep)), list(compress(lines[1], keep))
-    return RawCorpus(source, target, alignment, np.flatnonzero(keep), *held_out, rules, written, kept, slot_links)
+    return RawCorpus(source, target, alignment, np.flatnonzero(keep), *held_out, rules, written, pairs)
 
 
 def _pairs_at(rows: Sequence[int], lines: Lines) -> list[tuple[str, str]]:

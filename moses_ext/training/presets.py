@@ -24,7 +24,7 @@ PRESETS = {
     "default": Preset(),
     "best": Preset(
         training={"neural": ("forward", "r2l"), "neural_minutes": 48, "neural_epochs": None},
-        tuning=TuningSettings(nbest=50),
+        tuning=TuningSettings(nbest=20),
     ),
     "low-resource": Preset(
         training={"respell": True, "align_stems": 4, "subwords": 1200}, tuning=TuningSettings(metric="chrf")

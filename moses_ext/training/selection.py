@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 from moses_ext.alignment.links import Alignment
 from moses_ext.alignment.mismatches import mismatched
 from moses_ext.errors import InputError
+from moses_ext.index.lookup import sentence_hashes
 from moses_ext.text.cleaning import clean
 from moses_ext.text.limits import MAX_TRAINING_TOKENS
 from moses_ext.text.numbered import NumberedText
@@ -66,7 +67,13 @@ class Selection:
         return keep, test_rows, dev_rows
 
     def well_aligned(
-        self, files: CorpusFiles, rows: NDArray[np.intp], source: Sentences, target: Sentences, links: Alignment
+        self,
+        files: CorpusFiles,
+        rows: NDArray[np.intp],
+        source: NumberedText,
+        target: NumberedText,
+        links: Alignment,
+        threads: int | None,
     ) -> Mask:
         """For each of the aligned pairs, which were read as `rows`: whether its sides may belong together."""
         is_sound = np.ones(len(rows), bool)
@@ -75,8 +82,8 @@ class Selection:
         for corpus_rows in files.rows:
             start, end = np.searchsorted(rows, [corpus_rows.start, corpus_rows.stop])
             if start < end:
-                sides = NumberedText.of(source[start:end]), NumberedText.of(target[start:end])
-                is_sound[start:end] = ~mismatched(*sides, links.select(np.arange(start, end)))
+                own = slice(start, end)
+                is_sound[own] = ~mismatched(source[own], target[own], links.block(own), threads)
         _report(files, dict.fromkeys(rows[~is_sound].tolist(), _MISALIGNED))
         return is_sound
 
@@ -84,8 +91,8 @@ class Selection:
         """Pairs whose source occurs once, so that nothing of them stays in training."""
         if not size:
             return []
-        counts = Counter(map(tuple, source))
-        unique = [row for row in np.flatnonzero(keep).tolist() if counts[tuple(source[row])] == 1]
+        _, distinct, counts = np.unique(sentence_hashes(source), return_inverse=True, return_counts=True)
+        unique = np.flatnonzero(keep & (counts[distinct] == 1))
         possible = min(size, len(unique), int(largest_share * keep.sum()))
         if possible < size:
             log.warning("The corpus can spare %d of the %d pairs asked for as %s.", possible, size, purpose)

@@ -30,7 +30,10 @@ class TrainingSettings:
     empty_targets: bool = False
     """With `hierarchical`: add rules that translate a source word into nothing."""
     rule_limit: int = 100
-    """The rules, or in a corpus of over 100,000 pairs also the phrases, kept for a frequent source; 0 keeps all."""
+    """The rules, or in a corpus of over 100,000 pairs also the phrases, kept for a frequent source.
+
+    0 keeps all, and spares such a corpus every other shortcut too.
+    """
     tokenized: bool = False
     aligner: str = "eflomal"
     align_stems: int = 0

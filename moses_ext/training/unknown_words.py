@@ -21,7 +21,7 @@ def add_unknown_words(draft: Draft, text: RawCorpus, corpus: AlignedCorpus, earl
     if earlier and not earlier.has(ROLE):
         return
     casings = Casings.load(earlier.part(ROLE)) if earlier else Casings.of_no_text()
-    casings = casings.extended(corpus.source, [pair.source.words for pair in text.scanned])
+    casings = casings.extended(corpus.source, text.scanned.source.words())
 
     def build(folder: Path) -> None:
         with step("Learning to guess unknown words"):

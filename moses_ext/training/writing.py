@@ -1,78 +1,90 @@
 """Builds the parts by which a model reads and writes raw text."""
 
 from collections import Counter
-from collections.abc import Iterator
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
 import numpy as np
+from numpy.typing import NDArray
 
+from moses_ext.alignment.counting import link_counts
 from moses_ext.alignment.links import Alignment
-from moses_ext.memory.segments import save_segments
+from moses_ext.memory.segments import Segments, save_segments
 from moses_ext.model.draft import Draft
 from moses_ext.model.opening import Model
 from moses_ext.text.learned.conservation import NumberWords
-from moses_ext.text.learned.lines import Line
+from moses_ext.text.learned.corpus import ScannedPairs
 from moses_ext.text.learned.numbers import value_of
-from moses_ext.text.learned.slots import is_small
+from moses_ext.text.learned.slots import SlotRules, is_small
 from moses_ext.text.learned.writer import Writer
 from moses_ext.training.parts import AlignedCorpus
 from moses_ext.training.preparation import Lines, RawCorpus
 from moses_ext.util.progress import step
+from moses_ext.util.ragged import row_blocks
 
 
-def add_writing(
-    draft: Draft, text: RawCorpus, corpus: AlignedCorpus, earlier: Model | None = None, made_up: Lines = ((), ())
-) -> None:
-    """`corpus` has the pairs of the `earlier` model, if any, and then `text`.
-
-    Back-translated pairs, `made_up`, follow them in the index. They are stored, but teach nothing about writing.
-    """
-
-    def links_of(row: int) -> list[list[int]]:
-        return corpus.alignment[len(corpus.alignment) - len(text.scanned) + row].tolist()
-
-    def build(folder: Path) -> None:
-        rules, number_words = text.rules, _number_words(corpus)
-        if earlier:
-            writer = Writer.load(earlier.part("writing"))
-        else:
-            writer = Writer.untaught(*draft.manifest.languages, rules.target.clitics)
-            small_numbers = _small_numbers(text, corpus.alignment, number_words)
-            rules = replace(rules, slots=rules.slots.with_spelled_out(small_numbers))
-        rules.save(folder)
-        writer.updated(text.scanned, text.written[1], links_of).save(folder)
-        number_words.save(folder)
-
-    with step("Learning how the target is written"):
-        draft.add_part("writing", build)
+def add_segments(draft: Draft, text: RawCorpus, earlier: Model | None = None, made_up: Lines = ((), ())) -> None:
+    """Those of the `earlier` model, if any, then `text`, and then the back-translated pairs, `made_up`."""
     written = [*text.written[0], *made_up[0]], [*text.written[1], *made_up[1]]
     draft.add_part("segments", partial(save_segments, written, earlier.segments if earlier else None))
 
 
-def _small_numbers(text: RawCorpus, alignment: Alignment, words: NumberWords) -> Iterator[tuple[Line, int, bool]]:
+def add_writing(draft: Draft, text: RawCorpus, corpus: AlignedCorpus, earlier: Model | None = None) -> None:
+    """`corpus` has the pairs of the `earlier` model, if any, and then `text`. The draft has their segments."""
+    rows = range(len(corpus.alignment) - len(text.scanned), len(corpus.alignment))
+    segments = Segments(draft.path("segments"))
+
+    def build(folder: Path) -> None:
+        rules, number_words = text.rules, _number_words(corpus)
+        links = corpus.alignment.block(slice(rows.start, rows.stop))
+        if earlier:
+            writer = Writer.load(earlier.part("writing"))
+        else:
+            writer = Writer.untaught(*draft.manifest.languages, rules.target.clitics)
+            rules = replace(rules, slots=_with_spelled_out(rules.slots, text.scanned, links, number_words))
+        rules.save(folder)
+        writer.updated(text.scanned, lambda row: segments[rows[row]][1], _origins(text.scanned, links)).save(folder)
+        number_words.save(folder)
+
+    with step("Learning how the target is written"):
+        draft.add_part("writing", build)
+
+
+def _origins(pairs: ScannedPairs, alignment: Alignment) -> NDArray[np.uint8]:
+    """For each place of the target, the first source position that it is linked to, counted from 1; 0 for none."""
+    origins = np.zeros(len(pairs.target.numbers), np.uint8)
+    for rows in row_blocks(len(alignment)):
+        block = alignment.block(rows)
+        places = block.places(1, pairs.target.starts[rows.start : rows.stop + 1])
+        origins[places[::-1]] = block.links[::-1, 0] + 1  # the last assignment holds
+    return origins
+
+
+def _with_spelled_out(slots: SlotRules, pairs: ScannedPairs, alignment: Alignment, words: NumberWords) -> SlotRules:
     """The links tell a number that was spelled out from one that was left out, as the 9 of an era's year may be."""
-    for row, (source, target, _) in enumerate(text.scanned):
-        for position in source.kinds:
-            if is_small(source.tokens[position]):
-                linked = [target.tokens[written] for given, written in alignment[row].tolist() if given == position]
-                yield source, position, value_of(source.tokens[position]) in map(words.target.get, linked)
+    source, target = pairs.source, pairs.target
+    is_small_number = source.by_form(lambda form: form.kind and is_small(form.token))
+    is_number_word = target.by_form(lambda form: form.token in words.target)
+    spelled_out: set[int] = set()
+    for rows in row_blocks(len(alignment)):
+        given, written = (
+            alignment.block(rows).places(column, side.starts[rows.start : rows.stop + 1])
+            for column, side in enumerate((source, target))
+        )
+        may_be = is_small_number[source.numbers[given]] & is_number_word[target.numbers[written]]
+        given, written = given[may_be], written[may_be]
+        links = zip(given.tolist(), source.forms_at(given), target.forms_at(written), strict=True)
+        spelled_out |= {place for place, number, word in links if words.target[word.token] == value_of(number.token)}
+    places = np.flatnonzero(is_small_number[source.numbers])
+    return slots.with_spelled_out(source, places, (place in spelled_out for place in places.tolist()))
 
 
 def _number_words(corpus: AlignedCorpus) -> NumberWords:
-    counts = np.bincount(corpus.source.tokens).tolist()
-    return NumberWords.learn(_links_of_numbers(corpus), Counter(dict(zip(corpus.source.words, counts, strict=True))))
-
-
-def _links_of_numbers(corpus: AlignedCorpus) -> Iterator[tuple[str, str, int]]:
-    """Each two words that are linked, one of them in digits, with how often they are."""
-    sides, links_per_pair = (corpus.source, corpus.target), np.diff(corpus.alignment.starts)
-    linked, has_number = [], np.zeros(len(corpus.alignment.links), bool)
-    for column, side in enumerate(sides):
-        words = side.tokens[np.repeat(side.starts[:-1], links_per_pair) + corpus.alignment.links[:, column]]
-        linked.append(words)
-        has_number |= np.array([word.isdecimal() for word in side.words])[words]
-    distinct, counts = np.unique(np.column_stack(linked)[has_number], axis=0, return_counts=True)
-    for (source, target), count in zip(distinct.tolist(), counts.tolist(), strict=True):
-        yield corpus.source.words[source], corpus.target.words[target], count
+    source, target = corpus.source, corpus.target
+    linked = link_counts(source, target, corpus.alignment)
+    source_digits, target_digits = (np.array([word.isdecimal() for word in side.words]) for side in (source, target))
+    has_number = source_digits[linked.sources] | target_digits[linked.targets]
+    rows = zip(*(column[has_number].tolist() for column in linked), strict=True)
+    links = ((source.words[given], target.words[written], count) for given, written, count in rows)
+    return NumberWords.learn(links, Counter(dict(zip(source.words, source.counts().tolist(), strict=True))))

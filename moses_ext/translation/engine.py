@@ -22,6 +22,7 @@ from moses_ext.tables.sentence import SentenceTable, TableMaker
 from moses_ext.text.constraints import Sentence
 from moses_ext.translation.decoder_choice import open_decoder
 from moses_ext.translation.features import NbestFeature, NeighbourOverlap, SentenceFeature, TokenFeature
+from moses_ext.translation.neural_consensus import CONSENSUS_NAME, NeuralConsensus
 from moses_ext.translation.source_names import MEMORY_NAMES
 from moses_ext.translation.sources import CandidateList, CandidateSource, decode, with_entries_of
 from moses_ext.unknown.proposing import ROLE, Proposer
@@ -168,8 +169,17 @@ class Engine:
         features: list[SentenceFeature] = []
         if self.model.manifest.neighbour_overlap:
             features.append(NeighbourOverlap(self.model.pairs))
-        features += map(TokenFeature, [*self.model.neural_models, *self.user_features])
-        return features
+        features += map(TokenFeature, self.model.neural_models)
+        if scores := self._scores_for_consensus():
+            features.append(NeuralConsensus(scores))
+        return [*features, *map(TokenFeature, self.user_features)]
+
+    def _scores_for_consensus(self) -> list[str]:
+        """A tuned model keeps to those that it was tuned with."""
+        names = [neural.names[0] for neural in self.model.neural_models if neural.direction != "inverse"]
+        if not (tuned := self.model.manifest.tuned):
+            return names
+        return [name for name in names if name in tuned.features] if CONSENSUS_NAME in tuned.features else []
 
     def source_names(self) -> list[str]:
         """The columns that come with the entries of further sources."""
@@ -214,7 +224,7 @@ class Engine:
         def with_features(candidates: CandidateList) -> CandidateList:
             nbest = candidates.nbest
             for feature in features:
-                nbest = nbest.with_features(feature.names, feature.values(candidates.table, nbest.hypotheses))
+                nbest = nbest.with_features(feature.names, feature.values(candidates.table, nbest))
             return replace(candidates, nbest=nbest)
 
         return list(thread_map(with_features, lists, self._threads_per_block))

@@ -13,7 +13,7 @@ from moses_ext.index.lookup import CorpusIndex
 from moses_ext.memory.pairs import TrainingPairs
 from moses_ext.native._core import LanguageModel, ngram_overlap
 from moses_ext.tables.sentence import SentenceTable
-from tuning import column_names
+from tuning import NbestList, column_names
 
 _OVERLAP_ORDERS = 3
 _OVERLAP_SHARPNESS = 8.0
@@ -39,8 +39,8 @@ class SentenceFeature(Protocol):
     @property
     def names(self) -> Sequence[str]: ...
 
-    def values(self, table: SentenceTable, hypotheses: Sequence[str]) -> NDArray[np.float32]:
-        """[hypotheses, names]."""
+    def values(self, table: SentenceTable, nbest: NbestList) -> NDArray[np.float32]:
+        """[entries, names]. The list has the features that come before this one."""
         ...
 
 
@@ -54,9 +54,9 @@ class TokenFeature:
     def names(self) -> Sequence[str]:
         return tuple(self.feature.names)
 
-    def values(self, table: SentenceTable, hypotheses: Sequence[str]) -> NDArray[np.float32]:
-        values = np.asarray(self.feature.score(table.tokens, hypotheses), np.float32)
-        rows, columns = len(hypotheses), len(self.names)
+    def values(self, table: SentenceTable, nbest: NbestList) -> NDArray[np.float32]:
+        values = np.asarray(self.feature.score(table.tokens, nbest.hypotheses), np.float32)
+        rows, columns = len(nbest), len(self.names)
         is_flat_column = columns == 1 and values.shape == (rows,)
         if not (is_flat_column or values.shape == (rows, columns)) or not np.isfinite(values).all():
             raise InputError(
@@ -71,8 +71,8 @@ class NeighbourOverlap:
     pairs: TrainingPairs
     names = OVERLAP_NAMES
 
-    def values(self, table: SentenceTable, hypotheses: Sequence[str]) -> NDArray[np.float32]:
-        return neighbour_overlap(table, self.pairs.target, hypotheses)
+    def values(self, table: SentenceTable, nbest: NbestList) -> NDArray[np.float32]:
+        return neighbour_overlap(table, self.pairs.target, nbest.hypotheses)
 
 
 def neighbour_overlap(

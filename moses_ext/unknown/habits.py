@@ -1,6 +1,6 @@
 """What the corpus's translators did with its rare words, which are the most like those that it lacks."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from enum import IntEnum
 from functools import cached_property
@@ -12,6 +12,9 @@ from numpy.typing import NDArray
 from moses_ext.unknown.shapes import Casing, script_of
 
 # A shape that the corpus hardly shows is treated as the other words of its kind are.
+Closeness = Callable[[NDArray[np.int32]], NDArray[np.floating]]
+"""Of a sentence to the training sentences with these rows."""
+
 _PRIOR_WORDS = 5
 # The mining misses some transliterations, and a reader can read one where a foreign script is of no use.
 _COPIES_PER_TRANSLITERATION = 3
@@ -57,17 +60,18 @@ class Habits:
         examples = [(kinds.setdefault(_kind(token), len(kinds)), *facts) for token, *facts in rare_words]
         return cls(list(kinds), np.array(examples, np.int32).reshape(-1, 4))
 
-    def shares(self, token: str, casing: Casing, closeness: NDArray[np.floating] | None = None) -> Shares:
+    def shares(self, token: str, casing: Casing, closeness: Closeness | None = None) -> Shares:
         """Among the rare words of this kind and casing. Without evidence a word is copied.
 
-        With a `closeness` for each training sentence, a word counts in proportion to its sentence's exp(closeness).
+        With `closeness`, a word counts in proportion to its sentence's exp(closeness).
         """
         shares = np.array([1.0, 0.0, 0.0])
         for examples in self._by_shape.get(_kind(token), {}).get(casing, ()):
             *_, fates, rows = examples.T
             weights = np.ones(len(rows))
             if closeness is not None and len(rows):
-                weights = np.exp(closeness[rows] - closeness[rows].max(), dtype=float)
+                logs = closeness(rows)
+                weights = np.exp(logs - logs.max(), dtype=float)
                 weights /= weights.mean()
             shares = (np.bincount(fates, weights, len(Fate)) + _PRIOR_WORDS * shares) / (len(rows) + _PRIOR_WORDS)
         return Shares(*shares.tolist())

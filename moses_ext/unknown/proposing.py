@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
-from functools import cached_property, lru_cache
+from functools import cached_property, lru_cache, partial
 from pathlib import Path
 from typing import NamedTuple
 
@@ -14,9 +14,10 @@ from moses_ext.tables.sentence import SentenceTable, TableMaker
 from moses_ext.text.constraints import Given, Sentence
 from moses_ext.unknown.foreign import ForeignWordFilter, ForeignWords
 from moses_ext.unknown.guessing import Guesser, Guesses
-from moses_ext.unknown.habits import Shares
+from moses_ext.unknown.habits import Closeness, Shares
 from moses_ext.unknown.knowledge import Knowledge
 from moses_ext.unknown.shapes import Casing, casing_of, is_word
+from sentctx import Similarities
 
 ROLE = "unknown"
 """Of the model's part."""
@@ -66,19 +67,19 @@ class Proposer:
                 words.append(_Unknown(position, token, casing, self._shares(token, casing)))
         return words
 
-    def _shares(self, token: str, casing: Casing, closeness: NDArray[np.floating] | None = None) -> Shares:
+    def _shares(self, token: str, casing: Casing, closeness: Closeness | None = None) -> Shares:
         """Words with hyphens are not mined, so those without decide whether they too are transliterated."""
         return self._knowledge.habits.shares(token.replace("-", ""), casing, closeness)
 
-    def _closeness(self, sentences: Sequence[Sequence[str]]) -> list[NDArray[np.floating]]:
-        """Of each sentence to every training sentence; empty for a model without source context."""
+    def _closeness(self, sentences: Sequence[Sequence[str]]) -> list[Closeness]:
+        """Empty for a model without source context."""
         if not (sentences and self._maker.spaces):
             return []
         space = self._maker.spaces[0]
-        return list(space.sharpness * space.similarities(sentences))
+        return [partial(_closeness, row, space.sharpness) for row in space.similarities_of(sentences)]
 
     def _with_guesses(
-        self, table: SentenceTable, words: Sequence[_Unknown], closeness: NDArray[np.floating] | None
+        self, table: SentenceTable, words: Sequence[_Unknown], closeness: Closeness | None
     ) -> SentenceTable:
         given = list(table.constraints.given)
         for position, token, casing, shares in words:
@@ -100,6 +101,10 @@ class Proposer:
         model = self._language_model
         known = model.vocabulary.words() if model else self._maker.index.target.words
         return Guesser(self._knowledge, frozenset(known))
+
+
+def _closeness(similarities: Similarities, sharpness: float, rows: NDArray[np.int32]) -> NDArray[np.floating]:
+    return sharpness * similarities.take(rows)
 
 
 def unknown_positions(table: SentenceTable) -> list[int]:

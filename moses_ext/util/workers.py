@@ -1,4 +1,4 @@
-"""Worker processes for tokenising and word alignment, whose libraries hold the GIL."""
+"""Worker processes for work that holds the GIL, such as tokenising."""
 
 import os
 import signal

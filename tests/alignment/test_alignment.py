@@ -1,13 +1,13 @@
 import random
-import sys
 
+import numpy as np
 import pytest
 
-from moses_ext.alignment import aligners
 from moses_ext.alignment import links as alignment
-from moses_ext.alignment.links import align, read_alignment
-from moses_ext.alignment.merging import merged_by_thot, merged_in_python
+from moses_ext.alignment.links import Alignment, align, read_alignment
 from moses_ext.errors import InputError
+from moses_ext.native._core import LinkSampler, Stage, merge_choices
+from moses_ext.text.numbered import NumberedText
 
 
 def rows(links):
@@ -63,39 +63,47 @@ def test_the_true_links_are_found_quietly(swapped, method, capfd):
     assert capfd.readouterr().out == ""
 
 
-def test_the_seed_decides_the_links_and_threads_or_processes_do_not(monkeypatch):
-    pytest.importorskip("thot")
+def test_the_seed_decides_the_links():
     chance = random.Random(0)
     source, target = ([chance.choices("abcdefgh", k=5) for _ in range(30)] for _ in range(2))
-    expected = rows(align(source, target, threads=1, seed=1))
-    assert rows(align(source, target, threads=1, seed=2)) != expected
-    monkeypatch.setattr(aligners, "_TOKENS_WORTH_A_PROCESS", 0)
-    assert rows(align(source, target, threads=2, seed=1)) == expected
+    assert rows(align(source, target, seed=1)) == rows(align(source, target, seed=1))
+    assert rows(align(source, target, seed=1)) != rows(align(source, target, seed=2))
 
 
-def test_a_corpus_aligned_in_parts_keeps_its_order(swapped, monkeypatch):
-    monkeypatch.setattr(aligners, "_PAIRS_PER_PART", 80)
-    source, target, truth = swapped
-    found = rows(align(source, target, threads=3))
-    assert sum(pair == true for pair, true in zip(found, truth, strict=True)) >= 140
-
-
-def test_without_thot_fast_align_stands_in_with_the_same_links(swapped, monkeypatch, caplog):
-    source, target, _ = swapped
-    expected = rows(align(source, target, method="fast_align"))
-    for module in ("thot", "thot.alignment", "thot.common"):
-        monkeypatch.setitem(sys.modules, module, None)
-    assert rows(align(source, target)) == expected
-    assert "eflomal needs sil-thot" in caplog.text
-
-
-def test_both_ways_to_merge_give_the_same_links():
-    pytest.importorskip("thot")
+def test_threads_that_share_a_batch_draw_the_same_links():
     chance = random.Random(0)
-    for _ in range(500):
-        sources, targets = chance.randint(1, 9), chance.randint(1, 9)
-        choices = chance.choices(range(sources + 1), k=targets), chance.choices(range(targets + 1), k=sources)
-        assert merged_in_python(*choices).tolist() == merged_by_thot(*choices).tolist()
+    given, choosing = (NumberedText.of(chance.choices("abcdefgh", k=3) for _ in range(40_000)) for _ in range(2))
+
+    def choices(threads):
+        sampler = LinkSampler(given, choosing, 1)
+        sampler.sample(Stage.FERTILITY, threads)
+        return sampler.likeliest_choices(threads).tolist()
+
+    assert choices(1) == choices(3)
+
+
+def test_word_order_decides_between_equal_words():
+    chance = random.Random(0)
+    source = [[word for _ in range(3) for word in ("the", chance.choice("abcdefghij"))] for _ in range(200)]
+    found = rows(align(source, [[f"{word}'" for word in line] for line in source]))
+    assert found.count([(i, i) for i in range(6)]) >= 190
+
+
+@pytest.mark.parametrize(
+    ("of_source", "of_target", "merged"),
+    [
+        ([1, 2], [1, 2], [(0, 0), (1, 1)]),
+        ([1, 1, 0], [1], [(0, 0), (1, 0)]),  # grows to a neighbour
+        ([1, 0, 1], [1], [(0, 0)]),  # but not across a gap, to a word that has a link
+        ([1, 0, 3], [1, 0, 0], [(0, 0), (2, 2)]),  # unless both words are free
+        ([0, 0, 1], [1], [(0, 0)]),  # and then the target's choice comes first
+        ([1, 2, 2], [1, 1], [(0, 0), (0, 1), (1, 1), (2, 1)]),
+    ],
+)
+def test_both_directions_are_merged_by_grow_diag_final_and(of_source, of_target, merged):
+    arrays = [(np.array([*side, 0], np.uint8), np.array([0, len(side) + 1])) for side in (of_source, of_target)]
+    links, starts = merge_choices(*arrays[0], *arrays[1])
+    assert rows(Alignment(links.reshape(-1, 2), starts)) == [merged]
 
 
 def test_tiny_corpora_and_empty_sides():

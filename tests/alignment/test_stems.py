@@ -11,16 +11,19 @@ STEMS = {f"{letter}word": f"{letter}ora" for letter in "abcdefghijkl"}
 
 
 def test_words_are_cut_and_a_letter_keeps_its_accents():
-    assert stemmed([["palabras", "de", "ñe\u0303'e\u0303nguéra"], []], 4) == [["pala", "de", "ñe\u0303'e\u0303"], []]
+    assert list(stemmed([["palabras", "de", "ñe\u0303'e\u0303nguéra"], []], 4)) == [
+        ["pala", "de", "ñe\u0303'e\u0303"],
+        [],
+    ]
 
 
 def test_an_escaped_letter_counts_as_one():
-    assert stemmed([["&apos;ukari"]], 4) == [["'uka"]]
+    assert list(stemmed([["&apos;ukari"]], 4)) == [["'uka"]]
 
 
 def test_numbers_identifiers_and_marks_stay_whole():
     tokens = ["1250000", "mp3player", "......", "&quot;"]
-    assert stemmed([tokens], 2) == [tokens]
+    assert list(stemmed([tokens], 2)) == [tokens]
 
 
 def inflected_pairs(count, seed):

@@ -47,7 +47,7 @@ def test_json_links_the_words_as_they_are_written(model):
         "memory": None,
     }
     linked = {(odd["source_tokens"][given], odd["tokens"][written]) for given, written in odd["links"]}
-    assert {("1,250", "1,250"), ("%s", "%s"), ("door", "दरवाज़ा")} <= linked
+    assert {("1,250", "1,250"), ("%s", "%s"), ("Hello", "नमस्ते")} <= linked
     assert odd["unknown"] == ["O'Xan"]
 
 

@@ -62,6 +62,7 @@ class Lab:
         report["steps"] = [step["path"] for step in report["steps"]]
         data = re.sub(r'_seconds": [^,}]+', "", json.dumps(report))
         page = re.sub(r"\(s\)</th>.*?</table>", "", page, flags=re.DOTALL)
+        page = re.sub('class="(long|short) ', "", page)  # a path's length decides
         return [text.replace(str(self.folder), "") for text in (data, page)]
 
     def files(self):

@@ -12,6 +12,7 @@ import sys
 import tarfile
 from pathlib import Path
 from tempfile import TemporaryDirectory
+from unittest.mock import patch
 
 from names import names, word_for_word
 from program import output
@@ -32,7 +33,7 @@ from moses_ext.training.selection import Selection
 STORED = Path(__file__).parents[1] / "project" / "stored"
 # Short, so that a better search will find the same translations.
 SENTENCES = ["The duck crosses the deep river.", "The clerk pays Ana's 3 coins."]
-MODELS = ("phrases", "rules", "autoencoder", "rescored", "attached", "tuned-ini")
+MODELS = ("phrases", "rules", "autoencoder", "rescored", "attached", "tuned-ini", "compact")
 # A stored model must go on cutting text as its corpus was cut.
 WRITTEN_PAIRS = [
     ("Dr. Ana's well-known café, i.e. number 7", "Le café très connu du Dr Ana, soit le n° 7"),
@@ -190,6 +191,12 @@ class Examples:
         settings = tuning.TuningSettings(iterations=2, nbest=10)
         moses_ext.tune_ini(self._moses_system(), dev["src"], dev["tgt"], settings, out=out)
         self._make_movable(out)
+
+    def compact(self):
+        """As a large corpus gets it, with clustered vectors."""
+        with patch("moses_ext.index.lookup.EXACT_UP_TO", 10):
+            model = self._train("compact", context="lsi")
+        self._tune(model, scorer="linear")
 
     def written(self):
         teach(self.folder / "written", "en fr", WRITTEN_PAIRS)

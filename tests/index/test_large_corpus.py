@@ -2,10 +2,13 @@
 
 import numpy as np
 import pytest
-from toy import probabilities, write_rows
+from toy import probabilities, toy_rows, write_rows
 
 import moses_ext
 from moses_ext.index import lookup
+from moses_ext.training.adding import corpus_to_join, note_pairs
+from moses_ext.training.corpus_files import CorpusFiles
+from moses_ext.training.selection import Selection
 
 COSINE, WEIGHTED = 4, 5
 INPUT = ["bank", "w7", "w8"]
@@ -36,3 +39,32 @@ def test_a_frequent_source_keeps_its_commonest_pairs_and_their_nearest_occurrenc
         assert own[: COSINE + 1] == pytest.approx(exact[target][: COSINE + 1], rel=1e-5)
         assert own[WEIGHTED] == pytest.approx(exact[target][WEIGHTED], rel=0.05)
     assert np.log(sampled["banco"][COSINE]) == pytest.approx(1, abs=1e-3)
+
+
+@pytest.fixture(scope="module")
+def toy_files(tmp_path_factory):
+    return write_rows(tmp_path_factory.mktemp("toy") / "train", toy_rows(400, seed=1))
+
+
+def train_as_if_large(folder, files, monkeypatch, rule_limit=100):
+    monkeypatch.setattr(lookup, "EXACT_UP_TO", 100)
+    settings = moses_ext.TrainingSettings(tokenized=True, rule_limit=rule_limit)
+    return moses_ext.train(folder, src_lang="en", tgt_lang="es", settings=settings, **files)
+
+
+def test_a_compact_model_is_smaller_and_translates_alike(toy_files, tmp_path, monkeypatch):
+    compact, exact = (train_as_if_large(tmp_path / str(limit), toy_files, monkeypatch, limit) for limit in (100, 0))
+    for role in ("lm", "context0"):
+        assert sum(compact.manifest.part(role).sizes.values()) < 0.9 * sum(exact.manifest.part(role).sizes.values())
+    lines = [source for source, _, _ in toy_rows(30, seed=2) if "bank" not in source]
+    assert moses_ext.translate(compact, lines) == moses_ext.translate(exact, lines)
+
+
+def test_an_addition_is_a_compact_models_nearest_pair_before_and_after_a_merge(toy_files, tmp_path, monkeypatch):
+    model, line = train_as_if_large(tmp_path / "model", toy_files, monkeypatch), "the duck the boat the clerk the river"
+    files = CorpusFiles.typed([(line, "el pato el barco el empleado el río")], "typed")
+    note_pairs(model, files, files.read("en", "es"), corpus_to_join(model, None), Selection())
+    for merge in (False, True):
+        opened = moses_ext.add(model, merge=True) if merge else moses_ext.Model(model)
+        ((rows, cosines),) = opened.table_maker.tables([line.split()])[0].neighbours
+        assert (rows[0], cosines[0], bool(opened.unmerged)) == (400, pytest.approx(1, abs=2e-3), not merge)

@@ -96,14 +96,24 @@ def test_the_interpolation_weight_has_the_lowest_perplexity():
     assert best_weights([first, second], [line.split() for line in dev]) == pytest.approx([best, 1 - best], abs=0.005)
 
 
-def test_a_large_text_goes_to_lmplz_and_gives_the_same_model(moses_bin, tmp_path, monkeypatch):
+def test_a_pruned_model_lacks_the_long_n_grams_that_occur_once_and_still_sums_to_one():
+    model = estimate(text_of(["a b c", "a b c", "a b d", "e b c"]), 3, longest_unpruned=2)
+    words = model.vocabulary.words()
+    trigrams = {" ".join(words[word] for word in row) for row in model.rows(3)[0]}
+    assert trigrams == {"<s> a b", "a b c", "b c </s>"}
+    for history in ("a b", "e b", "b d", "a"):
+        assert mass_after(model, history) == pytest.approx(1, abs=1e-4)
+
+
+@pytest.mark.parametrize("compact", [False, True])
+def test_a_large_text_goes_to_lmplz_and_gives_the_same_model(moses_bin, tmp_path, monkeypatch, compact):
     if not (moses_bin / "lmplz").is_file():
         pytest.skip("MOSES_BIN has no lmplz")
-    ours = estimate(text_of(TARGETS), 4)
+    ours = estimation.estimate_any_size(text_of(TARGETS), 4, tmp_path, compact)
     monkeypatch.setattr(estimation, "LMPLZ_FROM", 0)
     monkeypatch.setattr(estimation, "LMPLZ_MEMORY", "100M")
     monkeypatch.setattr(estimation, "MAX_WORDS_IN_MEMORY", 0)
-    theirs = estimation.estimate_any_size(text_of(TARGETS), 4, tmp_path / "a folder")
+    theirs = estimation.estimate_any_size(text_of(TARGETS), 4, tmp_path / "a folder", compact)
     for _, sentence, _ in toy_rows(20, seed=2):
         assert probabilities(theirs, sentence) == pytest.approx(probabilities(ours, sentence), rel=1e-4)
 

@@ -4,13 +4,12 @@ import numpy as np
 import pytest
 import torch
 
+from moses_ext.native._core import Guide
 from moses_ext.neural.corpus import Corpus, Side
-from moses_ext.neural.guides import ngram_posteriors
 from moses_ext.neural.lexicon import Lexicon
 from moses_ext.neural.links import links_by_strength
 from moses_ext.neural.muon import orthogonalised
 from moses_ext.neural.network import Network
-from moses_ext.neural.prefixes import Trie
 from moses_ext.neural.softmax import AdaptiveSoftmax
 from moses_ext.neural.subwords import END, Subwords
 from moses_ext.neural.trainer import rate_share
@@ -19,15 +18,6 @@ from moses_ext.neural.trainer import rate_share
 class Letters:
     def split(self, word):
         return [ord(letter) for letter in word]
-
-
-def test_a_trie_holds_each_prefix_once():
-    trie = Trie.build([[], [5], [5, 6], [5, 7], [5, 7]])
-    assert trie.widths == [1, 1, 2]
-    assert trie.parents.tolist() == [0, 0, 1, 1, 0, 1, 2, 3, 3]
-    assert trie.pieces.tolist() == [END, 5, 6, 7] + [END] * 5
-    assert trie.totals(np.array([99, 1, 2, 4, 10, 20, 30, 40, 50])).tolist() == [10, 21, 33, 45, 55]
-    assert trie.histories().tolist() == [[END] * 3, [5, END, END], [6, 5, END], [7, 5, END]]
 
 
 def test_subwords_keep_unseen_text_and_rank_by_frequency():
@@ -62,7 +52,6 @@ def test_the_adaptive_softmax_is_a_distribution():
     hidden = torch.randn(1, 4, generator=noise)
     each = softmax(hidden.expand(size, 4), torch.arange(size), embeddings).detach()
     assert each.exp().sum().item() == pytest.approx(1, abs=1e-4)
-    torch.testing.assert_close(softmax.probabilities(hidden, embeddings, torch.tensor([[0.5]]))[0], each.exp() / 2)
 
 
 def test_the_mixture_is_a_distribution_where_the_lexicon_covers_the_source():
@@ -86,14 +75,11 @@ def test_the_rate_rises_and_then_falls_to_zero():
 
 
 def test_an_ngram_has_the_probability_of_the_sentences_that_hold_it():
-    posteriors = ngram_posteriors([[5, 5, 6], [5, 7], [8]], [0.75, 0.24, 0.01])
-    assert [posteriors.get(ngram) for ngram in [(5,), (5, 5), (END, 5, 7, END), (8,), (END,)]] == [
-        0.99,
-        0.75,
-        0.24,
-        None,
-        None,
-    ]
+    guide = Guide([[5, 5, 6], [5, 7], [8]], [0.75, 0.24, 0.01])
+    # 8 is too unlikely to count, and ending counts only after what it follows.
+    assert dict(guide.bonuses(9, 9, 9)) == pytest.approx({5: 0.99, 6: 0.75, 7: 0.24})
+    assert dict(guide.bonuses(5, 9, 9)) == pytest.approx({5: 0.99 + 0.75, 6: 2 * 0.75, 7: 2 * 0.24})
+    assert dict(guide.bonuses(7, 5, END))[END] == pytest.approx(3 * 0.24)
 
 
 def test_equal_tokens_are_linked_one_to_one_and_weak_ties_not_at_all():

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 import torch
 
-from moses_ext.neural import prefixes
+from moses_ext.neural import model as neural_model
 
 SOURCE = ["two", "red", "cow"]
 LIST = [
@@ -34,7 +34,7 @@ def test_shared_scores_equal_plain_scores_of_each_pair_alone(model, source):
 
 def test_a_list_too_large_for_one_trie_is_scored_in_parts(model, monkeypatch):
     whole = model.score(SOURCE, LIST)
-    monkeypatch.setattr(prefixes, "_MOST_CELLS", 4000)
+    monkeypatch.setattr(neural_model, "_MOST_CELLS", 4000)
     np.testing.assert_allclose(model.score(SOURCE, LIST), whole, rtol=1e-5, atol=1e-4)
 
 

@@ -1,49 +1,54 @@
 import pytest
-import torch
 
+from moses_ext.native._core import Guide, NeuralSearch
 from moses_ext.neural import finds
-from moses_ext.neural.finds import Request, find_translations
-from moses_ext.neural.guides import Guides
-from moses_ext.neural.search import beam_search
+from moses_ext.neural.finds import Finder, Guides
 
-SOURCES = [["two", "red", "cow"], [], ["house", "one"], ["three", "&amp;", "cow", "one"]]
+SOURCES = [["two", "red", "cow"], ["house", "one"], ["three", "&amp;", "cow", "one"]]
 
 pytestmark = pytest.mark.parametrize("model", ["forward", "r2l"], indirect=True)
 
 
 def texts(found):
-    return [[" ".join(find.tokens) for find in own] for own in found]
+    return [" ".join(find.tokens) for find in found]
 
 
-def test_the_search_scores_a_path_as_the_list_feature_does(model):
-    parts, (given, _) = model.parts, model.parts.pieces(SOURCES[0], [])
-    with torch.inference_mode():
-        found = beam_search(
-            parts.networks, parts.lexicon, [given], parts.excerpts([given]), Guides.stacked([{}]), [0], 4
-        )
-    (paths,) = found[0]
+def test_the_search_scores_a_path_as_torch_does(model):
+    parts, (given, _), no_guide = model.parts, model.parts.pieces(SOURCES[0], []), Guide([], [])
+    search = NeuralSearch(parts.ensemble, given, parts.example_pieces(given), no_guide, len(parts.subwords))
+    (paths,) = search.run(no_guide, [0], 4)
     assert len(paths) == 4
-    for path in paths:
-        words = parts.subwords.decode(path.pieces[::-1] if model.direction == "r2l" else path.pieces)
-        score = model.score(SOURCES[0], [" ".join(words)]).item()
-        assert path.score * (len(path.pieces) + 1) == pytest.approx(score, abs=1e-3)
+    for score, pieces, _ in paths:
+        words = parts.subwords.decode(pieces[::-1] if model.direction == "r2l" else pieces)
+        expected = model.score_plainly(SOURCES[0], [" ".join(words)]).item()
+        assert score * (len(pieces) + 1) == pytest.approx(expected, abs=1e-3)
 
 
-def test_a_batch_gives_what_each_sentence_and_lane_gives_alone(model, monkeypatch):
-    requests = [Request(source, ["घर घर दो"], [1.0]) for source in SOURCES]
-    together = texts(find_translations(model.parts, requests, [0, 1], 3))
-    monkeypatch.setattr(finds, "_MOST_CELLS", 1)
-    plain, guided = (texts(find_translations(model.parts, requests, [weight], 3)) for weight in (0, 1))
-    assert together == [first + second for first, second in zip(plain, guided, strict=True)]
-    assert together[1] == []
+def test_a_shortlist_of_half_the_pieces_still_has_the_translation(model, monkeypatch):
+    whole = list(map(model.translate, SOURCES))
+    monkeypatch.setattr(finds, "_COMMON_PIECES", 0)
+    assert list(map(model.translate, SOURCES)) == whole
+
+
+@pytest.mark.parametrize("source", [*SOURCES, []])
+def test_lanes_give_together_what_each_gives_alone_or_after_another(model, source):
+    def finder():
+        return Finder(model.parts, source, Guides(["घर घर दो"], [1.0]))
+
+    used = finder()
+    together = texts(used.finds([0, 1], 3))
+    assert together == texts(finder().finds([0], 3) + finder().finds([1], 3))
+    assert together == texts(used.finds([0], 3) + used.finds([1], 3))
+    assert bool(together) == bool(source)
 
 
 def test_a_guide_draws_the_search_to_its_ngrams(model):
-    request = Request(SOURCES[0], ["गाय घर दो"], [1.0])
-    plain, guided = (texts(find_translations(model.parts, [request], [weight], 3))[0][0] for weight in (0, 5))
-    assert (plain, guided) == ("गाय लाल दो", "गाय घर दो")
+    guides = Guides(["गाय घर दो"], [1.0])
+    finder = Finder(model.parts, SOURCES[0], guides)
+    assert [texts(finder.finds([weight], 3))[0] for weight in (0, 5)] == ["गाय लाल दो", "गाय घर दो"]
+    assert texts(Finder(model.parts, SOURCES[0], Guides()).finds([5], 3, guides))[0] == "गाय घर दो"
 
 
 def test_a_find_has_word_links(model):
-    ((find,),) = find_translations(model.parts, [Request(SOURCES[0])], [0], 1)
+    (find,) = Finder(model.parts, SOURCES[0], Guides()).finds([0], 1)
     assert find.links() == [(0, 2), (1, 1), (2, 0)]

@@ -125,8 +125,8 @@ def test_damaged_files_are_refused_by_name(stored, tmp_path):
             with pytest.raises(ContextError, match=path.name):
                 SentenceSpace.load(folder)
         path.write_bytes(whole)
-    (folder / "space.json").write_text(json.dumps({"format": 3}))
-    with pytest.raises(ContextError, match=r"space\.json has format 3"):
+    (folder / "space.json").write_text(json.dumps({"format": 99}))
+    with pytest.raises(ContextError, match=r"space\.json has format 99"):
         SentenceSpace.load(folder)
 
 

@@ -115,7 +115,7 @@ def test_attach_with_a_neural_model_tunes_and_translates(systems, attach, odd_da
     moses_ext.tune(
         model, odd_data.dev["src"], odd_data.dev["tgt"], TuningSettings(scorer="mert", iterations=1, nbest=5)
     )
-    assert moses_ext.Model(model).manifest.tuned.features == [*NEURAL_SEARCH_NAMES, "NeuralForward"]
+    assert moses_ext.Model(model).manifest.tuned.features == [*NEURAL_SEARCH_NAMES, "NeuralForward", "NeuralConsensus"]
     assert moses_ext.translate(model, ["the boat"]) == ["el barco"]
 
 

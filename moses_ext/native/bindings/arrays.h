@@ -9,7 +9,7 @@
 #include <nanobind/stl/tuple.h>
 #include <nanobind/stl/vector.h>
 
-#include "common/column.h"
+#include "common/numbered_text.h"
 
 namespace nb = nanobind;
 using namespace nb::literals;
@@ -28,6 +28,12 @@ template <class T, class Scalar = T>
 Column<T> to_column(nb::handle object) {
   auto array = std::make_shared<Array<Scalar>>(nb::cast<Array<Scalar>>(object, false));
   return {{reinterpret_cast<const T*>(array->data()), array->nbytes() / sizeof(T)}, array};
+}
+
+// From Python's class of the same name.
+inline NumberedText to_text(nb::handle text) {
+  nb::object words = text.attr("words");
+  return {to_column<int32_t>(text.attr("tokens")), to_column<int64_t>(text.attr("starts")), nb::len(words)};
 }
 
 // A read-only array over `values`, which `owner` keeps alive.
@@ -53,9 +59,11 @@ auto without_gil(Function function) {
 
 inline nb::bytes to_bytes(const std::string& text) { return nb::bytes(text.data(), text.size()); }
 
+void bind_alignment(nb::module_& module);
 void bind_language_models(nb::module_& module);
 void bind_tables(nb::module_& module);
 void bind_index(nb::module_& module);
 void bind_search(nb::module_& module);
 void bind_features(nb::module_& module);
 void bind_examples(nb::module_& module);
+void bind_neural(nb::module_& module);

@@ -1,10 +1,17 @@
 #include "index/index.h"
 
 #include "bindings/arrays.h"
+#include "common/suffixes.h"
 #include "index/corpus_pass.h"
 #include "index/near.h"
 
 void bind_index(nb::module_& module) {
+  module.def("sorted_suffixes", [](nb::handle text) {
+    NumberedText numbered = to_text(text);
+    Words tokens(numbered.tokens.data(), numbered.tokens.size());
+    return to_numpy(without_gil([&] { return sorted_suffixes(tokens, numbered.vocabulary_size, kMaxPhraseLength); }));
+  });
+
   nb::class_<Corpus>(module, "Corpus")
       .def(
           "__init__",

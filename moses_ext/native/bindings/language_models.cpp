@@ -1,5 +1,6 @@
 #include "bindings/arrays.h"
 #include "lm/arpa.h"
+#include "lm/kneser_ney.h"
 
 void bind_language_models(nb::module_& module) {
   nb::class_<LanguageModel>(module, "LanguageModel")
@@ -35,7 +36,6 @@ void bind_language_models(nb::module_& module) {
 
   nb::class_<NgramCollector>(module, "NgramCollector")
       .def(nb::init<std::shared_ptr<Vocabulary>>())
-      .def("reserve", &NgramCollector::reserve)
       .def("add",
            [](NgramCollector& self, Array<int32_t> words, Array<float> log_probabilities, Array<float> backoffs) {
              size_t rows = words.shape(0), order = words.shape(1);
@@ -51,6 +51,13 @@ void bind_language_models(nb::module_& module) {
   nb::class_<ArpaReader, LineReader>(module, "ArpaReader")
       .def(nb::init<>())
       .def("finish", &ArpaReader::finish, ReleaseGil());
+
+  module.def("estimate_kneser_ney", [](nb::handle text, std::shared_ptr<Vocabulary> vocabulary, int order,
+                                       int longest_unpruned) {
+    NumberedText numbered = to_text(text);
+    Estimate estimate = without_gil([&] { return estimate_kneser_ney(numbered, vocabulary, order, longest_unpruned); });
+    return std::pair(estimate.model, estimate.guessed_lengths);
+  });
 
   module.def("format_arpa", [](const Vocabulary& vocabulary, Array<int32_t> words, Array<float> log_probabilities,
                                Array<float> backoffs) {

@@ -24,10 +24,12 @@ NB_MODULE(_core, module) {
     without_gil([&, text = std::string_view(block.c_str(), block.size())] { self.feed(text); });
   });
 
+  bind_alignment(module);
   bind_language_models(module);
   bind_tables(module);
   bind_index(module);
   bind_search(module);
   bind_features(module);
   bind_examples(module);
+  bind_neural(module);
 }

@@ -22,6 +22,32 @@ void each_occurrence(const Corpus& corpus, size_t stride, Visit visit) {
   }
 }
 
+// Those whose source side is in a part of the hash range, with both hashes.
+std::vector<Occurrence> occurrences_in_part(const Corpus& corpus, size_t part, size_t parts) {
+  std::vector<Occurrence> kept, extracted;
+  kept.reserve(1.2 * estimate_occurrences(corpus) / parts);
+  std::array<Hash, kMaxSentenceLength> word_hashes;
+  for (size_t number = 0; number < corpus.sentences(); ++number) {
+    SentencePair sentence(corpus, number);
+    std::ranges::transform(sentence.source, word_hashes.begin(),
+                           [&](int32_t word) { return corpus.source_vocabulary->hash(word); });
+    extracted.clear();
+    Hash phrase = kEmptyPhrase;
+    each_span(sentence, [&](int start, int end) {
+      // A phrase's hash is known beforehand, so most spans need no extracting.
+      phrase = extend(end == start + 1 ? kEmptyPhrase : phrase, word_hashes[end - 1]);
+      if (corpus.hierarchical || scale_hash(phrase, parts) == part) sentence.extract(start, end, extracted);
+    });
+    for (Occurrence& occurrence : extracted) {
+      occurrence.source = sentence.source_hash(occurrence);
+      if (scale_hash(occurrence.source, parts) != part) continue;
+      occurrence.target = sentence.target_hash(occurrence, true);
+      kept.push_back(occurrence);
+    }
+  }
+  return kept;
+}
+
 }  // namespace
 
 std::vector<uint16_t> phrase_masks(const Corpus& corpus) {
@@ -64,14 +90,7 @@ TargetCounts count_targets(const Corpus& corpus, size_t part, size_t parts) {
 
 SourceSummary summarise_sources(const PairScorer& scorer, size_t part, size_t parts, size_t min_occurrences,
                                 size_t limit) {
-  std::vector<Occurrence> occurrences;
-  occurrences.reserve(1.1 * estimate_occurrences(*scorer.corpus) / parts);
-  each_occurrence(*scorer.corpus, 1, [&](const SentencePair& sentence, Occurrence& occurrence) {
-    occurrence.source = sentence.source_hash(occurrence);
-    if (scale_hash(occurrence.source, parts) != part) return;
-    occurrence.target = sentence.target_hash(occurrence, true);
-    occurrences.push_back(occurrence);
-  });
+  std::vector<Occurrence> occurrences = occurrences_in_part(*scorer.corpus, part, parts);
   PairScorer::sort(occurrences);
 
   SourceSummary summary{std::make_shared<PairTable>(scorer.corpus->target_vocabulary, kTranslationScores),

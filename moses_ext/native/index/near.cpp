@@ -4,9 +4,9 @@
 #include <numeric>
 #include <ranges>
 
-namespace {
+#include "common/numbered_text.h"
 
-using Words = std::span<const int32_t>;
+namespace {
 
 // Shared among the input's words, so that a query's time does not grow with the corpus.
 constexpr size_t kMostOccurrences = 2000;

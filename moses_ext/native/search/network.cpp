@@ -6,11 +6,7 @@
 #include <cstdint>
 #include <stdexcept>
 
-#if defined(__x86_64__) && defined(__GLIBC__) && !defined(__clang__)
-#define WIDEST_VECTORS __attribute__((target_clones("arch=x86-64-v4", "arch=x86-64-v3", "default")))
-#else
-#define WIDEST_VECTORS
-#endif
+#include "common/vectors.h"
 
 namespace {
 

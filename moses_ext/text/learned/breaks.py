@@ -1,6 +1,6 @@
 """Word breaks in the scripts that are written without spaces."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 
 import regex
 
@@ -17,17 +17,19 @@ def is_unspaced(character: str) -> bool:
     return character >= "\u0e00" and _STARTS_UNSPACED(character) is not None
 
 
-def break_into_words(run: str, language: str) -> list[str]:
-    """`run` holds letters of those scripts only. The words join up to it."""
-    if len(run) == 1:
-        return [run]
+def break_into_words(runs: Sequence[str], language: str) -> list[list[str]]:
+    """Each run holds letters of those scripts only, and its words join up to it."""
+    if all(len(run) == 1 for run in runs):
+        return [[run] for run in runs]
     if language in _CHINESE:
         import rjieba
 
-        return rjieba.cut(run)
+        return list(map(rjieba.cut, runs))
     from icu4py.breakers import WordBreaker
 
-    return list(WordBreaker(run, language))
+    # Making a breaker costs as much as using it, so one serves all runs.
+    broken = " ".join(WordBreaker("\n".join(runs), language))
+    return [words.split(" ") for words in broken.split(" \n ")]
 
 
 def known_parts(word: str, vocabulary: Collection[str]) -> list[str]:

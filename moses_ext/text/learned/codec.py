@@ -89,7 +89,7 @@ class LearnedCodec:
 
     def reference_tokens(self, reference: str, source: str) -> Sequence[str]:
         pair = self.rules.scanners.scan((source, reference))
-        return self.rules.slots.pair_tokens(pair.source, pair.target)[1]
+        return self.rules.slots.reference_tokens(pair.source, pair.target)
 
     def spelling_of(self, reference: str, source: str) -> Sequence[Spelled]:
         line = self.rules.scanners.scan((source, reference)).target
@@ -102,7 +102,7 @@ class LearnedCodec:
         self.writer.spelling.add_new_words(spellings)
         if not self._stand_ins.known.issuperset(source_tokens):
             self._stand_ins.known.update(source_tokens)
-            self._scanner.cutter.cut.cache_clear()
+            self._scanner.cutter.forget_cuts()
 
     def standalone_tokens(self, line: str) -> Sequence[str]:
         source = self.read(line, whole=True)

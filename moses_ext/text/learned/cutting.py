@@ -1,6 +1,5 @@
 """Cutting a stretch of text without spaces into words, numbers and symbols."""
 
-import sys
 from collections.abc import Collection
 from functools import lru_cache
 from typing import NamedTuple
@@ -13,7 +12,7 @@ from moses_ext.text.learned.case import lower
 from moses_ext.text.learned.numbers import NUMBER, ascii_digits
 from moses_ext.text.learned.word_rules import WordRules
 
-_CACHED_CHUNKS = 1 << 17
+_CACHED_CHUNKS, _LONGEST_CACHED = 1 << 17, 16
 # Korean is cut from Latin letters and digits, which it follows without a space.
 _LETTER = rf"[[\p{{L}}\p{{M}}\p{{Nl}}\p{{No}}_\u200c\u200d]--[{UNSPACED_SCRIPTS}\p{{Hangul}}]]"
 _DOT_OF_A_NAME = r"(?<![^*(（])\.(?=[a-z]|[A-Z]{2})"  # as in .txt and .NET
@@ -35,21 +34,35 @@ class Cutter:
         self._vocabulary = vocabulary
         self._rules, self._abbreviations = rules, frozenset(rules.abbreviations)
         self._pieces = regex.compile(_pattern(rules), regex.V1).finditer
-        self.cut = lru_cache(_CACHED_CHUNKS)(self._cut)
-        """A chunk's words. The second argument says whether more text follows it."""
+        self._cached_cut = lru_cache(_CACHED_CHUNKS)(self._cut)
+        self.token_of = lru_cache(_CACHED_CHUNKS)(self._token_of)
 
-    def token_of(self, word: str) -> str:
+    def cut(self, chunk: str, text_follows: bool) -> Cut:
+        """A long chunk is a sentence in a script without spaces, and will not come again."""
+        if len(chunk) > _LONGEST_CACHED:
+            return self._cut(chunk, text_follows)
+        return self._cached_cut(chunk, text_follows)
+
+    def forget_cuts(self) -> None:
+        """For when the vocabulary has grown."""
+        self._cached_cut.cache_clear()
+
+    def _token_of(self, word: str) -> str:
         folded = lower(word, self._rules.language)
-        return sys.intern(escape(folded.replace("’", "'") if len(word) > 1 else folded))
+        return escape(folded.replace("’", "'") if len(word) > 1 else folded)
 
     def _cut(self, chunk: str, text_follows: bool) -> Cut:
+        if chunk.isascii() and chunk.isalpha():
+            return Cut((chunk,), (self.token_of(chunk),), (), ())
         words: list[str] = []
         numbers = []
-        for piece in self._pieces(chunk):
+        pieces = list(self._pieces(chunk))
+        runs = [piece[0] for piece in pieces if piece.lastgroup == "unspaced"]
+        broken = iter(break_into_words(runs, self._rules.language))
+        for piece in pieces:
             text, kind = piece[0], piece.lastgroup
             if kind == "unspaced":
-                for word in break_into_words(text, self._rules.language):
-                    words += known_parts(word, self._vocabulary) if self._vocabulary else [word]
+                words += self._in_known_parts(next(broken))
             elif kind == "word":
                 words += self._without_clitics(text)
             elif text == "." and words and self._keeps_its_period(words[-1], text_follows or piece.end() < len(chunk)):
@@ -58,10 +71,15 @@ class Cutter:
                 if kind == "number":
                     numbers.append(len(words))
                 words.append(text)
-        tokens = [self.token_of(word) for word in words]
+        tokens = list(map(self.token_of, words))
         for position in numbers:
             tokens[position] = escape(ascii_digits(words[position]))
-        return Cut(tuple(map(sys.intern, words)), tuple(tokens), tuple(numbers), ("",) * (len(words) - 1))
+        return Cut(tuple(words), tuple(tokens), tuple(numbers), ("",) * (len(words) - 1))
+
+    def _in_known_parts(self, words: list[str]) -> list[str]:
+        if not self._vocabulary:
+            return words
+        return [part for word in words for part in known_parts(word, self._vocabulary)]
 
     def _without_clitics(self, word: str) -> list[str]:
         folded = lower(word, self._rules.language).replace("’", "'")

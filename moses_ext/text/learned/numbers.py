@@ -3,12 +3,12 @@
 import re
 import unicodedata
 from collections import Counter, defaultdict
-from collections.abc import Iterable
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any, NamedTuple
 
-from moses_ext.text.learned.lines import Kind, Line
+from moses_ext.text.learned.lines import Kind
+from moses_ext.text.learned.scanned import ScannedText
 
 NUMBER = r"\d+(?:-\d+){2,}|\d+(?:[.,:/٫٬．]\d+|['’，]\d{3}(?!\d))*"
 """Times, dates and versions are one number each."""
@@ -57,15 +57,14 @@ class NumberStyle:
     endings: dict[str, dict[str, int]] = field(default_factory=dict)
     """For each short word that is attached to numbers: their ordinal categories."""
 
-    def updated(self, lines: Iterable[Line]) -> "NumberStyle":
+    def updated(self, text: ScannedText) -> "NumberStyle":
         numbers: Counter[str] = Counter()
         endings: Counter[tuple[str, str]] = Counter()
-        for line in lines:
-            for position in (position for position, kind in line.kinds.items() if kind is Kind.NUMBER):
-                number, following = line.words[position], position + 1
-                numbers[number] += 1
-                if following < len(line.words) and not line.gaps[following] and _may_be_ending(line.tokens[following]):
-                    endings[line.tokens[following], number] += 1
+        places = text.places_of(lambda form: form.kind is Kind.NUMBER)
+        for form, following in zip(text.forms_at(places), text.forms_at(places + 1), strict=True):
+            numbers[form.word] += 1
+            if not following.gap and _may_be_ending(following.token):
+                endings[following.token, form.word] += 1
         zeros, decimals = Counter(self.zeros), Counter(self.decimal_marks)
         marks, groupings = Counter(self.group_marks), Counter(self.groupings)
         for number, count in numbers.items():

@@ -5,6 +5,7 @@ import unicodedata
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass, field
 from functools import lru_cache
+from itertools import accumulate, chain, repeat
 from typing import Any
 
 from moses_ext.text.escaping import escape
@@ -65,6 +66,8 @@ class Scanner:
         Without, as for a corpus, the text of a message's branches counts among the line's words.
         `hash_counts` says that # stands for a number, as it does in a branch of a plural.
         """
+        if self._is_plain(text, hash_counts):
+            return self._plain_line(text.split(" "))
         builder = _LineBuilder(self.cutter)
         pieces = list(self._pieces(text, extras, hash_counts))
         partners = _tag_partners(pieces) if len(pieces) > 2 else {}
@@ -76,6 +79,26 @@ class Scanner:
             else:
                 builder.add_text(piece, text_follows=index + 1 < len(pieces))
         return builder.line()
+
+    def _is_plain(self, text: str, hash_counts: bool) -> bool:
+        """Whether it is only chunks between single spaces, as most lines of a corpus are."""
+        if hash_counts or not text.isprintable() or "  " in f" {text} " or MAY_HOLD_LITERAL(text):
+            return False
+        return not (self.rules.spaced_numbers and self._spaced_number.search(text))
+
+    def _plain_line(self, chunks: list[str]) -> Line:
+        """What `_LineBuilder` would give, only sooner."""
+        text_follows = chain(repeat(True, len(chunks) - 1), [False])
+        words, tokens, numbers, inner_gaps = zip(*map(self.cutter.cut, chunks, text_follows), strict=True)
+        kinds = _NO_KINDS
+        if any(numbers):
+            starts = accumulate(map(len, words), initial=0)
+            kinds = {start + at: Kind.NUMBER for start, own in zip(starts, numbers, strict=False) for at in own}
+        gaps = ["", *inner_gaps[0]]
+        for own in inner_gaps[1:]:
+            gaps.append(" ")
+            gaps += own
+        return Line(tuple(chain.from_iterable(words)), tuple(chain.from_iterable(tokens)), tuple(gaps), kinds)
 
     def _pieces(self, text: str, extras: Extras | None, hash_counts: bool) -> Iterator[Piece]:
         position = 0

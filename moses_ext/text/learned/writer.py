@@ -1,16 +1,19 @@
 """Writes the decoder's tokens as text of the target language."""
 
 import json
-from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, fields, replace
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+from numpy.typing import NDArray
+
 from moses_ext.text.codec import Translation
 from moses_ext.text.learned.capitals import Capitals
 from moses_ext.text.learned.code_points import CodePoints
-from moses_ext.text.learned.corpus import Pair
+from moses_ext.text.learned.context_counts import ContextCounts
+from moses_ext.text.learned.corpus import ScannedPairs
 from moses_ext.text.learned.enclosures import Enclosures
 from moses_ext.text.learned.filling import filled_words
 from moses_ext.text.learned.gaps import set_gaps
@@ -20,12 +23,13 @@ from moses_ext.text.learned.numbers import NumberStyle
 from moses_ext.text.learned.pairing import is_quote
 from moses_ext.text.learned.slots import CLASS_TOKENS
 from moses_ext.text.learned.spacing import Spacing
-from moses_ext.text.learned.spelling import LinksOf, Spelling
+from moses_ext.text.learned.spelling import Spelling
+from moses_ext.text.learned.spelling_counting import updated_spelling
 from moses_ext.text.learned.stray_marks import without_stray_marks
 from moses_ext.util.files import write_text
 
-# Habits show in far fewer pairs than spellings do.
-_SAMPLED_PAIRS = 60_000
+# Habits show in far less text than spellings do.
+_SAMPLED_WORDS = 800_000
 _FILE = "writing.json"
 
 
@@ -55,12 +59,15 @@ class Writer:
     def save(self, folder: Path) -> None:
         stored = json.dumps(self, default=_fields_of, ensure_ascii=False, separators=(",", ":"))
         write_text(folder / _FILE, stored)
+        self.spelling.contexts.save(folder)
 
     @classmethod
     def load(cls, folder: Path) -> "Writer":
         stored = json.loads((folder / _FILE).read_bytes())
+        spelling = stored["spelling"]
+        contexts = ContextCounts.of(spelling["contexts"]) if "contexts" in spelling else ContextCounts.load(folder)
         return cls(
-            Spelling(**stored["spelling"]),
+            Spelling(spelling["forms"], contexts, spelling["apostrophes"]),
             Capitals(**stored["capitals"]),
             Spacing(**stored["spacing"]),
             Enclosures(**stored["enclosures"]),
@@ -70,21 +77,22 @@ class Writer:
             stored["appended_accelerators"],
         )
 
-    def updated(self, pairs: Sequence[Pair], written_targets: Sequence[str], links_of: LinksOf) -> "Writer":
-        sources, targets = [pair.source for pair in pairs], [pair.target for pair in pairs]
-        appended = Counter(pair.appends_accelerator for pair in pairs)
-        step = len(targets) // _SAMPLED_PAIRS + 1
-        sample = list(zip(sources[::step], targets[::step], strict=True))
-        spelling = self.spelling.updated(sources, targets, links_of)
+    def updated(
+        self, pairs: ScannedPairs, written_target: Callable[[int], str], origins: NDArray[np.uint8] | None = None
+    ) -> "Writer":
+        """`written_target` gives a row's line as it was before scanning. See `updated_spelling` for `origins`."""
+        rows = range(0, len(pairs), len(pairs.target.numbers) // _SAMPLED_WORDS + 1)
+        sample = [(pairs.source[row], pairs.target[row]) for row in rows]
+        spelling = updated_spelling(self.spelling, pairs, origins)
         return Writer(
             spelling,
             self.capitals.updated(sample, spelling),
-            self.spacing.updated(map(words_of, targets[::step])),
+            self.spacing.updated(words_of(target) for _, target in sample),
             self.enclosures.updated(sample),
-            self.code_points.updated(written_targets[::step]),
-            self.source_numbers.updated(sources),
-            self.numbers.updated(targets),
-            self.appended_accelerators + appended[True] - appended[False],
+            self.code_points.updated(list(map(written_target, rows))),
+            self.source_numbers.updated(pairs.source),
+            self.numbers.updated(pairs.target),
+            self.appended_accelerators + int(pairs.appended_accelerators.sum()),
         )
 
     def line(self, source: Line, tokens: Sequence[str], translations: Mapping[range, Translation]) -> list[Word]:
@@ -165,8 +173,9 @@ def _spell_as_given(words: Sequence[Word]) -> None:
 
 
 def _fields_of(counts: Any) -> dict[str, Any]:
-    """Unlike `asdict`, it copies nothing."""
-    return {field.name: getattr(counts, field.name) for field in fields(counts)}
+    """Unlike `asdict`, it copies nothing. Arrays are left out."""
+    values = {field.name: getattr(counts, field.name) for field in fields(counts)}
+    return {name: value for name, value in values.items() if not isinstance(value, ContextCounts)}
 
 
 def _is_enclosed_whole(source: Line, sentence: range) -> bool:

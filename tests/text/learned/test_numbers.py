@@ -6,12 +6,13 @@ import pytest
 
 from moses_ext.text.learned.conservation import NumberWords
 from moses_ext.text.learned.numbers import NumberStyle
+from moses_ext.text.learned.scanned import ScannedText
 from moses_ext.text.learned.scanning import Scanner
 from moses_ext.text.learned.word_rules import WordRules
 
 
 def style(language, *lines):
-    return NumberStyle(language).updated(map(Scanner(WordRules(language)).scan, lines))
+    return NumberStyle(language).updated(ScannedText.of(map(Scanner(WordRules(language)).scan, lines)))
 
 
 @pytest.mark.parametrize(

@@ -1,0 +1,69 @@
+#include "bindings/arrays.h"
+#include "neural/scores.h"
+#include "neural/search.h"
+
+namespace {
+
+using Sentences = std::vector<std::vector<int32_t>>;
+
+std::shared_ptr<Weights> weights_of(nb::dict arrays, const std::vector<size_t>& band_sizes) {
+  StoredWeights stored;
+  for (auto [name, array] : arrays)
+    stored.emplace(nb::cast<std::string>(name), StoredWeight{to_column<float>(array), nb::len(array)});
+  return std::make_shared<Weights>(std::move(stored), band_sizes);
+}
+
+Input input_of(std::shared_ptr<Ensemble> ensemble, std::vector<int32_t> source, Array<int32_t> examples) {
+  source.push_back(kEdge);
+  std::span rows(reinterpret_cast<const ExamplePiece*>(examples.data()), examples.nbytes() / sizeof(ExamplePiece));
+  return {std::move(ensemble), std::move(source), {rows.begin(), rows.end()}};
+}
+
+}  // namespace
+
+void bind_neural(nb::module_& module) {
+  nb::class_<Ensemble>(module, "Ensemble")
+      .def("__init__",
+           [](Ensemble* self, nb::list members, const std::vector<size_t>& band_sizes, nb::dict lexicon) {
+             std::vector<std::shared_ptr<Weights>> weights;
+             for (nb::handle member : members) weights.push_back(weights_of(nb::cast<nb::dict>(member), band_sizes));
+             new (self)
+                 Ensemble{weights,
+                          {to_column<int64_t>(lexicon["pairs"]), to_column<float>(lexicon["counts"]),
+                           to_column<float>(lexicon["source_counts"]), to_column<float>(lexicon["target_counts"])}};
+           })
+      .def("score", [](std::shared_ptr<Ensemble> self, std::vector<int32_t> source, Array<int32_t> examples,
+                       const Sentences& sentences) {
+        Input input = input_of(self, std::move(source), examples);
+        return to_numpy(without_gil([&] { return score_sentences(input, sentences); }));
+      });
+
+  nb::class_<Guide>(module, "Guide")
+      .def("__init__",
+           [](Guide* self, const Sentences& sentences, const std::vector<float>& probabilities) {
+             if (sentences.size() != probabilities.size())
+               throw std::invalid_argument("expected one for each sentence");
+             without_gil([&] { new (self) Guide(sentences, probabilities); });
+           })
+      .def("bonuses", [](const Guide& self, int32_t last, int32_t second, int32_t third) {
+        return self.bonuses({last, second, third});
+      });
+
+  nb::class_<NeuralSearch>(module, "NeuralSearch")
+      .def("__init__",
+           [](NeuralSearch* self, std::shared_ptr<Ensemble> ensemble, std::vector<int32_t> source,
+              Array<int32_t> examples, const Guide& guide, size_t common) {
+             Input input = input_of(ensemble, std::move(source), examples);
+             without_gil([&] { new (self) NeuralSearch(input, guide.pieces(), common); });
+           })
+      .def("run", [](NeuralSearch& self, const Guide& guide, const std::vector<float>& weights, size_t beam) {
+        nb::list lanes;
+        for (auto& paths : without_gil([&] { return self.run(guide, weights, beam); })) {
+          nb::list lane;
+          for (FoundPath& path : paths)
+            lane.append(nb::make_tuple(path.score, path.pieces, to_numpy(std::move(path.links))));
+          lanes.append(lane);
+        }
+        return lanes;
+      });
+}
