@@ -75,6 +75,10 @@ class Alignment:
         """Where each link's source word (0) or target word (1) stands among all the tokens of its side."""
         return np.repeat(sentence_starts[:-1], np.diff(self.starts)) + self.links[:, column]
 
+    def places_in_block(self, column: int, sentence_starts: Integers, rows: slice) -> Integers:
+        """As `places`, for the links of some adjacent pairs."""
+        return self.block(rows).places(column, sentence_starts[rows.start : rows.stop + 1])
+
     def reversed(self) -> "Alignment":
         """From target to source."""
         rows = np.repeat(np.arange(len(self)), np.diff(self.starts))

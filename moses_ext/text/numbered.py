@@ -10,7 +10,7 @@ from typing import overload
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from moses_ext.util.ragged import Integers, has_any, occurrences, row_numbers, take_rows
+from moses_ext.util.ragged import Integers, has_any, occurrences, row_numbers, take_rows, view_rows
 
 _ROWS_AT_ONCE = 2000
 
@@ -86,7 +86,7 @@ class NumberedText(Sequence[list[str]]):
 
     def __iter__(self) -> Iterator[list[str]]:
         for first in range(0, len(self), _ROWS_AT_ONCE):
-            starts = self.starts[first : first + _ROWS_AT_ONCE + 1]
-            words = list(map(self.words.__getitem__, self.tokens[starts[0] : starts[-1]].tolist()))
-            for start, end in pairwise((starts - starts[0]).tolist()):
+            tokens, starts = view_rows(self.tokens, self.starts, slice(first, first + _ROWS_AT_ONCE))
+            words = list(map(self.words.__getitem__, tokens.tolist()))
+            for start, end in pairwise(starts.tolist()):
                 yield words[start : end - 1]

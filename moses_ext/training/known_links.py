@@ -43,10 +43,8 @@ def _with_matches(alignment: Alignment, pairs: ScannedPairs) -> Iterator[Alignme
     matches = Alignment(pairs.matches.astype(np.uint8), pairs.match_starts)
     for rows in row_blocks(len(alignment)):
         block, matched = alignment.block(rows), matches.block(rows)
-        given, written = (
-            block.places(column, side.starts[rows.start : rows.stop + 1])
-            for column, side in enumerate((source, target))
-        )
+        given = alignment.places_in_block(0, source.starts, rows)
+        written = alignment.places_in_block(1, target.starts, rows)
         is_stray = source_stray[given] | (target_stray[written] & ~is_numeral[source.numbers[given]])
         is_kept = ~(source_matched[given] & target_matched[written]) & ~is_stray
         link_rows = np.append(rows_of_values(block.starts)[is_kept], rows_of_values(matched.starts))

@@ -55,9 +55,8 @@ def _origins(pairs: ScannedPairs, alignment: Alignment) -> NDArray[np.uint8]:
     """For each place of the target, the first source position that it is linked to, counted from 1; 0 for none."""
     origins = np.zeros(len(pairs.target.numbers), np.uint8)
     for rows in row_blocks(len(alignment)):
-        block = alignment.block(rows)
-        places = block.places(1, pairs.target.starts[rows.start : rows.stop + 1])
-        origins[places[::-1]] = block.links[::-1, 0] + 1  # the last assignment holds
+        places = alignment.places_in_block(1, pairs.target.starts, rows)
+        origins[places[::-1]] = alignment.block(rows).links[::-1, 0] + 1  # the last assignment holds
     return origins
 
 
@@ -68,10 +67,8 @@ def _with_spelled_out(slots: SlotRules, pairs: ScannedPairs, alignment: Alignmen
     is_number_word = target.by_form(lambda form: form.token in words.target)
     spelled_out: set[int] = set()
     for rows in row_blocks(len(alignment)):
-        given, written = (
-            alignment.block(rows).places(column, side.starts[rows.start : rows.stop + 1])
-            for column, side in enumerate((source, target))
-        )
+        given = alignment.places_in_block(0, source.starts, rows)
+        written = alignment.places_in_block(1, target.starts, rows)
         may_be = is_small_number[source.numbers[given]] & is_number_word[target.numbers[written]]
         given, written = given[may_be], written[may_be]
         links = zip(given.tolist(), source.forms_at(given), target.forms_at(written), strict=True)

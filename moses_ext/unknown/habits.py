@@ -11,10 +11,10 @@ from numpy.typing import NDArray
 
 from moses_ext.unknown.shapes import Casing, script_of
 
-# A shape that the corpus hardly shows is treated as the other words of its kind are.
 Closeness = Callable[[NDArray[np.int32]], NDArray[np.floating]]
 """Of a sentence to the training sentences with these rows."""
 
+# A shape that the corpus hardly shows is treated as the other words of its kind are.
 _PRIOR_WORDS = 5
 # The mining misses some transliterations, and a reader can read one where a foreign script is of no use.
 _COPIES_PER_TRANSLITERATION = 3

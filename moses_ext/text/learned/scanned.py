@@ -12,7 +12,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from moses_ext.text.learned.lines import Kind, Line, Span
 from moses_ext.text.numbered import NumberedText
-from moses_ext.util.ragged import Integers, has_any, row_numbers, starts_of, take_rows, view_rows
+from moses_ext.util.ragged import Integers, has_any, row_numbers, starts_of, take_rows
 
 
 class Form(NamedTuple):
@@ -67,10 +67,6 @@ class ScannedText:
         old_rows = enumerate(row_numbers(rows).tolist() if self.spans else ())
         spans = {row: self.spans[old] for row, old in old_rows if old in self.spans}
         return ScannedText(self.forms, *take_rows(self.numbers, self.starts, rows), spans)
-
-    def block(self, rows: slice) -> "ScannedText":
-        """A view of adjacent lines, without their tags."""
-        return ScannedText(self.forms, *view_rows(self.numbers, self.starts, rows), {})
 
     def by_form(self, test: Callable[[Form], object]) -> NDArray[np.bool_]:
         return np.fromiter(map(test, self.forms), bool, len(self.forms))
