@@ -236,6 +236,21 @@ class ExampleCorpus:
     ) -> NDArray[np.int32]:
         """The eight numbers of an ExamplePiece for each of up to `most` pieces of their translations, flat."""
 
+def step_cells(
+    gates: NDArray[np.float32], before: NDArray[np.float32], cells: NDArray[np.float32], states: NDArray[np.float32], /
+) -> None:
+    """See `native/neural/cells.h`. Each array has a row for each sentence."""
+
+def step_cells_back(
+    gates: NDArray[np.float32],
+    before: NDArray[np.float32],
+    cells: NDArray[np.float32],
+    state_gradient: NDArray[np.float32],
+    cell_gradient: NDArray[np.float32],
+    gate_gradient: NDArray[np.float32],
+    /,
+) -> None: ...
+
 class Ensemble:
     """Networks that work together. A sentence is a list of pieces, and its examples are rows from `excerpts`."""
 

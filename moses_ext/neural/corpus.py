@@ -1,9 +1,7 @@
 """A parallel corpus as subword arrays, and batches of pairs of like length."""
 
-from array import array
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cache
 from itertools import chain
 from typing import NamedTuple, Protocol
 
@@ -13,10 +11,11 @@ from numpy.typing import NDArray
 from torch import Tensor
 
 from moses_ext.neural.subwords import END, Subwords
-from moses_ext.util.parallel import blocks
+from moses_ext.text.numbered import NumberedText
+from moses_ext.util.ragged import starts_of, take_rows
 
 Integers = NDArray[np.int64]
-_WORDS_AT_ONCE = 20_000
+_MOST_CUTS = 32  # At random, of one word. Its occurrences share them, because cutting is slow.
 
 
 class WordAlignment(Protocol):
@@ -43,16 +42,15 @@ def padded(sentences: Sequence[Sequence[int] | Integers]) -> Tensor:
     return torch.from_numpy(rows)
 
 
-def _starts(lengths: Sequence[int] | Integers) -> Integers:
-    return np.concatenate([[0], np.cumsum(lengths, dtype=np.int64)])
-
-
-def _split_words(words: Iterable[str], subwords: Subwords, dropout: float, seed: int) -> Iterator[list[int]]:
+def _cuts(text: NumberedText, subwords: Subwords, dropout: float, seed: int) -> tuple[list[list[int]], Integers]:
+    """Ways to cut the words into pieces, and which of them each word of the text takes."""
+    words, tokens = text.words[1:], text.tokens[text.tokens > 0] - 1
     if not dropout:
-        yield from map(cache(subwords.split), words)
-        return
-    for number, block in enumerate(blocks(words, _WORDS_AT_ONCE)):
-        yield from subwords.split_at_random(block, dropout, hash((seed, number)))
+        return list(map(subwords.split, words)), tokens.astype(np.int64)
+    counts = text.counts()[1:].clip(max=_MOST_CUTS)
+    repeated = [word for word, count in zip(words, counts.tolist(), strict=True) for _ in range(count)]
+    chosen = np.random.default_rng(seed % 2**63).integers(counts[tokens])
+    return subwords.split_at_random(repeated, dropout, seed), starts_of(counts)[tokens] + chosen
 
 
 class Side:
@@ -66,14 +64,12 @@ class Side:
         dropout: float = 0.0,
         seed: int = 0,
     ) -> None:
-        pieces, word_lengths = array("q"), array("q")
-        for word in _split_words(chain.from_iterable(sentences), subwords, dropout, seed):
-            pieces.extend(word)
-            word_lengths.append(len(word))
+        text = NumberedText.of(sentences)
+        cuts, chosen = _cuts(text, subwords, dropout, seed)
+        pieces = np.fromiter(chain.from_iterable(cuts), np.int64)
         self.backwards = backwards
-        self.pieces = np.array(pieces)
-        self.word_starts = _starts(word_lengths)
-        self.first_words = _starts([len(sentence) for sentence in sentences])
+        self.pieces, self.word_starts = take_rows(pieces, starts_of(list(map(len, cuts))), chosen)
+        self.first_words = starts_of(text.lengths)
         self.starts = self.word_starts[self.first_words]
         self.lengths = np.diff(self.starts)
 
@@ -105,7 +101,7 @@ class Corpus:
             firsts.append(side.word_starts[words])
             lengths.append(side.word_starts[words + 1] - side.word_starts[words])
         spread = np.maximum(*lengths)
-        spread_starts = _starts(spread)
+        spread_starts = starts_of(spread)
         link = np.repeat(np.arange(len(spread)), spread)
         along = np.arange(len(link)) - spread_starts[link]
         offsets = [firsts[side][link] + along * lengths[side][link] // spread[link] for side in (0, 1)]

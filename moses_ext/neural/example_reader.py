@@ -4,11 +4,12 @@ They are not encoded, which would cost several times the rest. A piece is known 
 and by whether it follows the same pieces as the translation so far ends in.
 """
 
+from collections.abc import Callable
 from typing import NamedTuple
 
 import torch
 from torch import Tensor, nn
-from torch.nn.functional import embedding
+from torch.nn.functional import embedding, linear, one_hot
 
 from moses_ext.neural.examples import HISTORY, KINDS, Excerpts
 
@@ -19,8 +20,8 @@ _CUES = len(_FIRST_WEIGHTS)
 
 
 class ExampleMemory(NamedTuple):
-    keys: Tensor  # [batch, key width, E]
-    values: Tensor  # [batch, E, width + key width]
+    keys: Tensor  # [batch, E, key width]
+    embedded: Tensor  # [batch, E, width]
     origins: Tensor  # [batch, S, E], 1 where a piece translates that position of the input
     excerpts: Excerpts
 
@@ -51,21 +52,25 @@ class ExampleReader(nn.Module):
             self.cue_weights.weight.mul_(0.1)
             self.cue_weights.bias.copy_(torch.tensor(_FIRST_WEIGHTS))
 
-    def remember(self, excerpts: Excerpts, embedded: Tensor, source_states: Tensor) -> ExampleMemory:
-        """`embedded` [batch, E, width] are the excerpts' pieces."""
-        positions = torch.arange(source_states.shape[1], device=embedded.device)
+    def remember(self, excerpts: Excerpts, table: Tensor, rows: Tensor, source_states: Tensor) -> ExampleMemory:
+        """The excerpts' pieces are embedded in the `rows` [batch, E] of `table`."""
+        positions = torch.arange(source_states.shape[1], device=table.device)
         origins = (excerpts.origins[:, None] == positions[:, None]).float()
-        keys = (
-            self.piece_keys(embedded)
-            + origins.transpose(1, 2) @ self.origin_keys(source_states)
-            + embedding(excerpts.kinds, self.kind_keys)
-            + self.closeness_keys(excerpts.closeness)
-        )
-        values = torch.cat([embedded, keys], dim=2)
-        return ExampleMemory(keys.transpose(1, 2) * _KEY_WIDTH**-0.5, values, origins, excerpts)
+        facts = torch.cat([one_hot(excerpts.kinds, KINDS), excerpts.closeness], dim=2)
+        fact_keys = torch.cat([self.kind_keys.T, self.closeness_keys.weight], dim=1)
+        keys = embedding(rows, self.piece_keys(table) + self.closeness_keys.bias) + linear(facts, fact_keys)
+        keys = torch.baddbmm(keys, origins.transpose(1, 2), self.origin_keys(source_states))
+        return ExampleMemory(keys, embedding(rows, table), origins, excerpts)
 
     def forward(
-        self, memory: ExampleMemory, states: Tensor, hidden: Tensor, history: Tensor, pointer: Tensor, coverage: Tensor
+        self,
+        memory: ExampleMemory,
+        states: Tensor,
+        hidden: Tensor,
+        history: Tensor,
+        pointer: Tensor,
+        coverage: Tensor,
+        drop: Callable[[Tensor], Tensor],
     ) -> Reading:
         """`states` and `hidden` are the decoder's, before and after it has attended to the source.
 
@@ -75,12 +80,14 @@ class ExampleReader(nn.Module):
         agreements = [history[:, :, 0, None] == excerpts.before[:, None, :, 0]]
         for back in range(1, HISTORY):
             agreements.append(agreements[-1] & (history[:, :, back, None] == excerpts.before[:, None, :, back]))
-        similarity = excerpts.closeness[:, None, :, 0].expand_as(agreements[0])
-        cues = torch.stack(
-            [*map(Tensor.float, agreements), pointer @ memory.origins, coverage @ memory.origins, similarity], dim=2
-        )
-        bias = (self.cue_weights(states)[:, :, None] @ cues)[:, :, 0]
-        attention = (bias + self.queries(hidden) @ memory.keys + excerpts.padding[:, None]).softmax(2)
-        sharpness = attention.square().sum(2, keepdim=True)
-        fit = torch.cat([(cues @ attention[..., None])[..., 0], sharpness], dim=2)
-        return Reading(attention, self.content(attention @ memory.values), self.trust(fit), self.gate_bias(fit))
+        similarity = excerpts.closeness[:, None, :, 0]
+        cues = [*map(Tensor.float, agreements), pointer @ memory.origins, coverage @ memory.origins, similarity]
+        queries = self.queries(hidden) * _KEY_WIDTH**-0.5
+        scores = torch.baddbmm(excerpts.padding[:, None], queries, memory.keys.transpose(1, 2))
+        for cue, weight in zip(cues, self.cue_weights(states).split(1, dim=2), strict=True):
+            scores = scores.addcmul_(cue, weight)
+        attention = scores.softmax(2)
+        # Attention times itself tells how sharp it is.
+        fit = torch.stack([(attention * cue).sum(2) for cue in (*cues, attention)], dim=2)
+        attended = torch.cat([drop(attention @ memory.embedded), attention @ memory.keys], dim=2)
+        return Reading(attention, self.content(attended), self.trust(fit), self.gate_bias(fit))

@@ -1,20 +1,18 @@
 """What a network learns from: the corpus in pieces, with its lexicon and examples."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 from moses_ext.neural.corpus import Corpus, Integers, Side
 from moses_ext.neural.examples import Examples
 from moses_ext.neural.lexicon import Lexicon
 from moses_ext.neural.subwords import Subwords
-
-Sentences = Sequence[Sequence[str]]
+from moses_ext.text.numbered import NumberedText
 
 
 @dataclass(frozen=True)
 class AlignedWords:
-    source: Sentences
-    target: Sentences
+    source: NumberedText
+    target: NumberedText
     links: Integers
     starts: Integers
     backwards: bool

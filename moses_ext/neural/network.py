@@ -1,6 +1,6 @@
 """An LSTM encoder and decoder with attention, a lexicon, copying, and the translations of similar sentences.
 
-The decoder's recurrence never waits for attention, so one fused kernel runs a whole batch. What input
+The decoder's recurrence never waits for attention, so it runs for a whole batch at once. What input
 feeding would tell it, namely which source words it has just translated, comes from the lexicon instead.
 
 This is for training. `native/neural/` runs a trained network, and must follow any change here.
@@ -10,11 +10,12 @@ from typing import NamedTuple
 
 import torch
 from torch import Tensor, nn
-from torch.nn.functional import pad
+from torch.nn.functional import embedding, pad
 
 from moses_ext.neural.example_reader import ExampleMemory, ExampleReader
 from moses_ext.neural.examples import HISTORY, Excerpts
 from moses_ext.neural.lexicon import Evidence
+from moses_ext.neural.recurrence import run_lstm
 from moses_ext.neural.softmax import AdaptiveSoftmax
 from moses_ext.neural.subwords import END
 
@@ -29,7 +30,7 @@ class Memory(NamedTuple):
     keys: Tensor  # [batch, heads, key width, S]
     feedback: Tensor  # [batch, S, width]
     padding: Tensor  # [batch, S], 0 or minus infinity
-    examples: ExampleMemory | None
+    examples: ExampleMemory | None = None
 
 
 class Prediction(NamedTuple):
@@ -76,13 +77,6 @@ def mix(
     return torch.logaddexp(gates[..., 0] + generated, (pointed + _TINY).log())
 
 
-def example_pieces(memory: Memory) -> Tensor:
-    """[batch, E]; E is 0 without examples."""
-    if memory.examples:
-        return memory.examples.excerpts.pieces
-    return memory.states.new_zeros(len(memory.states), 0, dtype=torch.long)
-
-
 class Network(nn.Module):
     def __init__(self, size: int, width: int, dropout: float = 0.0, reads_examples: bool = False) -> None:
         super().__init__()
@@ -121,25 +115,31 @@ class Network(nn.Module):
         kept = torch.rand(len(values), 1, values.shape[2], generator=self.noise) >= self.dropout
         return values * (kept / (1 - self.dropout)).to(values.device)
 
-    def embed(self, pieces: Tensor) -> Tensor:
-        return nn.functional.embedding(pieces, self.embeddings) * (0.5 * self.width**0.5)
+    def _distinct(self, *groups: Tensor) -> tuple[Tensor, tuple[Tensor, ...]]:
+        """The embeddings of the pieces in `groups`, and for each group [batch, n] its rows among them.
 
-    def _encode(self, source: Tensor, excerpts: Excerpts | None, all_embedded: Tensor) -> Memory:
+        Every look-up costs a dense gradient of its table, so it pays to make that table small.
+        """
+        pieces, rows = torch.cat(groups, dim=1).unique(return_inverse=True)
+        table = embedding(pieces, self.embeddings) * (0.5 * self.width**0.5)
+        return table, rows.split([group.shape[1] for group in groups], dim=1)
+
+    def _encode(self, source: Tensor, embedded: Tensor) -> Memory:
         batch, length = source.shape
         real = real_positions(source)
-        embedded, of_examples = self._drop(all_embedded).tensor_split([length], dim=1)
-        # Mirroring each row within its own length keeps the fused kernel, which packed sequences lose.
+        embedded = self._drop(embedded)
+        # Mirroring each row within its own length keeps the batch whole, unlike packed sequences.
         mirror = (real.sum(1, keepdim=True) - 1 - torch.arange(length, device=source.device)) % length
         mirror = (mirror + length * torch.arange(batch, device=source.device)[:, None]).flatten()
 
         def mirrored(values: Tensor) -> Tensor:
             return values.flatten(0, 1).index_select(0, mirror).view(batch, length, -1)
 
-        both = torch.cat([self.rightward(embedded)[0], mirrored(self.leftward(mirrored(embedded))[0])], dim=2)
-        states = self._drop(self.memory_norm(both + 0.5 * embedded))
+        leftward = mirrored(run_lstm(self.leftward, mirrored(embedded)))
+        both = torch.cat([run_lstm(self.rightward, embedded), leftward], dim=2)
+        states = self._drop(self.memory_norm(both.add(embedded, alpha=0.5)))
         keys = self.keys(states).view(batch, length, _HEADS, _KEY_WIDTH).permute(0, 2, 3, 1)
-        examples = self.reader.remember(excerpts, of_examples, states) if self.reader and excerpts else None
-        return Memory(states, keys * _KEY_WIDTH**-0.5, self.feedback(states), real.float().log(), examples)
+        return Memory(states, keys * _KEY_WIDTH**-0.5, self.feedback(states), real.float().log())
 
     def decoder_input(self, memory: Memory, embedded: Tensor, aligned: Tensor) -> Tensor:
         """The previous pieces, `embedded` [batch, T, width], plus the source states they are aligned to."""
@@ -163,7 +163,7 @@ class Network(nn.Module):
         pointer = attention[:, :, 0]
         example_pointer, gate_bias = pointer[:, :, :0], hidden.new_zeros(())
         if self.reader and memory.examples:
-            reading = self.reader(memory.examples, states, hidden, history, pointer, coverage)
+            reading = self.reader(memory.examples, states, hidden, history, pointer, coverage, self._drop)
             hidden = hidden + self._drop(reading.content) + reading.trust
             example_pointer, gate_bias = reading.attention, reading.gate_bias
         hidden = self._drop(self.output_norm(hidden + self.feed_forward(hidden)))
@@ -171,22 +171,19 @@ class Network(nn.Module):
 
     def forward(self, source: Tensor, target: Tensor, evidence: Evidence, excerpts: Excerpts | None = None) -> Scores:
         history = pad(target, (HISTORY, 0), value=END).unfold(1, HISTORY, 1)[:, :-1].flip(2)
-        # One look-up for all pieces, because each costs a dense gradient of the whole table.
-        embedded = self.embed(torch.cat([history[:, :, 0], _read_pieces(source, excerpts)], dim=1))
-        previous, read = embedded.tensor_split([target.shape[1]], dim=1)
-        memory = self._encode(source, excerpts, read)
+        example_pieces = excerpts.pieces if excerpts else source[:, :0]
+        table, (source_rows, previous_rows, example_rows) = self._distinct(source, history[:, :, 0], example_pieces)
+        memory = self._encode(source, embedding(source_rows, table))
+        if self.reader and excerpts:
+            memory = memory._replace(examples=self.reader.remember(excerpts, table, example_rows, memory.states))
         aligned = pad(evidence.aligned[:, :-1], (0, 0, 1, 0))
         traces = [aligned.new_zeros(len(source), 2, source.shape[1])]
         for step in aligned.unbind(1)[1:]:
             traces.append(advance(traces[-1], step))
-        states, _ = self.decoder(self.decoder_input(memory, previous, aligned))
+        states = run_lstm(self.decoder, self.decoder_input(memory, embedding(previous_rows, table), aligned))
         prediction = self.predict(memory, states, torch.stack(traces, dim=1), history)
         generated = self.softmax(prediction.hidden.flatten(0, 1), target.flatten(), self.embeddings).view_as(target)
-        in_examples = target[:, :, None] == example_pieces(memory)[:, None]
+        in_examples = target[:, :, None] == example_pieces[:, None]
         mixed = mix(generated, prediction, evidence.translation, evidence.identical, in_examples)
         real = real_positions(target)
         return Scores(mixed * real, generated * real, prediction)
-
-
-def _read_pieces(source: Tensor, excerpts: Excerpts | None) -> Tensor:
-    return torch.cat([source, excerpts.pieces], dim=1) if excerpts else source

@@ -3,10 +3,9 @@
 import hashlib
 import math
 import time
-from collections import Counter
+from collections.abc import Sequence
 from dataclasses import asdict, replace
 from functools import partial
-from itertools import chain
 from pathlib import Path
 from threading import Event, Lock
 
@@ -17,7 +16,7 @@ from moses_ext.errors import InputError
 from moses_ext.neural.checkpoint import Checkpoint
 from moses_ext.neural.corpus import Corpus, Integers, WordAlignment
 from moses_ext.neural.examples import Examples
-from moses_ext.neural.lessons import AlignedWords, Lessons, Sentences
+from moses_ext.neural.lessons import AlignedWords, Lessons
 from moses_ext.neural.lexicon import Lexicon
 from moses_ext.neural.model import NeuralModel
 from moses_ext.neural.network import Network
@@ -27,9 +26,11 @@ from moses_ext.neural.runtime import find_device, flushing_denormals, torch_thre
 from moses_ext.neural.settings import NeuralSettings
 from moses_ext.neural.subwords import Subwords
 from moses_ext.neural.trainer import ALGORITHM_VERSION, Trainer
+from moses_ext.text.numbered import NumberedText
 from moses_ext.util.parallel import run_stoppable, thread_count
 from moses_ext.util.progress import log, step
 
+Sentences = Sequence[Sequence[str]]
 _MOST_HELD_OUT = 250
 _MOST_THREADS = 8  # The matrices are too small to share among more.
 _SEEDS_APART = 1000  # So that two seeds' ensembles share no member.
@@ -52,12 +53,18 @@ def train_neural(
     model has no lexicon, and learns much more slowly. A call with the same corpus and settings resumes
     from the folder `checkpoints`.
     """
-    train_until_stopped(source, target, folder, settings, alignment, checkpoints, thread_count(threads), Event())
+    given, wanted = _numbered(source), _numbered(target)
+    train_until_stopped(given, wanted, folder, settings, alignment, checkpoints, thread_count(threads), Event())
+
+
+def _numbered(sentences: Sentences) -> NumberedText:
+    # An empty token would end its sentence. A space has no pieces either, and so becomes the unknown one.
+    return NumberedText.of([word or " " for word in sentence] for sentence in sentences)
 
 
 def train_until_stopped(
-    source: Sentences,
-    target: Sentences,
+    source: NumberedText,
+    target: NumberedText,
     folder: Path,
     settings: NeuralSettings,
     alignment: WordAlignment | None,
@@ -74,7 +81,7 @@ def train_until_stopped(
     at_once = min(settings.members, threads)
     threads = min(threads // at_once, _MOST_THREADS)
     own = replace(settings, minutes=settings.minutes and settings.minutes / math.ceil(settings.members / at_once))
-    words = (sum(map(len, source)) + sum(map(len, target))) // 2
+    words = int(source.lengths.sum() + target.lengths.sum()) // 2
     plan = plan_for(own, words, threads, on_gpu=device.type != "cpu")
     aligned = AlignedWords(source, target, links, starts, backwards=settings.direction == "r2l")
     lessons = _lessons(aligned, plan.subwords, settings)
@@ -108,13 +115,16 @@ def train_until_stopped(
 
 def _lessons(words: AlignedWords, size: int, settings: NeuralSettings) -> Lessons:
     with step("Learning subwords"):
-        given, predicted = Counter(chain.from_iterable(words.source)), Counter(chain.from_iterable(words.target))
-        subwords = Subwords.learn(given, predicted, size)
+        subwords = Subwords.learn(_word_counts(words.source), _word_counts(words.target), size)
         corpus = words.in_pieces(subwords)
     rows, held_out = _split(corpus)
     lexicon = Lexicon.count(*corpus.linked_pieces(rows), len(subwords))
     examples = Examples.of(corpus, len(subwords)) if settings.examples else None
     return Lessons(words, subwords, corpus, lexicon, examples, rows, held_out)
+
+
+def _word_counts(text: NumberedText) -> dict[str, int]:
+    return dict(zip(text.words[1:], text.counts()[1:].tolist(), strict=True))
 
 
 def _new_network(size: int, plan: Plan, settings: NeuralSettings) -> Network:
@@ -124,12 +134,14 @@ def _new_network(size: int, plan: Plan, settings: NeuralSettings) -> Network:
         return Network(size, plan.width, plan.dropout, settings.examples)
 
 
-def _checked_links(source: Sentences, target: Sentences, alignment: WordAlignment | None) -> tuple[Integers, Integers]:
+def _checked_links(
+    source: NumberedText, target: NumberedText, alignment: WordAlignment | None
+) -> tuple[Integers, Integers]:
     """The alignment's links and starts, or those of an alignment without links."""
     if len(source) != len(target):
         raise InputError(f"the corpus has {len(source)} source and {len(target)} target sentences: they must pair up")
-    lengths = np.array([(len(given), len(wanted)) for given, wanted in zip(source, target, strict=True)])
-    if not len(lengths) or not lengths.all(axis=1).any():
+    lengths = np.column_stack([source.lengths, target.lengths])
+    if not lengths.all(axis=1).any():
         raise InputError("the corpus has no pair with words on both sides to train a neural model on")
     if alignment is None:
         return np.zeros((0, 2), dtype=np.int64), np.zeros(len(source) + 1, dtype=np.int64)

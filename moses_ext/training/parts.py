@@ -134,7 +134,7 @@ def add_neural_models(draft: Draft, corpus: AlignedCorpus, settings: TrainingSet
         return
     from moses_ext.neural.training import train_until_stopped
 
-    source, target = list(corpus.source), list(corpus.target)
+    source, target = corpus.source, corpus.target
     tuned, stop = draft.manifest.tuned, Event()
     at_once = min(len(settings.neural), thread_count(threads))
     threads_each = thread_count(threads) // at_once

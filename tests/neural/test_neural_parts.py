@@ -10,6 +10,7 @@ from moses_ext.neural.lexicon import Lexicon
 from moses_ext.neural.links import links_by_strength
 from moses_ext.neural.muon import orthogonalised
 from moses_ext.neural.network import Network
+from moses_ext.neural.recurrence import run_lstm
 from moses_ext.neural.softmax import AdaptiveSoftmax
 from moses_ext.neural.subwords import END, Subwords
 from moses_ext.neural.trainer import rate_share
@@ -63,6 +64,16 @@ def test_the_mixture_is_a_distribution_where_the_lexicon_covers_the_source():
         network.gates.bias.zero_()
         scores, _, prediction = network(source, target, lexicon.evidence(source, target))
     assert scores.exp().sum().item() == pytest.approx(1 - prediction.pointer[0, 0, 1].item() / 3, abs=1e-5)
+
+
+@pytest.mark.parametrize(("batch", "steps", "width"), [(3, 5, 10), (1, 1, 2), (2, 4, 37)])
+def test_the_recurrence_has_the_states_and_gradients_of_torchs_own(batch, steps, width):
+    torch.manual_seed(0)
+    lstm, inputs = torch.nn.LSTM(6, width, batch_first=True), torch.randn(batch, steps, 6, requires_grad=True)
+    ours, wanted, pull = run_lstm(lstm, inputs), lstm(inputs)[0], torch.randn(batch, steps, width)
+    gradients = [torch.autograd.grad(states, [inputs, *lstm.parameters()], pull) for states in (ours, wanted)]
+    torch.testing.assert_close(ours, wanted)
+    torch.testing.assert_close(*gradients)
 
 
 def test_muon_evens_out_singular_values():

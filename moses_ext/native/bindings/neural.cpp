@@ -1,4 +1,5 @@
 #include "bindings/arrays.h"
+#include "neural/cells.h"
 #include "neural/scores.h"
 #include "neural/search.h"
 
@@ -19,9 +20,27 @@ Input input_of(std::shared_ptr<Ensemble> ensemble, std::vector<int32_t> source, 
   return {std::move(ensemble), std::move(source), {rows.begin(), rows.end()}};
 }
 
+// A row for each sentence. The caller's shapes must fit together.
+using Batch = nb::ndarray<float, nb::ndim<2>, nb::c_contig, nb::device::cpu>;
+
+void step_batch(const Batch& gates, const Batch& before, const Batch& cells, const Batch& states) {
+  for (size_t row = 0; row < cells.shape(0); ++row)
+    step_cells(cells.shape(1), &gates(row, 0), &before(row, 0), &cells(row, 0), &states(row, 0));
+}
+
+void step_batch_back(const Batch& gates, const Batch& before, const Batch& cells, const Batch& state_gradient,
+                     const Batch& cell_gradient, const Batch& gate_gradient) {
+  for (size_t row = 0; row < cells.shape(0); ++row)
+    step_cells_back(cells.shape(1), &gates(row, 0), &before(row, 0), &cells(row, 0), &state_gradient(row, 0),
+                    &cell_gradient(row, 0), &gate_gradient(row, 0));
+}
+
 }  // namespace
 
 void bind_neural(nb::module_& module) {
+  module.def("step_cells", step_batch, ReleaseGil());
+  module.def("step_cells_back", step_batch_back, ReleaseGil());
+
   nb::class_<Ensemble>(module, "Ensemble")
       .def("__init__",
            [](Ensemble* self, nb::list members, const std::vector<size_t>& band_sizes, nb::dict lexicon) {

@@ -1,28 +1,17 @@
 #include "neural/layers.h"
 
 #include <algorithm>
-#include <bit>
 #include <cmath>
-#include <cstdint>
 #include <numeric>
 
 #include "common/vectors.h"
+#include "neural/activations.h"
+#include "neural/cells.h"
 
 namespace {
 
 constexpr float kLeastVariance = 1e-5;
 constexpr size_t kLanes = 8;
-
-// Nearly as exact as std::exp, and branch-free, so that loops over it are vectorised.
-[[gnu::always_inline]] inline float quick_exp(float x) {
-  constexpr float kRounder = 12582912;  // 1.5 x 2^23: adding it leaves the nearest whole number in the low bits
-  x = std::min(std::max(x, -60.f), 60.f);
-  float rounded = x * 1.44269504f + kRounder, r = x - (rounded - kRounder) * 0.69314718f;
-  float series = 1 + r * (1 + r * (1.f / 2 + r * (1.f / 6 + r * (1.f / 24 + r * (1.f / 120 + r * (1.f / 720))))));
-  return std::bit_cast<float>(std::bit_cast<uint32_t>(series) + (std::bit_cast<uint32_t>(rounded) << 23));
-}
-[[gnu::always_inline]] inline float sigmoid(float x) { return 1 / (1 + quick_exp(-x)); }
-[[gnu::always_inline]] inline float quick_tanh(float x) { return 2 * sigmoid(2 * x) - 1; }
 
 // In lanes, since a compiler may not reorder floats by itself.
 template <class Combine>
@@ -35,13 +24,6 @@ template <class Combine>
     for (size_t lane = 0; lane < kLanes; ++lane) lanes[lane] = combine(lanes[lane], values[first + lane]);
   return std::accumulate(values.begin() + whole, values.end(), std::accumulate(lanes, lanes + kLanes, start, combine),
                          combine);
-}
-
-WIDEST_VECTORS void update_cells(const float* gates, float* __restrict states, float* __restrict cells, size_t width) {
-  for (size_t i = 0; i < width; ++i) {
-    cells[i] = sigmoid(gates[width + i]) * cells[i] + sigmoid(gates[i]) * quick_tanh(gates[2 * width + i]);
-    states[i] = sigmoid(gates[3 * width + i]) * quick_tanh(cells[i]);
-  }
 }
 
 }  // namespace
@@ -77,7 +59,7 @@ Rows LayerNorm::operator()(Rows rows) const {
 void Lstm::step(Rows gates, Rows& states, Rows& cells) const {
   gates += of_state(states);
   for (size_t row = 0; row < gates.size(); ++row)
-    update_cells(gates[row].data(), states[row].data(), cells[row].data(), states.width());
+    step_cells(states.width(), gates[row].data(), cells[row].data(), cells[row].data(), states[row].data());
 }
 
 Rows Lstm::run(const Rows& inputs, bool backwards) const {
