@@ -46,6 +46,7 @@ class Scores(NamedTuple):
     mixed: Tensor  # [batch, T]
     generated: Tensor  # [batch, T], by the softmax alone
     prediction: Prediction
+    choices: list[Tensor]  # as the softmax gives them
 
 
 def real_positions(pieces: Tensor) -> Tensor:
@@ -182,8 +183,9 @@ class Network(nn.Module):
             traces.append(advance(traces[-1], step))
         states = run_lstm(self.decoder, self.decoder_input(memory, embedding(previous_rows, table), aligned))
         prediction = self.predict(memory, states, torch.stack(traces, dim=1), history)
-        generated = self.softmax(prediction.hidden.flatten(0, 1), target.flatten(), self.embeddings).view_as(target)
+        generated, choices = self.softmax(prediction.hidden.flatten(0, 1), target.flatten(), self.embeddings)
+        generated = generated.view_as(target)
         in_examples = target[:, :, None] == example_pieces[:, None]
         mixed = mix(generated, prediction, evidence.translation, evidence.identical, in_examples)
         real = real_positions(target)
-        return Scores(mixed * real, generated * real, prediction)
+        return Scores(mixed * real, generated * real, prediction, choices)

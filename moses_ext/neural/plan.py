@@ -4,7 +4,7 @@ Speed is assumed and not measured, so that a resumed training builds the same ne
 """
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -23,6 +23,8 @@ _SUBWORDS = ((16_000, 500_000), (10_000, 0))
 _DROPOUT_BY_EPOCHS = {2: 0.03, 7: 0.15, 18: 0.15, 35: 0.22, 60: 0.3}
 # Smaller pieces make an epoch longer, which pays only where there are many.
 _SUBWORD_DROPOUT, _FEWEST_EPOCHS_FOR_IT = 0.05, 12
+# Consistency training halves the epochs that fit into the minutes.
+_FEWEST_EPOCHS_TO_HALVE = 20
 
 
 @dataclass(frozen=True)
@@ -32,6 +34,11 @@ class Plan:
     epochs: int
     dropout: float
     subword_dropout: float
+    consistent: bool
+
+    def applied_to(self, settings: NeuralSettings) -> NeuralSettings:
+        sizes = replace(settings, width=self.width, subwords=self.subwords, epochs=self.epochs)
+        return replace(sizes, dropout=self.dropout, subword_dropout=self.subword_dropout)
 
 
 def plan_for(settings: NeuralSettings, words: int, threads: int, on_gpu: bool) -> Plan:
@@ -44,12 +51,13 @@ def plan_for(settings: NeuralSettings, words: int, threads: int, on_gpu: bool) -
     epochs = settings.epochs or _MOST_EPOCHS
     minutes_an_epoch = words / _WORDS_A_MINUTE * (width / _USUAL_WIDTH) ** _COST_EXPONENT
     expected_epochs = min(epochs, core_minutes / minutes_an_epoch or math.inf)
-    dropout = settings.dropout
-    if dropout is None:
-        dropout = round(
-            float(np.interp(expected_epochs, list(_DROPOUT_BY_EPOCHS), list(_DROPOUT_BY_EPOCHS.values()))), 2
-        )
     subword_dropout = settings.subword_dropout
     if subword_dropout is None:
         subword_dropout = _SUBWORD_DROPOUT if expected_epochs >= _FEWEST_EPOCHS_FOR_IT else 0.0
-    return Plan(width, subwords, epochs, dropout, subword_dropout)
+    if settings.dropout is not None:
+        return Plan(width, subwords, epochs, settings.dropout, subword_dropout, consistent=False)
+    consistent = bool(settings.minutes) and expected_epochs >= _FEWEST_EPOCHS_TO_HALVE
+    if consistent:
+        expected_epochs = min(epochs, core_minutes / minutes_an_epoch / 2)
+    dropout = float(np.interp(expected_epochs, list(_DROPOUT_BY_EPOCHS), list(_DROPOUT_BY_EPOCHS.values())))
+    return Plan(width, subwords, epochs, round(dropout, 2), subword_dropout, consistent)

@@ -2,7 +2,7 @@
 
 import torch
 from torch import Tensor, nn
-from torch.nn.functional import cross_entropy, linear
+from torch.nn.functional import linear, nll_loss
 
 _HEAD_SIZE = 512
 
@@ -22,17 +22,21 @@ class AdaptiveSoftmax(nn.Module):
         (weight, bias), *bands = zip(embeddings.split(self.sizes), self.bias.split(self.sizes), strict=True)
         return [(torch.cat([weight, self.bands.weight]), torch.cat([bias, self.bands.bias])), *bands]
 
-    def forward(self, hidden: Tensor, pieces: Tensor, embeddings: Tensor) -> Tensor:
-        """Log probabilities [n] of `pieces` [n] given `hidden` [n, width]."""
+    def forward(self, hidden: Tensor, pieces: Tensor, embeddings: Tensor) -> tuple[Tensor, list[Tensor]]:
+        """Log probabilities [n] of `pieces` [n] given `hidden` [n, width], and those of every choice on the way.
+
+        A band's choices have a row for each of `pieces` that is in it, in their order.
+        """
         head, *bands = self._layers(embeddings)
         in_head = pieces.clone()
         rare = hidden.new_zeros(len(pieces))
+        choices = [linear(hidden, *head).log_softmax(1)]
         start = self.sizes[0]
         for entry, (weight, bias) in enumerate(bands, self.sizes[0]):
             rows = ((pieces >= start) & (pieces < start + len(bias))).nonzero()[:, 0]
             if len(rows):
                 in_head[rows] = entry
-                logits = linear(hidden.index_select(0, rows), weight, bias)
-                rare = rare.index_add(0, rows, cross_entropy(logits, pieces[rows] - start, reduction="none"))
+                choices.append(linear(hidden.index_select(0, rows), weight, bias).log_softmax(1))
+                rare = rare.index_add(0, rows, nll_loss(choices[-1], pieces[rows] - start, reduction="none"))
             start += len(bias)
-        return -cross_entropy(linear(hidden, *head), in_head, reduction="none") - rare
+        return -nll_loss(choices[0], in_head, reduction="none") - rare, choices

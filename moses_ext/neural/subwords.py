@@ -56,6 +56,11 @@ class Subwords:
     def __len__(self) -> int:
         return len(self.order)
 
+    def spellings(self) -> list[str]:
+        """Of each piece, with a mark where it starts a word. A byte's is empty."""
+        processor = self._processor
+        return ["" if processor.is_byte(piece) else processor.id_to_piece(piece) for piece in self.order.tolist()]
+
     def split(self, word: str) -> list[int]:
         """At least one piece; characters that training never saw become bytes."""
         pieces = self._processor.encode(word) or [self._processor.unk_id()]

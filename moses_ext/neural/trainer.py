@@ -15,20 +15,20 @@ from moses_ext.neural import storage
 from moses_ext.neural.checkpoint import Checkpoint
 from moses_ext.neural.corpus import Batch, Integers
 from moses_ext.neural.lessons import Lessons
-from moses_ext.neural.muon import muon_step
 from moses_ext.neural.network import Network, Scores, real_positions
+from moses_ext.neural.objective import inconsistency, translation_loss
+from moses_ext.neural.optimiser import Optimiser
 from moses_ext.neural.settings import NeuralSettings
 from moses_ext.util.heap import release_freed_memory
 from moses_ext.util.progress import log, track
 
 # Part of a checkpoint's key. Raise it with any change to the arithmetic of training or of the network, or to what
 # a checkpoint holds.
-ALGORITHM_VERSION = 5
+ALGORITHM_VERSION = 6
 _WARM_UP = 0.04
-_WEIGHT_DECAY = 0.15
 _USUAL_PIECES_FROM = 0.9  # of the training, so that it ends on text as it will be met
-_GUIDE_WEIGHT = 0.3
-_SOFTMAX_WEIGHT = 0.2
+# Held-out loss is noisy, and rises a little as a network grows sure of itself, while its translations still improve.
+_LOSS_TOLERANCE = 1.03
 _FEWEST_BATCHES = 16
 _CHECKPOINT_SECONDS = 120
 _BATCHES_BETWEEN_RELEASES = 40
@@ -51,26 +51,23 @@ def rate_share(progress: float) -> float:
 
 
 class Trainer:
-    """`settings` must name the epochs. Setting `stop` ends the training with CancelledError."""
+    """`settings` must name the epochs. Setting `stop` ends the training with CancelledError.
 
-    def __init__(self, network: Network, lessons: Lessons, settings: NeuralSettings, name: str, stop: Event) -> None:
+    With `consistent`, each batch is read twice, and the network also learns to agree with itself.
+    """
+
+    def __init__(
+        self, network: Network, lessons: Lessons, settings: NeuralSettings, consistent: bool, name: str, stop: Event
+    ) -> None:
         assert settings.epochs
         self.network, self.lessons, self.settings, self.epochs = network, lessons, settings, settings.epochs
-        self.name, self.stop = name, stop
+        self.consistent, self.name, self.stop = consistent, name, stop
         self.position = Position()
         self.best = self._weights()
-        self.momenta = {name: torch.zeros_like(weight) for name, weight in network.inner_matrices().items()}
-        others = [weight for name, weight in network.named_parameters() if name not in self.momenta]
-        matrices = [weight for weight in others if weight.ndim > 1]
-        vectors = [weight for weight in others if weight.ndim == 1]
-        self.optimiser = torch.optim.AdamW(
-            [{"params": matrices, "weight_decay": _WEIGHT_DECAY}, {"params": vectors, "weight_decay": 0.0}],
-            betas=(0.9, 0.98),
-            fused=True,
-        )
+        self.optimiser = Optimiser(network, lessons.subwords.spellings())
 
     def run(self, checkpoint: Checkpoint | None, started: float) -> None:
-        """Train, and leave in the network the weights that did best on the held-out pairs.
+        """Train, and leave in the network the last weights that did about best on the held-out pairs.
 
         The budget of time counts from `started`, a reading of the monotonic clock.
         """
@@ -135,23 +132,15 @@ class Trainer:
     def _update(self, lessons: Lessons, rows: Integers, progress: float, tokens: int) -> None:
         self.network.train()
         self.network.noise.manual_seed(hash((self.settings.seed, self.position.epoch, self.position.batch)))
+        readings = 2 if self.consistent else 1
+        rows = np.tile(rows, readings)
         batch = lessons.corpus.batch(rows, with_links=True)
-        mixed, generated, prediction = self._forward(lessons, batch, rows)
-        # The softmax also learns alone, or the lexicon's head start would starve it of gradient.
-        gain = (1 - _SOFTMAX_WEIGHT) * mixed.sum() + _SOFTMAX_WEIGHT * generated.sum()
-        if batch.links is not None:
-            links = batch.links.to(mixed.device)
-            on_links = ((prediction.pointer * links).sum(2) + 1e-6).log() * links.amax(2)
-            gain = gain + _GUIDE_WEIGHT * on_links.sum()
-        self.network.zero_grad()
-        (-gain / tokens).backward()
-        torch.nn.utils.clip_grad_norm_(self.network.parameters(), 1.0)
-        rate = self.settings.learning_rate * rate_share(progress)
-        for group in self.optimiser.param_groups:
-            group["lr"] = rate
-        self.optimiser.step()
-        for name, momentum in self.momenta.items():
-            muon_step(self.network.get_parameter(name), momentum, rate, _WEIGHT_DECAY)
+        assert batch.links is not None
+        scores = self._forward(lessons, batch, rows)
+        loss = translation_loss(scores, batch.links.to(scores.mixed.device))
+        if self.consistent:
+            loss = loss + inconsistency(scores)
+        self.optimiser.step(loss / (readings * tokens), self.settings.learning_rate * rate_share(progress))
 
     @torch.no_grad()
     def _end_epoch(self) -> None:
@@ -165,7 +154,7 @@ class Trainer:
         if not math.isfinite(total):
             raise InputError("the neural model's loss is not finite: lower its learning rate")
         loss = total / pieces
-        if loss < min(self.position.losses, default=math.inf):
+        if loss < _LOSS_TOLERANCE * min(self.position.losses, default=math.inf):
             self.best = self._weights()
         self.position.losses.append(loss)
         self.position.epoch += 1
@@ -176,10 +165,7 @@ class Trainer:
 
     def _save(self, checkpoint: Checkpoint) -> None:
         tensors = storage.prefixed("network", self.network.state_dict()) | storage.prefixed("best", self.best)
-        tensors |= storage.prefixed("muon", self.momenta)
-        for name, weight in self.network.named_parameters():
-            tensors |= storage.prefixed(f"adam.{name}", self.optimiser.state.get(weight, {}))
-        checkpoint.save(asdict(self.position), tensors)
+        checkpoint.save(asdict(self.position), tensors | self.optimiser.state())
 
     def _resume(self, checkpoint: Checkpoint) -> None:
         saved = checkpoint.load()
@@ -189,10 +175,5 @@ class Trainer:
         self.position = Position(**position)
         self.best = storage.section("best", tensors)
         self.network.load_state_dict(storage.section("network", tensors))
-        for name, momentum in self.momenta.items():
-            momentum.copy_(tensors[f"muon.{name}"])
-        for name, weight in self.network.named_parameters():
-            moments = storage.section(f"adam.{name}", tensors)
-            if moments:
-                self.optimiser.state[weight] = {key: part.to(weight.device) for key, part in moments.items()}
+        self.optimiser.restore(tensors)
         log.info("Resuming the neural model in epoch %d", self.position.epoch + 1)

@@ -95,17 +95,17 @@ def train_until_stopped(
     members = []
     for member in range(settings.members):
         name = f"{settings.direction}-{member + 1}" if member else settings.direction
-        seeded = replace(own, **asdict(plan), seed=settings.seed + member * _SEEDS_APART)
+        seeded = replace(plan.applied_to(own), seed=settings.seed + member * _SEEDS_APART)
         network = _new_network(len(subwords), plan, seeded).to(device)
         checkpoint = None
         if checkpoints:
-            key = _checkpoint_key(lessons, network, seeded)
+            key = _checkpoint_key(lessons, network, seeded, plan.consistent)
             checkpoint = Checkpoint(checkpoints / f"neural-{name}.safetensors", key)
-        members.append((Trainer(network, lessons, seeded, name, stop), checkpoint))
+        members.append((Trainer(network, lessons, seeded, plan.consistent, name, stop), checkpoint))
     run_stoppable([partial(train_member, *member) for member in members], at_once, stop)
 
     trainers = [trainer for trainer, _ in members]
-    record = {"settings": asdict(replace(settings, **asdict(plan))), "held_out_losses": trainers[0].position.losses}
+    record = {"settings": asdict(plan.applied_to(settings)), "held_out_losses": trainers[0].position.losses}
     networks = [trainer.network for trainer in trainers]
     NeuralModel(settings.direction, subwords, lessons.lexicon, networks, record, lessons.examples).save(folder)
     for _, checkpoint in members:
@@ -172,7 +172,7 @@ def _split(corpus: Corpus) -> tuple[Integers, Integers]:
     return usable[held_out_count:], usable[:held_out_count]
 
 
-def _checkpoint_key(lessons: Lessons, network: Network, settings: NeuralSettings) -> str:
+def _checkpoint_key(lessons: Lessons, network: Network, settings: NeuralSettings, consistent: bool) -> str:
     """A digest of all that shapes the weights.
 
     The device and the threads are left out. They change only the rounding, as all random numbers are drawn on the
@@ -185,6 +185,7 @@ def _checkpoint_key(lessons: Lessons, network: Network, settings: NeuralSettings
         "algorithm": (ALGORITHM_VERSION, torch.__version__),
         "shapes": [(name, tuple(weight.shape)) for name, weight in network.state_dict().items()],
         "settings": replace(settings, device="auto"),
+        "consistent": consistent,
         "lengths": [len(array) for array in arrays],
     }
     digest = hashlib.sha256(repr(facts).encode())

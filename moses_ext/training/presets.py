@@ -23,7 +23,7 @@ class Preset:
 PRESETS = {
     "default": Preset(),
     "best": Preset(
-        training={"neural": ("forward", "r2l"), "neural_minutes": 48, "neural_epochs": None},
+        training={"neural": ("forward", "r2l"), "neural_minutes": 53, "neural_epochs": None},
         tuning=TuningSettings(nbest=20),
     ),
     "low-resource": Preset(

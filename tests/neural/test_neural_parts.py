@@ -10,8 +10,10 @@ from moses_ext.neural.lexicon import Lexicon
 from moses_ext.neural.links import links_by_strength
 from moses_ext.neural.muon import orthogonalised
 from moses_ext.neural.network import Network
+from moses_ext.neural.objective import inconsistency
 from moses_ext.neural.recurrence import run_lstm
 from moses_ext.neural.softmax import AdaptiveSoftmax
+from moses_ext.neural.spelling import SharedSpelling
 from moses_ext.neural.subwords import END, Subwords
 from moses_ext.neural.trainer import rate_share
 
@@ -51,7 +53,7 @@ def test_the_adaptive_softmax_is_a_distribution():
     size, noise = 2500, torch.Generator().manual_seed(0)
     softmax, embeddings = AdaptiveSoftmax(size, 4), torch.randn(size, 4, generator=noise)
     hidden = torch.randn(1, 4, generator=noise)
-    each = softmax(hidden.expand(size, 4), torch.arange(size), embeddings).detach()
+    each = softmax(hidden.expand(size, 4), torch.arange(size), embeddings)[0].detach()
     assert each.exp().sum().item() == pytest.approx(1, abs=1e-4)
 
 
@@ -62,7 +64,7 @@ def test_the_mixture_is_a_distribution_where_the_lexicon_covers_the_source():
     with torch.no_grad():
         network.gates.weight.zero_()
         network.gates.bias.zero_()
-        scores, _, prediction = network(source, target, lexicon.evidence(source, target))
+        scores, _, prediction, _ = network(source, target, lexicon.evidence(source, target))
     assert scores.exp().sum().item() == pytest.approx(1 - prediction.pointer[0, 0, 1].item() / 3, abs=1e-5)
 
 
@@ -74,6 +76,26 @@ def test_the_recurrence_has_the_states_and_gradients_of_torchs_own(batch, steps,
     gradients = [torch.autograd.grad(states, [inputs, *lstm.parameters()], pull) for states in (ours, wanted)]
     torch.testing.assert_close(ours, wanted)
     torch.testing.assert_close(*gradients)
+
+
+def test_a_piece_moves_those_that_are_spelled_like_it():
+    spellings = ["▁hund", "▁hunde", "▁hunden", "文件", "文本", "中文", "▁katz", ""]
+    embeddings = torch.zeros(len(spellings), 2, requires_grad=True)
+    spelling = SharedSpelling(spellings, embeddings)
+    (embeddings[0, 0] + embeddings[3, 1]).backward()
+    spelling.gather_gradient()
+    spelling.steps += spelling.steps.grad
+    spelling.spread_steps()
+    assert (embeddings > 0).tolist() == [[True, False]] * 3 + [[False, True]] * 3 + [[False, False]] * 2
+    assert not spelling.steps.any()
+
+
+def test_two_readings_of_a_batch_are_inconsistent_only_under_dropout():
+    network, lexicon = Network(40, 4, dropout=0.3), Lexicon.count(np.array([1, 2]), np.array([3, 30]), size=40)
+    source, target = torch.tensor([[1, 2, END], [2, 2, END]] * 2), torch.tensor([[3, 30, END], [39, 4, END]] * 2)
+    batch = source, target, lexicon.evidence(source, target)
+    assert inconsistency(network.train()(*batch)) > 0.1
+    assert inconsistency(network.eval()(*batch)) < 1e-6
 
 
 def test_muon_evens_out_singular_values():

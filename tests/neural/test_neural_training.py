@@ -54,6 +54,17 @@ def test_random_pieces_change_the_weights_and_survive_an_interruption(toy, tmp_p
     assert losses[0] != losses[1]
 
 
+def test_consistency_changes_the_weights_and_survives_an_interruption(toy, tmp_path, monkeypatch):
+    monkeypatch.setattr("moses_ext.neural.plan._FEWEST_EPOCHS_TO_HALVE", 1)
+    settings = replace(TINY, dropout=None, minutes=1e9)
+    expected = train(toy, tmp_path / "whole", settings)
+    interrupt(toy, tmp_path / "cut", monkeypatch, updates=6, settings=settings)
+    assert train(toy, tmp_path / "cut", settings, checkpoints=tmp_path / "cut") == expected
+    train(toy, tmp_path / "plain", replace(settings, minutes=None))
+    losses = [NeuralModel.load(tmp_path / name).record["held_out_losses"] for name in ("whole", "plain")]
+    assert losses[0] != losses[1]
+
+
 def test_another_runs_checkpoint_is_not_used(toy, tmp_path, monkeypatch, caplog):
     other = replace(TINY, seed=2)
     interrupt(toy, tmp_path, monkeypatch, updates=2)
@@ -139,7 +150,9 @@ def test_the_plan_grows_with_corpus_budget_and_device():
     assert large.subwords > long.subwords and large.dropout < brief.dropout
     assert plan(10**7, 100, on_gpu=True).width > plan(10**7, 100).width
     assert plan(20_000, 10_000).width == brief.width
-    assert plan(10**7, 50, width=8, subwords=9, epochs=2, dropout=0.0) == Plan(8, 9, 2, 0.0, 0.0)
+    assert plan(10**7, 50, width=8, subwords=9, epochs=2, dropout=0.0) == Plan(8, 9, 2, 0.0, 0.0, False)
+    assert long.consistent and not (brief.consistent or large.consistent)
+    assert not (plan(400_000, 150, dropout=0.2).consistent or plan(400_000, None, epochs=40).consistent)
 
 
 def test_a_spent_budget_still_leaves_a_model(toy, tmp_path):
@@ -154,6 +167,11 @@ def test_training_stops_when_held_out_loss_rises(tmp_path):
     train_neural(source, target, tmp_path, settings, threads=1)
     losses = NeuralModel.load(tmp_path).record["held_out_losses"]
     assert len(losses) < 40 and losses[-1] > losses[-2]
+
+
+def test_an_empty_token_does_not_end_its_sentence(tmp_path):
+    train_neural([["a", "", "b"], ["c"]], [["x"], [""]], tmp_path, TINY, threads=1)
+    assert np.isfinite(NeuralModel.load(tmp_path).score(["a"], ["x"])).all()
 
 
 def test_one_usable_pair_is_enough(tmp_path):
