@@ -1,4 +1,4 @@
-"""How training and translating grow from a tenth of a corpus to all of it, and how memory grows with the input."""
+"""How training and translating grow from a part of a corpus to all of it, and how memory grows with the input."""
 
 import argparse
 import shlex
@@ -61,12 +61,13 @@ def print_ratios(columns: dict[str, dict[str, float]]) -> None:
         print_row(name, f"{value:,.{digits}f}", f"{second[name]:,.{digits}f}", f"{second[name] / value:.2f}x")
 
 
-def growth(corpus: CorpusFolder, work: Path, flags: list[str], other_release: str | None) -> None:
+def growth(corpus: CorpusFolder, work: Path, flags: list[str], times: int, other_release: str | None) -> None:
     test = corpus.source(corpus.test)
     if other_release:
         peer = {"the other release": measure(corpus, test, work / "other", flags, shlex.split(other_release))}
     else:
-        peer = {"a tenth": measure(sample(corpus, slice(0, None, 10), work / "tenth"), test, work / "part", flags)}
+        part = sample(corpus, slice(0, None, times), work / "sample")
+        peer = {f"one pair in {times}": measure(part, test, work / "part", flags)}
     print_ratios({**peer, "the corpus": measure(corpus, test, work / "whole", flags)})
 
 
@@ -86,14 +87,16 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     CorpusFolder.add_options(parser)
     parser.add_argument("--threads", type=int)
-    parser.add_argument("--beside", metavar="COMMAND", help="another release's moses-ext, in place of the tenth")
+    parser.add_argument("--times", type=int, default=10, help="the corpus's size over the part's; 0 skips both")
+    parser.add_argument("--beside", metavar="COMMAND", help="another release's moses-ext, in place of the part")
     parser.add_argument("--lines", type=int, default=1_000_000, help="the length of the long input; 0 skips it")
     options = parser.parse_args()
     corpus, flags = CorpusFolder.of(options), ["--threads", str(options.threads)] if options.threads else []
     with TemporaryDirectory() as work:
         if options.lines:
             streaming(corpus, options.lines, Path(work), flags)
-        growth(corpus, Path(work), flags, options.beside)
+        if options.times:
+            growth(corpus, Path(work), flags, options.times, options.beside)
 
 
 if __name__ == "__main__":

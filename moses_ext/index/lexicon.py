@@ -35,3 +35,11 @@ def link_strengths(arrays: Arrays, source: Sequence[int], target: Sequence[int])
             both_ways = arrays["target_given_source"][places] * arrays["source_given_target"][places]
             strengths[row] = np.sqrt(both_ways) * (arrays["lexicon_targets"][places] == target)
     return strengths
+
+
+def sources_of(arrays: Arrays, target: int, least_share: float) -> list[int]:
+    """Without NULL."""
+    places = np.flatnonzero(arrays["lexicon_targets"] == target)
+    places = places[arrays["source_given_target"][places] >= least_share]
+    sources = arrays["lexicon_starts"].searchsorted(places, side="right") - 1
+    return sources[sources > 0].tolist()

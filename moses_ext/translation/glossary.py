@@ -16,6 +16,7 @@ from moses_ext.text.codec import Spelled
 from moses_ext.text.constraints import Constraints, Given
 from moses_ext.text.escaping import unescape
 from moses_ext.text.learned.breaks import is_unspaced
+from moses_ext.translation.senses import Senses
 from moses_ext.translation.term_finding import Occurrence, TermFinder
 from moses_ext.unknown.proposing import Guess
 
@@ -38,6 +39,7 @@ class Demand(NamedTuple):
 
     start: int
     end: int
+    source: Sequence[str]
     forms: Sequence[Form]
     is_inflected: bool
 
@@ -56,6 +58,10 @@ class Glossary:
         return Inflection(self.model.tgt_lang)
 
     @cached_property
+    def _senses(self) -> Senses | None:
+        return Senses(self.model.index, self.model.src_lang) if self.model.has("index") else None
+
+    @cached_property
     def _vocabulary(self) -> list[str]:
         if self.model.language_model:
             return sorted(self.model.language_model.vocabulary.words())
@@ -66,7 +72,7 @@ class Glossary:
         words = written or list(map(unescape, tokens))
         users = [given for given in constraints.given if not isinstance(given, Guess)]
         return [
-            Demand(found.start, found.end, forms, found.is_inflected)
+            Demand(found.start, found.end, tokens[found.start : found.end], forms, found.is_inflected)
             for found in self._finder.find(words)
             if not any(_overlap(given, found) for given in users) and (forms := self._forms(found, tokens, words))
         ]
@@ -131,7 +137,12 @@ class Glossary:
         if not demand.is_inflected and " ".join(form.tokens).startswith(" ".join(tokens)):
             return False
         pairs = zip(tokens, form.tokens, strict=True)
-        return all(self._inflection.is_form_of(word, term, demand.is_inflected) for word, term in pairs)
+        return all(word == term or self._is_other_form(word, term, demand) for word, term in pairs)
+
+    def _is_other_form(self, word: str, term: str, demand: Demand) -> bool:
+        if not self._inflection.is_form_of(word, term, demand.is_inflected):
+            return False
+        return not self._senses or self._senses.may_be_one(word, term, demand.source)
 
     def constrained(self, table: SentenceTable, demands: Sequence[Demand]) -> SentenceTable:
         """With every form of each term as a given translation, for the language model to choose among."""

@@ -7,6 +7,8 @@ from software import train_software
 import moses_ext
 from moses_ext.memory.glossary_files import Term, read_glossary
 from moses_ext.memory.inflection import Inflection
+from moses_ext.text.constraints import Constraints
+from moses_ext.translation.glossary import Glossary
 
 TBX_2 = """<martif type="TBX"><text><body>
 <termEntry><langSet xml:lang="en-US"><tig><term>file</term></tig></langSet>
@@ -95,6 +97,16 @@ def test_an_inflected_term_gets_a_known_form(translate):
         "Alle Dateien löschen",
         "Datei löschen",
     ]
+
+
+def test_another_word_that_is_spelled_like_a_term_is_no_form_of_it(tmp_path):
+    pairs = [("user", "Nutzer"), ("users", "Nutzern"), ("benefit", "Nutzen"), ("the", "der")] * 3
+    (tmp_path / "memory.tsv").write_text("".join(f"{source}\t{target}\n" for source, target in pairs))
+    model = moses_ext.train(tmp_path / "model", corpus=tmp_path / "memory.tsv", src_lang="en", tgt_lang="de")
+    glossary = Glossary(model, [Term("member", "Nutzer")])
+    demands = glossary.demands(["the", "members"], [], Constraints())
+    forms = "nutzer", "nutzern", "nutzers", "nutzen"
+    assert [glossary.are_met(demands, ["der", form]) for form in forms] == [True, True, True, False]
 
 
 def test_the_language_model_chooses_among_given_forms(translate):
