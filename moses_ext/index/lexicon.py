@@ -1,9 +1,6 @@
 """Word translation probabilities from an aligned corpus, as Moses's lex.f2e and lex.e2f hold them."""
 
-from collections.abc import Sequence
-
 import numpy as np
-from numpy.typing import NDArray
 
 from moses_ext.alignment.counting import link_counts
 from moses_ext.alignment.links import Alignment
@@ -23,18 +20,6 @@ def lexicon_arrays(source: NumberedText, target: NumberedText, alignment: Alignm
     for name, given in (("target_given_source", sources), ("source_given_target", targets)):
         arrays[name] = np.round(counts / np.bincount(given, counts)[given], _MOSES_DECIMALS).astype(np.float32)
     return arrays
-
-
-def link_strengths(arrays: Arrays, source: Sequence[int], target: Sequence[int]) -> NDArray[np.float32]:
-    """[source, target], for words by number. An unknown word is -1."""
-    strengths = np.zeros((len(source), len(target)), np.float32)
-    for row, word in enumerate(source):
-        if word > 0:
-            first, end = arrays["lexicon_starts"][word : word + 2]
-            places = first + arrays["lexicon_targets"][first:end].searchsorted(target).clip(max=end - first - 1)
-            both_ways = arrays["target_given_source"][places] * arrays["source_given_target"][places]
-            strengths[row] = np.sqrt(both_ways) * (arrays["lexicon_targets"][places] == target)
-    return strengths
 
 
 def sources_of(arrays: Arrays, target: int, least_share: float) -> list[int]:

@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from moses_ext.alignment.links import Alignment
-from moses_ext.index.lexicon import link_strengths, sources_of
+from moses_ext.index.lexicon import sources_of
 from moses_ext.native import _core
 from moses_ext.text.numbered import NumberedText
 from moses_ext.util.arrays import Arrays, load_arrays, load_words
@@ -124,9 +124,7 @@ class CorpusIndex:
 
         A word's copy counts as sure.
         """
-        numbers = self.source_vocabulary.numbers(source), self._target_vocabulary.numbers(target)
-        is_copy = np.equal.outer(np.array(source, object), np.array(target, object))
-        return np.maximum(link_strengths(self._arrays, *numbers), is_copy)
+        return self.scorer.link_strengths(source, target).reshape(len(source), len(target))
 
     def sources_of(self, word: str, least_share: float) -> list[str]:
         """The source words that have this share of a target word's links. It goes through the whole lexicon."""

@@ -27,6 +27,8 @@ class LanguageModel:
     def arrays(self) -> Arrays: ...
     def sentence_scores(self, words: Sequence[str]) -> NDArray[np.float32]:
         """ln p of each word, and of the sentence's end."""
+    def text_scores(self, texts: Sequence[str], /) -> list[float]:
+        """ln p of each, as a whole sentence."""
     def row_scores(self, words: NDArray[np.int32]) -> NDArray[np.float32]:
         """ln p of the last word of each row, given the others."""
     def rows(self, order: int) -> tuple[NDArray[np.int32], NDArray[np.float32], NDArray[np.float32]]:
@@ -127,6 +129,12 @@ class Corpus:
 
 class PairScorer:
     def __init__(self, corpus: Corpus, arrays: Arrays, discounts: Sequence[float]) -> None: ...
+    def link_strengths(self, source: Sequence[str], target: Sequence[str], /) -> NDArray[np.float32]:
+        """Flat. `native/index/link_strengths.h` describes this and the next two."""
+    def lexicon_scores(self, source: Sequence[str], hypotheses: Sequence[str], /) -> NDArray[np.float32]: ...
+    def corrected_links(
+        self, source: Sequence[str], target: Sequence[str], links: Sequence[tuple[int, int]], /
+    ) -> list[tuple[int, int]]: ...
     def summarise_sources(
         self, part: int, parts: int, min_occurrences: int, limit: int
     ) -> tuple[PairTable, NDArray[np.uint8], NDArray[np.int64]]:

@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from itertools import chain
 from typing import Protocol
 
 import numpy as np
@@ -17,7 +16,6 @@ from tuning import NbestList, column_names
 
 _OVERLAP_ORDERS = 3
 _OVERLAP_SHARPNESS = 8.0
-_WEAKEST_LINK = 0.01
 SHARED_ORDERS = 4
 OVERLAP_NAMES = column_names("Neighbours0", _OVERLAP_ORDERS)
 
@@ -100,18 +98,9 @@ def overlap_with(
 
 def lexicon_scores(index: CorpusIndex, tokens: Sequence[str], hypotheses: Sequence[str]) -> NDArray[np.float32]:
     """[hypotheses, 2], in nats: how well the source accounts for each word of a translation, and the reverse."""
-    sentences = [hypothesis.split(" ") for hypothesis in hypotheses]
-    numbers = {word: number for number, word in enumerate(dict.fromkeys(chain.from_iterable(sentences)))}
-    logs = np.log(index.link_strengths(tokens, list(numbers)) + _WEAKEST_LINK)
-    logs = logs[:, [numbers[word] for words in sentences for word in words]]
-    starts = np.cumsum([0, *map(len, sentences[:-1])])
-    explained, covered = (
-        np.add.reduceat(logs.max(axis=0), starts),
-        np.maximum.reduceat(logs, starts, axis=1).sum(axis=0),
-    )
-    return np.column_stack([explained, covered])
+    return index.scorer.lexicon_scores(tokens, hypotheses).reshape(-1, 2)
 
 
 def language_model_scores(model: LanguageModel | None, hypotheses: Sequence[str]) -> list[float]:
     """The same for all if there is no `model`, as with a KenLM binary, which only Moses reads."""
-    return [float(model.sentence_scores(hypothesis.split()).sum()) if model else 0.0 for hypothesis in hypotheses]
+    return model.text_scores(hypotheses) if model else [0.0] * len(hypotheses)

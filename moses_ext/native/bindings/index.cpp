@@ -3,7 +3,16 @@
 #include "bindings/arrays.h"
 #include "common/suffixes.h"
 #include "index/corpus_pass.h"
+#include "index/link_strengths.h"
 #include "index/near.h"
+
+namespace {
+
+using Texts = std::vector<std::string>;
+
+Fields views(const Texts& texts) { return {texts.begin(), texts.end()}; }
+
+}  // namespace
 
 void bind_index(nb::module_& module) {
   module.def("sorted_suffixes", [](nb::handle text) {
@@ -46,6 +55,18 @@ void bind_index(nb::module_& module) {
                  to_column<Hash>(arrays["target_hashes"]),
                  to_column<float>(arrays["target_counts"]),
                  std::move(discounts)};
+           })
+      .def("link_strengths",
+           [](const PairScorer& self, const Texts& source, const Texts& target) {
+             return to_numpy(LinkStrengths(self, views(source), views(target)).values);
+           })
+      .def("lexicon_scores",
+           [](const PairScorer& self, const Texts& source, const Texts& hypotheses) {
+             return to_numpy(without_gil([&] { return lexicon_scores(self, views(source), views(hypotheses)); }));
+           })
+      .def("corrected_links",
+           [](const PairScorer& self, const Texts& source, const Texts& target, WordLinks links) {
+             return corrected_links(self, views(source), views(target), std::move(links));
            })
       .def("summarise_sources",
            [](const PairScorer& self, size_t part, size_t parts, size_t min_occurrences, size_t limit) {

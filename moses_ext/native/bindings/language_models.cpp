@@ -24,6 +24,7 @@ void bind_language_models(nb::module_& module) {
            [](const LanguageModel& self, const std::vector<std::string>& words) {
              return to_numpy(self.sentence_scores(words));
            })
+      .def("text_scores", &LanguageModel::text_scores, ReleaseGil())
       .def("row_scores",
            [](const LanguageModel& self, Array<int32_t> words) {
              return to_numpy(without_gil([&] { return self.row_scores(view(words), words.shape(1)); }));

@@ -2,6 +2,8 @@
 
 #include <stdexcept>
 
+#include "common/text.h"
+
 LanguageModel::LanguageModel(std::shared_ptr<Vocabulary> vocabulary, Column<Ngram> ngrams, Column<Context> contexts,
                              std::vector<uint32_t> order_starts)
     : vocabulary_(std::move(vocabulary)),
@@ -21,6 +23,20 @@ std::vector<float> LanguageModel::sentence_scores(const std::vector<std::string>
   State state = sentence_start();
   for (size_t i = 0; i < words.size(); ++i) state = advance(state, id(hash_word(words[i])), scores[i]);
   advance(state, sentence_end_, scores.back());
+  return scores;
+}
+
+std::vector<double> LanguageModel::text_scores(const std::vector<std::string>& texts) const {
+  std::vector<double> scores;
+  Fields words;
+  for (const std::string& text : texts) {
+    split_words(text, words);
+    float score = 0;
+    State state = sentence_start();
+    for (std::string_view word : words) state = advance(state, id(hash_word(word)), score);
+    advance(state, sentence_end_, score);
+    scores.push_back(score);
+  }
   return scores;
 }
 

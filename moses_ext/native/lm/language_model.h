@@ -77,6 +77,8 @@ class LanguageModel {
 
   // ln p of each word after `<s>` and the words before it, then of `</s>`.
   std::vector<float> sentence_scores(const std::vector<std::string>& words) const;
+  // ln p of each text, whose words are parted by spaces, as a whole sentence.
+  std::vector<double> text_scores(const std::vector<std::string>& texts) const;
   // ln p of the last word of each row of word ids, given the others.
   std::vector<float> row_scores(std::span<const int32_t> words, int width) const;
   NgramRows rows(int order) const;
