@@ -3,6 +3,7 @@
 import json
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from hashlib import blake2b
 from pathlib import Path
 
@@ -125,6 +126,14 @@ class CorpusIndex:
         A word's copy counts as sure.
         """
         return self.scorer.link_strengths(source, target).reshape(len(source), len(target))
+
+    def source_counts(self, tokens: Sequence[str]) -> list[int]:
+        """How often the corpus has each."""
+        return [int(self._source_counts[word]) if word > 0 else 0 for word in self.source_vocabulary.numbers(tokens)]
+
+    @cached_property
+    def _source_counts(self) -> NDArray[np.int64]:
+        return self.source.counts()
 
     def sources_of(self, word: str, least_share: float) -> list[str]:
         """The source words that have this share of a target word's links. It goes through the whole lexicon."""

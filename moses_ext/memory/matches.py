@@ -12,6 +12,7 @@ from moses_ext.memory.templates import plain_form
 
 _LEAST_RATE = 0.5
 _SHORTLISTED = 12
+_CLOSE_RATE = 0.8  # Chosen on held-out strings of German, Russian and Japanese catalogues.
 
 
 class Match(NamedTuple):
@@ -22,6 +23,11 @@ class Match(NamedTuple):
     """The same for the letters of their tokens."""
     pair: AlignedPair
     origin: Origin
+
+    @property
+    def is_close(self) -> bool:
+        """Whether it is a memory's, and so near that a repair of it beats a new translation."""
+        return self.origin.file.standing is not Standing.CORPUS and self.letter_rate >= _CLOSE_RATE
 
 
 def best_matches(pairs: TrainingPairs, tokens: Sequence[str], most: int) -> list[Match]:
@@ -35,6 +41,10 @@ def best_matches(pairs: TrainingPairs, tokens: Sequence[str], most: int) -> list
         by_source[tuple(pair.source)].append(Match(row, rate, letter_rate, pair, pairs.origin(row)))
     matches = map(_prevailing, by_source.values())
     return sorted(matches, key=lambda match: (match.rate + match.letter_rate, match.row), reverse=True)[:most]
+
+
+def is_stored_or_nearly(pairs: TrainingPairs, tokens: Sequence[str]) -> bool:
+    return pairs.index.has_sentence(tokens) or any(match.is_close for match in best_matches(pairs, tokens, 1))
 
 
 def _prevailing(matches: Sequence[Match]) -> Match:

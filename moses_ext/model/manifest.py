@@ -11,7 +11,7 @@ from moses_ext.util.checksums import file_checksum, fingerprint
 from moses_ext.util.files import write_text
 from moses_ext.util.ownership import MANIFEST, PARTS
 
-FORMAT_VERSION = 6
+FORMAT_VERSION = 7
 REMEDY = "Copy the model again, or retrain it."
 _FORMAT = "moses-ext model"
 

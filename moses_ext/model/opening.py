@@ -1,8 +1,8 @@
 """A model folder, opened."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
-from functools import cached_property
+from functools import cached_property, partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -15,6 +15,7 @@ from moses_ext.lm.storage import load_language_model
 from moses_ext.memory.entries import MEMORY, StoredEntries
 from moses_ext.memory.exact import Memory
 from moses_ext.memory.journal import Addition, read_journal
+from moses_ext.memory.matches import is_stored_or_nearly
 from moses_ext.memory.origins import ORIGINS, OriginList
 from moses_ext.memory.pairs import TrainingPairs
 from moses_ext.memory.recent import Additions, Recent
@@ -212,13 +213,17 @@ class Model:
 
             writer = Writer.load(self.part("writing"))
             whole_lines = bool(self.manifest.tuned and self.manifest.tuned.whole_lines)
-            codec = LearnedCodec(
-                self.reading_rules, writer, self.index.source.words, self.index.has_sentence, whole_lines
-            )
+            codec = LearnedCodec(self.reading_rules, writer, self.index.source.words, self._line_test(), whole_lines)
             _teach(codec, self.unmerged)
             return codec
         tokenisers = self._tokeniser(self.src_lang, "source"), self._tokeniser(self.tgt_lang, "target")
         return FixedCodec(*tokenisers, self.part("recaser") if self.has("recaser") else None)
+
+    def _line_test(self) -> Callable[[Sequence[str]], bool]:
+        """For lines that are not cut into sentences, since the corpus has them as a whole."""
+        if not self.has(MEMORY):
+            return self.index.has_sentence
+        return partial(is_stored_or_nearly, TrainingPairs(self.index, (), None, self.origins, Additions()))
 
     @cached_property
     def pair_filter(self) -> "ConservingFilter | None":

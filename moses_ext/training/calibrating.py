@@ -11,9 +11,10 @@ from moses_ext.text.constraints import Sentence
 from moses_ext.text.escaping import unescape
 from moses_ext.training.dev_sets import DevSet
 from moses_ext.translation.choice import Choice, make_choice, select_best
-from moses_ext.translation.confidence import fit_confidence, signs_of
+from moses_ext.translation.confidence import fit_confidence
 from moses_ext.translation.engine import Engine
 from moses_ext.translation.remote import map_blocks
+from moses_ext.translation.signs import signs_of
 from moses_ext.util.parallel import blocks
 from moses_ext.util.progress import track
 

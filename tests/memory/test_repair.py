@@ -86,6 +86,17 @@ def test_kept_words_keep_a_spelling_that_the_model_would_not_choose(own_software
     assert moses_ext.translate(own_software, ["Please print the list again!"]) == ["Bitte DIE Liste neu DRUCKEN !"]
 
 
+def test_a_line_of_several_sentences_is_repaired_as_a_whole(own_software, tmp_path):
+    source, target = (
+        "Please print the {}. You cannot save this file now.",
+        "Speichern geht nicht, bitte die {} drucken.",
+    )
+    moses_ext.add(own_software, **write_rows(tmp_path / "new", [(source.format("row"), target.format("Zeile"))]))
+    model = moses_ext.add(own_software, merge=True)
+    assert moses_ext.translate(model, [source.format("list")]) == [target.format("Liste")]
+    assert len(model.codec.read("Please print the list. We will copy one note today.").sentences) == 2
+
+
 def test_a_scorer_that_met_enough_matches_weighs_them(tuned_software):
     assert set(MEMORY_NAMES) <= set(tuned_software.manifest.tuned.features)
     source, target = software_pairs()[-65]

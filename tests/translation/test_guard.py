@@ -5,6 +5,7 @@ from unittest.mock import patch
 
 import numpy as np
 import pytest
+from software import LONG
 from toy import index_of
 
 import moses_ext
@@ -56,6 +57,18 @@ def test_on_a_shorter_sentence_the_decoder_decides(choose, software):
     assert choose("open file", is_reversed, Guard(3, software.index)) == "datei öffnen"
 
 
+@pytest.mark.parametrize(
+    ("line", "is_close"), [(LONG[0].format("table"), True), ("please open the page before midnight", False)]
+)
+def test_beside_a_close_match_the_scorer_chooses_among_repairs(software, line, is_close):
+    engine = Engine(software, DecoderOptions())
+    search = Search(engine.system.ini.column_weights())
+    (decoded,) = engine.decode(engine.tables([tuple(line.lower().split())]), search, 50)
+    proposal = engine.memory_source.proposal(decoded)
+    choice = Choice(search, 50, (), Contrary(lambda text: text not in proposal.donors), False)
+    assert (" ".join(choice.select(decoded.joined(proposal)).tokens()) in proposal.donors) is is_close
+
+
 def test_a_label_does_not_lose_a_words_usual_translation(tmp_path):
     rows = [("was rejected", "wurde abgelehnt", "0-0 1-1"), ("was approved", "wurde freigegeben", "0-0 1-1")]
     nbest = NbestList(["wurde abgelehnt", "wurde freigegeben", "abgelehnt wurde"], np.zeros((3, 0)), [0, -1, -2], ())
@@ -81,6 +94,6 @@ def test_the_confidence_is_fitted_with_the_memory_even_if_dev_has_too_few_matche
 
 def test_the_confidence_follows_what_predicts_quality():
     random = np.random.default_rng(1)
-    signs = [{"unknown": share, "noise": random.random()} for share in random.random(400)]
+    signs = [{"unknown": share, "noise": random.random()} for share in random.random(2000)]
     weights = fit_confidence(signs, [0.9 - 0.6 * own["unknown"] for own in signs])
     assert weights == pytest.approx({BIAS: 0.9, "unknown": -0.6, "noise": 0}, abs=0.03)

@@ -22,7 +22,7 @@ from moses_ext.util.progress import log
 
 
 class LearnedCodec:
-    """`vocabulary` is the source's. `is_stored` tells whether tokens are the source side of a training pair.
+    """`vocabulary` is the source's. `is_stored` tells whether tokens are the source side of a training pair, or nearly.
 
     With `whole_lines`, only a line that is longer than any training sentence is cut into sentences.
     """
