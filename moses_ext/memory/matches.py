@@ -26,7 +26,7 @@ class Match(NamedTuple):
 
     @property
     def is_close(self) -> bool:
-        """Whether it is a memory's, and so near that a repair of it beats a new translation."""
+        """Whether it is a memory's, and so near that farther matches do not count."""
         return self.origin.file.standing is not Standing.CORPUS and self.letter_rate >= _CLOSE_RATE
 
 

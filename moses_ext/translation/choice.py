@@ -68,8 +68,6 @@ class Choice:
                 best = nbest.hypotheses.index(claim.hypothesis)
             elif is_refused:
                 best = 0
-            elif claim and claim.shortlist and nbest.hypotheses[best] not in claim.shortlist:
-                best = max(map(nbest.hypotheses.index, claim.shortlist), key=scores.__getitem__)
             return Selection(candidates, scores, best)
         best = 0
         if self.mbr:

@@ -73,7 +73,7 @@ class MemorySource:
             links=lambda row: repairs[row].links(),
             origins=lambda row: [_description(repairs[row].match)] if row < len(repairs) else [],
             spelled=lambda row: spelled_as_stored(self.model, table, *repairs[row][:2]) if row < len(repairs) else {},
-            claim=self._claim(table, repairs[likeliest].match, hypotheses[likeliest], list(by_text)),
+            claim=self._claim(table, repairs[likeliest].match, hypotheses[likeliest]),
             donors={text: repair.donor for text, repair in by_text.items()},
         )
 
@@ -130,13 +130,10 @@ class MemorySource:
         columns: list[ArrayLike] = [of_repairs, as_likeliest, overlap, fluency, adequacy]
         return np.column_stack(columns), likeliest
 
-    def _claim(self, table: SentenceTable, match: Match, hypothesis: str, repairs: Sequence[str]) -> Claim | None:
+    def _claim(self, table: SentenceTable, match: Match, hypothesis: str) -> Claim | None:
         if match.origin.file.standing is Standing.CORPUS or match.letter_rate < _TRUSTED_RATE:
             return None
-        if match.rate == 1:
-            return Claim(hypothesis, is_binding=is_written_alike(self.model, table, match))
-        # A dev set has too few close matches for a scorer to learn how far to trust them.
-        return Claim(hypothesis, is_binding=False, shortlist=repairs if match.is_close else ())
+        return Claim(hypothesis, is_binding=match.rate == 1 and is_written_alike(self.model, table, match))
 
 
 def _description(match: Match) -> str:

@@ -19,8 +19,6 @@ class Claim(NamedTuple):
     hypothesis: str
     is_binding: bool
     """Then it is taken in any case."""
-    shortlist: Sequence[str] = ()
-    """If there is one, a scorer may choose only among these."""
 
 
 @dataclass(frozen=True, eq=False)

@@ -5,7 +5,6 @@ from unittest.mock import patch
 
 import numpy as np
 import pytest
-from software import LONG
 from toy import index_of
 
 import moses_ext
@@ -55,18 +54,6 @@ def test_on_a_shorter_sentence_the_decoder_decides(choose, software):
 
     assert choose("open file", is_reversed, Guard(2, software.index)) == "öffnen datei"
     assert choose("open file", is_reversed, Guard(3, software.index)) == "datei öffnen"
-
-
-@pytest.mark.parametrize(
-    ("line", "is_close"), [(LONG[0].format("table"), True), ("please open the page before midnight", False)]
-)
-def test_beside_a_close_match_the_scorer_chooses_among_repairs(software, line, is_close):
-    engine = Engine(software, DecoderOptions())
-    search = Search(engine.system.ini.column_weights())
-    (decoded,) = engine.decode(engine.tables([tuple(line.lower().split())]), search, 50)
-    proposal = engine.memory_source.proposal(decoded)
-    choice = Choice(search, 50, (), Contrary(lambda text: text not in proposal.donors), False)
-    assert (" ".join(choice.select(decoded.joined(proposal)).tokens()) in proposal.donors) is is_close
 
 
 def test_a_label_does_not_lose_a_words_usual_translation(tmp_path):
