@@ -188,7 +188,7 @@ def confidence(model: Path, pairs: Pairs) -> None:
     for name, chosen in (("all", rows), ("not stored", [row for row in rows if not row[2]])):
         estimates, scores, _ = zip(*chosen, strict=True)
         means = f"mean {sum(estimates) / len(chosen):.2f}, for a mean chrF of {sum(scores) / len(chosen):.2f}"
-        print(f"Confidence, {name} ({len(chosen):,}): rank correlation {spearmanr(estimates, scores)[0]:.2f}, {means}")
+        print(f"Confidence, {name} ({len(chosen):,}): rank correlation {spearmanr(estimates, scores)[0]:.3f}, {means}")
 
 
 def filled_catalogues(model: Path, folder: Path, language: str, work: Path) -> None:
