@@ -1,8 +1,8 @@
 """`translate` beside Moses2 and Moses on binarised tables, in one run and with the same threads.
 
-MOSES_BIN must hold moses, moses2, CreateProbingPT and build_binary. The peers get this project's own tables and
-language model, with weights that were tuned without source context. They read tokens, also where `translate` reads
-and writes raw text. BLEU is of lowercased tokens.
+MOSES_BIN must hold the programs that binarised_moses.py names. The peers get this project's own tables and language
+model, with weights that were tuned without source context. They read tokens, also where `translate` reads and writes
+raw text. BLEU is of lowercased tokens.
 """
 
 from collections.abc import Callable
@@ -30,11 +30,13 @@ def prepare(corpus: CorpusFolder, programs: Path, work: Path) -> None:
         run(work, *MOSES_EXT, "train", *corpus.training_flags(), "--out", "ours")
     if moses_ext.Model(work / "ours").dev_bleu is None:
         run(work, *MOSES_EXT, "tune", "ours", *dev)
-    if not (work / "binarised.ini").exists():
+    if not (work / "exported").exists():
         set_context(moses_ext.Model(work / "ours").copy_to(work / "plain"), moses_ext.TrainingSettings(context="none"))
         run(work, *MOSES_EXT, "tune", "plain", *dev)
         run(work, *MOSES_EXT, "export", "plain", "--out", "exported")
-        (work / "binarised.ini").write_text(binarised(programs, work / "exported").text())
+    if not (work / "moses.ini").exists():
+        for decoder, ini in binarised(programs, work / "exported").items():
+            (work / f"{decoder}.ini").write_text(ini.text())
 
 
 def write_tokens(corpus: CorpusFolder, work: Path) -> None:
@@ -55,10 +57,10 @@ def bleu(corpus: CorpusFolder, work: Path, output: str, is_tokenised: bool) -> f
 
 def compare(corpus: CorpusFolder, programs: Path, work: Path, threads: int) -> None:
     ours = partial(run, work, *MOSES_EXT, "translate", "ours", "--threads", threads, stdin=corpus.source(corpus.test))
-    flags = "-f", "binarised.ini", *search_flags(), "-threads", threads, "-v", 0
+    flags = *search_flags(), "-threads", threads, "-v", 0
     systems: dict[str, Callable[..., Cost]] = {
-        "Moses2": partial(run, work, programs / "moses2", *flags, stdin=work / "tokens"),
-        "Moses": partial(run, work, programs / "moses", *flags, stdin=work / "tokens"),
+        "Moses2": partial(run, work, programs / "moses2", "-f", "moses2.ini", *flags, stdin=work / "tokens"),
+        "Moses": partial(run, work, programs / "moses", "-f", "moses.ini", *flags, stdin=work / "tokens"),
         "translate": ours,
         "translate --no-rerank": partial(ours, "--no-rerank"),
     }
