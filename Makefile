@@ -164,7 +164,7 @@ environment: $(if $(VENV),,$(if $(wildcard .venv),$(if $(wildcard .venv/.managed
 pip_install = .venv/bin/python -m pip install --disable-pip-version-check
 # Tried first with pip's own settings, which may name a mirror that has it.
 install_cpu_torch = $(pip_install) --no-deps --retries 1 "$$(grep '^torch==' constraints.txt)+cpu"
-native_sources := $(wildcard moses_ext/native/*/*.cpp moses_ext/native/*/*.h tuning/native/*.cpp tuning/native/*.h)
+native_sources := $(wildcard */native/*.cpp */native/*.h */native/*/*.cpp */native/*/*.h)
 .venv/.installed: pyproject.toml constraints.txt CMakeLists.txt $(native_sources)
 	@$(call value_of,PYTHON) -c 'import sys; sys.exit(0 if (3, 11) <= sys.version_info < (3, 15) else "Name a Python from 3.11 to 3.14 with PYTHON=...")'
 	@mkdir -p .venv && touch .venv/.managed

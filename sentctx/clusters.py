@@ -13,6 +13,7 @@ from typing import Self
 import numpy as np
 from threadpoolctl import threadpool_limits
 
+from sentctx.native import _loops
 from sentctx.neighbours import nearest
 from sentctx.sparse import starts_of
 from sentctx.storage import map_array
@@ -72,11 +73,7 @@ class _Query:
     cluster_scores: np.ndarray
 
     def take(self, ids: np.ndarray) -> np.ndarray:
-        products = np.empty(len(ids), np.float32)
-        for first in range(0, len(ids), _ROWS_AT_ONCE):
-            block = slice(first, first + _ROWS_AT_ONCE)
-            products[block] = self.vectors.codes.take(ids[block], axis=0).astype(np.float32) @ self.vector
-        return (products * self.vectors.scales.take(ids)).clip(-1, 1)
+        return _loops.coded_cosines(self.vector, self.vectors.codes, self.vectors.scales, ids)
 
     def nearest(self, k: int) -> tuple[np.ndarray, np.ndarray]:
         ids, cosines = self._searched if k <= _SEARCHED_SENTENCES else self._in_nearest_clusters(k)

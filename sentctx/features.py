@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from sentctx.errors import ContextError
+from sentctx.native import _loops
 
 _FLOAT32_SHARPNESS = 40  # above this, sums of exp(sharpness * cosine) come near the limits of float32
 _MOST_SHARPNESS = 300
@@ -24,7 +25,7 @@ class Origins:
 
     def largest(self, cosines: np.ndarray) -> np.ndarray:
         """`largest_cosine`, from the cosine of each occurrence."""
-        return np.maximum.reduceat(cosines, self.pair_starts[:-1]).astype(np.float32, copy=False)
+        return _loops.run_maxima(cosines, self.pair_starts)
 
     def log_shares(self, cosines: np.ndarray, sharpness: float) -> np.ndarray:
         """`weighted_log_probability`, from the cosine of each occurrence."""
@@ -34,8 +35,8 @@ class Origins:
         weights = np.multiply(cosines, sharpness, dtype=precision)
         np.exp(weights, out=weights)
         weights *= self.counts
-        pair_totals = np.add.reduceat(weights, self.pair_starts[:-1])
-        source_totals = np.add.reduceat(pair_totals, self.source_starts[:-1])
+        pair_totals = _loops.run_sums(weights, self.pair_starts)
+        source_totals = _loops.run_sums(pair_totals, self.source_starts)
         log_probabilities = np.log(pair_totals) - np.repeat(np.log(source_totals), np.diff(self.source_starts))
         return log_probabilities.astype(np.float32, copy=False)
 

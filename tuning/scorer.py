@@ -13,6 +13,7 @@ from tuning.inputs import TOTAL, Inputs
 from tuning.mbr import head_gains, mbr_choices
 from tuning.metrics import DEFAULT_METRIC, resolve_metric
 from tuning.metrics.base import Metric
+from tuning.native._ngrams import weighted_sums
 from tuning.nbest import NbestList, rows_with_totals
 from tuning.reliability import Reliability
 from tuning.storage import load_arrays, save_arrays
@@ -42,8 +43,8 @@ class DenseNetwork:
         if len(inputs) > rows:
             return np.concatenate([self.score(inputs[start : start + rows]) for start in range(0, len(inputs), rows)])
         values = np.ascontiguousarray(inputs, np.float64)
-        # einsum, unlike BLAS, adds in one order whatever the thread count.
-        hidden = np.einsum("nf,hf->nh", values, np.ascontiguousarray(self.hidden_weights))
+        # These and einsum, unlike BLAS, add in one order whatever the thread count.
+        hidden = weighted_sums(values, np.ascontiguousarray(self.hidden_weights, np.float64))
         activations = 0.5 + 0.5 * np.tanh(0.5 * (hidden + self.hidden_bias))
         output = np.einsum("nh,h->n", activations, self.output_weights)
         return np.einsum("nf,f->n", values, self.linear_weights) + output + self.output_bias

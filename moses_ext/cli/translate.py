@@ -57,7 +57,7 @@ def translate(
     opened = moses_ext.Model(model)
     if nbest_out:
         check_output(nbest_out, *filter(None, [input, glossary]), *_REDIRECTED_FILES, *opened.system_files())
-    engine = Engine(opened, options)
+    engine = Engine(opened, options, may_fork=True)
     choice = replace(make_choice(engine, nbest, mbr, rerank, glossary), text_only=not (json or nbest_out))
     if nbest_out:
         # Without a scorer or MBR the first entry is taken, so the list's size changes nothing.

@@ -21,8 +21,8 @@ _PHRASE_SEARCH = {
     "mapping": ["0 T 0"],
     "distortion-limit": [str(USUAL_LIMIT)],
     "search-algorithm": ["1"],
-    "cube-pruning-pop-limit": ["400"],
-    "stack": ["400"],
+    "cube-pruning-pop-limit": ["200"],
+    "stack": ["200"],
 }
 # Moses needs these to make as few search errors as the embedded decoder does under the limits above.
 MOSES_PHRASE_LIMITS = {"-cube-pruning-pop-limit": "1000", "-stack": "1000"}

@@ -1,15 +1,11 @@
 """One pair's word links, corrected by what the whole corpus says of its words. A repair goes wrong at any bad link."""
 
-from functools import lru_cache
-
 from moses_ext.index.lookup import CorpusIndex
 from moses_ext.memory.pairs import AlignedPair
 from moses_ext.text.escaping import is_mark
 
-_is_mark = lru_cache(10_000)(is_mark)
-
 
 def with_cleaned_links(pair: AlignedPair, index: CorpusIndex) -> AlignedPair:
     source, target, links = pair
-    alike = [(given, written) for given, written in links if _is_mark(source[given]) == _is_mark(target[written])]
+    alike = [(given, written) for given, written in links if is_mark(source[given]) == is_mark(target[written])]
     return AlignedPair(source, target, index.scorer.corrected_links(source, target, alike))

@@ -1,6 +1,7 @@
 """Keeping the characters that mean something to Moses out of its input, reversibly."""
 
 import re
+from functools import lru_cache
 
 _ESCAPES = {
     "&": "&amp;",
@@ -31,6 +32,7 @@ def unescape(text: str) -> str:
     return _ENTITY.sub(lambda match: _CHARACTERS[match[0]], text)
 
 
+@lru_cache(10_000)
 def is_mark(token: str) -> bool:
     """Whether the token has no letter or digit, once it is unescaped."""
     return not any(map(str.isalnum, unescape(token)))

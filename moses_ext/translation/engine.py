@@ -38,7 +38,7 @@ if TYPE_CHECKING:
 
 Sentences = Sequence[Sentence]
 
-_TABLE_BLOCK = 16
+_TABLE_BLOCK = 32
 # Moses loads its models anew for each block, so its blocks are as large as is safe for the disk.
 _MOSES_BLOCK = 5000
 _MOSES_BLOCK_ON_CLUSTER = 100
@@ -59,7 +59,10 @@ def table_maker_of(model: Model, guessing: bool) -> TableMaker | Proposer:
 
 
 class Engine:
-    """For `tuning`, the engine starts from the untuned system, and looks each block's tables up only once."""
+    """For `tuning`, the engine starts from the untuned system, and looks each block's tables up only once.
+
+    It `may_fork` in a command that owns its process, and whose results can be pickled.
+    """
 
     def __init__(
         self,
@@ -68,8 +71,9 @@ class Engine:
         features: Sequence[NbestFeature] = (),
         sources: Sequence[CandidateSource] = (),
         tuning: bool = False,
+        may_fork: bool = False,
     ) -> None:
-        self.model, self.options, self.tuning = model, options, tuning
+        self.model, self.options, self.tuning, self.may_fork = model, options, tuning, may_fork
         self.user_features, self.user_sources = features, sources
         self.embedded = options.decoder == "embedded"
         self.system = model.system((*self._decoders_flags(), *options.flags), tuned=not tuning)

@@ -1,4 +1,4 @@
-"""Runs work on an engine's blocks: on this machine's threads, or on the workers of a Dask cluster."""
+"""Runs work on an engine's blocks: on this machine's cores, or on the workers of a Dask cluster."""
 
 import uuid
 from collections.abc import Callable, Iterable, Iterator, Sequence
@@ -20,7 +20,8 @@ from moses_ext.translation.sources import CandidateSource
 from moses_ext.util.blas import one_blas_thread
 from moses_ext.util.cluster import cluster_map
 from moses_ext.util.ownership import PARTS
-from moses_ext.util.parallel import thread_map
+from moses_ext.util.parallel import thread_count, thread_map
+from moses_ext.util.workers import CAN_FORK, forked_map
 
 B = TypeVar("B")
 R = TypeVar("R")
@@ -41,7 +42,12 @@ def map_blocks(engine: Engine, work: Callable[[Engine, B], R], blocks: Iterable[
         with one_blas_thread(engine.blas_libraries):
             return work(engine, block)
 
-    return thread_map(work_here, blocks, engine.options.threads if engine.embedded else 1)
+    count = thread_count(engine.options.threads) if engine.embedded else 1
+    # Neural models spend their time outside the GIL, and a pretrained one has threads that a fork would lose.
+    is_held_up_by_gil = count > 1 and not (engine.model.neural_models or engine.model.pretrained)
+    if engine.may_fork and CAN_FORK and is_held_up_by_gil:
+        return forked_map(work_here, blocks, count)
+    return thread_map(work_here, blocks, count)
 
 
 @dataclass(frozen=True)

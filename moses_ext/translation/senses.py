@@ -1,17 +1,18 @@
 """Tells another form of a term from another word that is spelled like it, such as "Nutzen" beside "Nutzer"."""
 
 from collections.abc import Sequence
-from functools import cache
+from functools import lru_cache
 
 from moses_ext.index.lookup import CorpusIndex
 from moses_ext.memory.inflection import Inflection
 
 _LEAST_SHARE = 0.1  # Of a word's links. A rarer source is taken for a slip of the aligner.
+_CACHED_WORDS = 10_000
 
 
 class Senses:
     def __init__(self, index: CorpusIndex, source_language: str) -> None:
-        self._sources_of = cache(lambda word: index.sources_of(word, _LEAST_SHARE))
+        self._sources_of = lru_cache(_CACHED_WORDS)(lambda word: index.sources_of(word, _LEAST_SHARE))
         self._inflection = Inflection(source_language)
 
     def may_be_one(self, word: str, term: str, source: Sequence[str]) -> bool:

@@ -1,16 +1,17 @@
 """Progress on standard error: bars on a terminal, one line per finished step elsewhere."""
 
 import logging
+import sys
 import time
-from collections.abc import Iterable, Iterator, Sized
-from contextlib import contextmanager
-from functools import cache
+from collections.abc import Callable, Iterable, Iterator, Sized
+from contextlib import contextmanager, nullcontext
+from functools import cache, partial
 from threading import Lock
 from typing import TYPE_CHECKING, TypeVar
 
 if TYPE_CHECKING:
     from rich.console import Console
-    from rich.progress import Progress, TaskID
+    from rich.progress import Progress
 
 T = TypeVar("T")
 log = logging.getLogger("moses_ext")
@@ -37,25 +38,35 @@ def _bars() -> "Progress":
         console=console(),
         transient=True,
         redirect_stdout=False,
-        # A program that has not asked for our log gets no bars either.
-        disable=not (console().is_terminal and log.isEnabledFor(logging.INFO)),
     )
 
 
+def _is_watched() -> bool:
+    """A program that has not asked for our log gets no bars either. Without them, rich need not be loaded."""
+    return sys.stderr is not None and sys.stderr.isatty() and log.isEnabledFor(logging.INFO)
+
+
 @contextmanager
-def step(description: str, total: int | None = None) -> Iterator["TaskID"]:
-    """Show a bar while the block runs. Steps may nest, and may run on several threads."""
-    bars, started = _bars(), time.monotonic()
+def _bar(description: str, total: int | None) -> Iterator[Callable[[], None]]:
+    bars = _bars()
     with _bars_lock:
         task = bars.add_task(description, total=total)
         bars.start()
     try:
-        yield task
+        yield partial(bars.advance, task)
     finally:
         with _bars_lock:
             bars.remove_task(task)
-            if not bars.tasks and not bars.disable:
+            if not bars.tasks:
                 bars.stop()
+
+
+@contextmanager
+def step(description: str, total: int | None = None) -> Iterator[Callable[[], None]]:
+    """Show a bar while the block runs, and give it a way to advance. Steps may nest, and may run on several threads."""
+    started = time.monotonic()
+    with _bar(description, total) if _is_watched() else nullcontext(lambda: None) as advance:
+        yield advance
     if (seconds := time.monotonic() - started) >= _SHORTEST_LOGGED_SECONDS:
         log.info("%s: %.1f s", description, seconds)
 
@@ -64,15 +75,18 @@ def track(items: Iterable[T], description: str, total: int | None = None) -> Ite
     """Yield `items` under a progress bar. `sentctx` and `tuning` take this function as `track`."""
     if total is None and isinstance(items, Sized):
         total = len(items)
-    with step(description, total) as task:
+    with step(description, total) as advance:
         for item in items:
             yield item
-            _bars().advance(task)
+            advance()
 
 
 class ConsoleHandler(logging.Handler):
     """Prints log lines above the bars."""
 
     def emit(self, record: logging.LogRecord) -> None:
-        prefix = "Warning: " if record.levelno >= logging.WARNING else ""
-        console().print(prefix + record.getMessage())
+        line = ("Warning: " if record.levelno >= logging.WARNING else "") + record.getMessage()
+        if _is_watched():
+            console().print(line)
+        else:
+            print(line, file=sys.stderr, flush=True)

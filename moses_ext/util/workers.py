@@ -2,13 +2,25 @@
 
 import os
 import signal
+import sys
 import threading
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import BrokenExecutor, Executor
 from contextlib import contextmanager
+from itertools import chain, islice
+from typing import Any, TypeVar
 
 from moses_ext.errors import MosesExtError
+from moses_ext.util.parallel import PAUSE, ordered_map
+from moses_ext.util.progress import console
+
+T = TypeVar("T")
+R = TypeVar("R")
+
+CAN_FORK = sys.platform == "linux"  # macOS's own libraries do not survive a fork
+_KILLED = "A worker process was killed, perhaps for lack of memory. Try fewer --threads."
+_inherited: list[Callable[[Any], Any]] = []
 
 
 @contextmanager
@@ -24,9 +36,42 @@ def worker_processes(count: int) -> Iterator[Executor]:
     try:
         yield pool
     except BrokenExecutor:
-        raise MosesExtError("A worker process was killed, perhaps for lack of memory. Try fewer --threads.") from None
+        raise MosesExtError(_KILLED) from None
     finally:
         pool.shutdown(kill_workers=True)
+
+
+def forked_map(function: Callable[[T], R], items: Iterable[T], count: int) -> Iterator[R]:
+    """`map` in copies of this process, for a command that owns it. Only items and results are sent.
+
+    The first item is done here, so that the copies share what it has loaded, and a short input needs none.
+    """
+    rest = iter(items)
+    work = (item for item in rest if item is not PAUSE)
+    yield from map(function, islice(work, 1))
+    if not (second := list(islice(work, 1))):
+        return
+    from concurrent.futures import ProcessPoolExecutor
+    from multiprocessing import get_context
+
+    pool = ProcessPoolExecutor(count, get_context("fork"), _inherit, (os.getpid(), function))
+    try:
+        yield from ordered_map(pool, _call_inherited, chain(second, rest), ahead=4 * count)
+    except BrokenExecutor:
+        raise MosesExtError(_KILLED) from None
+    finally:
+        pool.shutdown(cancel_futures=True)
+
+
+def _inherit(parent: int, function: Callable[[Any], Any]) -> None:
+    _inherited.append(function)
+    console.cache_clear()  # the thread that draws the bars may have held its lock
+    signal.signal(signal.SIGTERM, signal.SIG_DFL)
+    _follow(parent)
+
+
+def _call_inherited(item: object) -> Any:
+    return _inherited[0](item)
 
 
 def _follow(parent: int) -> None:

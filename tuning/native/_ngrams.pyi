@@ -19,6 +19,9 @@ def pairwise_chrf(hypotheses: Sequence[str], references: Sequence[str], word_ord
 def chrf_counts(hypotheses: Sequence[str], references: Sequence[str], word_orders: int) -> NDArray[np.float32]:
     """[hypotheses, references, 3, 6 + word_orders]: the hypothesis's n-grams, the reference's, and their matches."""
 
+def weighted_sums(inputs: NDArray[np.float64], weights: NDArray[np.float64]) -> NDArray[np.float64]:
+    """`inputs @ weights.T`, added in one order whatever the thread count and the other rows."""
+
 class PatternKind(Enum):
     """Tokens; pairs of them, with the text's edges; and runs of four characters, across the blanks."""
 

@@ -7,8 +7,10 @@
 #include <nanobind/stl/vector.h>
 
 #include <memory>
+#include <stdexcept>
 
 #include "chrf.h"
+#include "layer.h"
 #include "pairwise_bleu.h"
 #include "patterns.h"
 #include "tokens.h"
@@ -17,6 +19,7 @@ namespace nb = nanobind;
 using namespace nb::literals;
 using Texts = std::vector<std::string>;
 using Array = nb::ndarray<nb::numpy, float>;
+using Matrix = nb::ndarray<const double, nb::ndim<2>, nb::c_contig, nb::device::cpu>;
 
 namespace {
 
@@ -65,6 +68,13 @@ auto pattern_arrays(const Texts& texts, PatternKind kind) {
                     to_numpy({cells}, std::move(found.columns)));
 }
 
+auto weighted_sums_array(Matrix inputs, Matrix weights) {
+  const size_t rows = inputs.shape(0), nodes = weights.shape(0), width = inputs.shape(1);
+  if (weights.shape(1) != width) throw std::invalid_argument("expected a weight for each input");
+  return to_numpy({rows, nodes},
+                  without_gil([&] { return weighted_sums(inputs.data(), rows, weights.data(), nodes, width); }));
+}
+
 }  // namespace
 
 NB_MODULE(_ngrams, module) {
@@ -73,6 +83,7 @@ NB_MODULE(_ngrams, module) {
   module.def("pairwise_bleu", pairwise_bleu_array, "hypotheses"_a, "references"_a);
   module.def("pairwise_chrf", pairwise_chrf_array, "hypotheses"_a, "references"_a, "word_orders"_a);
   module.def("chrf_counts", chrf_counts_array, "hypotheses"_a, "references"_a, "word_orders"_a);
+  module.def("weighted_sums", weighted_sums_array, "inputs"_a, "weights"_a);
   nb::enum_<PatternKind>(module, "PatternKind")
       .value("WORDS", PatternKind::kWords)
       .value("PAIRS", PatternKind::kPairs)

@@ -6,7 +6,7 @@ namespace {
 
 uint64_t pair_key(uint32_t first, uint32_t second) { return uint64_t{first} << 32 | second; }
 
-void add_row(const uint8_t* __restrict row, size_t width, int32_t* __restrict matches) {
+[[gnu::always_inline]] inline void add_row(const uint8_t* __restrict row, size_t width, int32_t* __restrict matches) {
   for (size_t reference = 0; reference < width; ++reference) matches[reference] += row[reference];
 }
 
@@ -96,7 +96,7 @@ const Text& NgramMatcher::encode(const std::string& hypothesis, size_t row) {
   return hypothesis_;
 }
 
-void NgramMatcher::count(const Text& hypothesis, size_t order, std::span<int32_t> matches) const {
+WIDEST_VECTORS void NgramMatcher::count(const Text& hypothesis, size_t order, std::span<int32_t> matches) const {
   std::ranges::fill(matches, 0);
   int32_t everywhere = 0;
   for (Id occurrence : hypothesis.occurrences[order]) {

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <cstdint>
 #include <string_view>
+#include <utility>
 #include <vector>
 
 using Hash = uint64_t;
@@ -38,6 +39,7 @@ class HashMap {
     const Slot& slot = slots_[locate(key | 1)];
     return slot.key ? &slot.value : nullptr;
   }
+  Value* find(Hash key) { return const_cast<Value*>(std::as_const(*this).find(key)); }
   void prefetch(Hash key) const { __builtin_prefetch(&slots_[scale_hash(key | 1, slots_.size())]); }
   // Returns the stored value, and whether `value` was new.
   std::pair<Value&, bool> insert(Hash key, Value value = {}) {

@@ -48,8 +48,10 @@ std::vector<std::pair<uint32_t, uint32_t>> shortlist(const Index& index, Words i
     if (word > 0) may_be_input.set(word % kFilterBits);
 
   std::vector<std::pair<uint32_t, uint32_t>> sentences;
-  for (size_t first = 0; first < input.size(); ++first)
-    for (uint32_t at : rare_occurrences(index, input.subspan(first), kMostOccurrences / input.size() + 1)) {
+  for (size_t first = 0; first < input.size(); ++first) {
+    auto occurrences = rare_occurrences(index, input.subspan(first), kMostOccurrences / input.size() + 1);
+    for (uint32_t at : occurrences) __builtin_prefetch(&text[at]);
+    for (uint32_t at : occurrences) {
       uint32_t start = at, end = at;
       size_t shared = 0;
       for (; text[end]; ++end) shared += may_be_input[text[end] % kFilterBits];
@@ -57,6 +59,7 @@ std::vector<std::pair<uint32_t, uint32_t>> shortlist(const Index& index, Words i
       if (std::min(shared, input.size()) >= least_rate * std::max<size_t>(input.size(), end - start))
         sentences.emplace_back(start, end);
     }
+  }
   std::ranges::sort(sentences);
   sentences.erase(std::unique(sentences.begin(), sentences.end()), sentences.end());
   return sentences;

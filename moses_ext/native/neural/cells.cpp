@@ -1,6 +1,5 @@
 #include "neural/cells.h"
 
-#include "common/vectors.h"
 #include "neural/activations.h"
 
 WIDEST_VECTORS void step_cells(size_t width, float* gates, const float* cells_before, float* cells, float* states) {

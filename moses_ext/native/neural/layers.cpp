@@ -4,7 +4,6 @@
 #include <cmath>
 #include <numeric>
 
-#include "common/vectors.h"
 #include "neural/activations.h"
 #include "neural/cells.h"
 

@@ -3,8 +3,6 @@
 #include <algorithm>
 #include <cstring>
 
-#include "common/vectors.h"
-
 namespace {
 
 constexpr size_t kPanel = Matrix::kPanel, kHalf = kPanel / 2;

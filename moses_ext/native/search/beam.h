@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "search/forest.h"
+#include "search/rank_key.h"
 
 using Corner = std::array<uint32_t, 3>;
 
@@ -22,7 +23,8 @@ struct Hypothesis {
 constexpr float kAlwaysOpen = std::numeric_limits<float>::infinity();
 
 // `Cubes` offers size(), extent(cube), build(cube, corner, hypothesis, features), and promise(cube): a hopeful guess
-// at the rank of its first corner, until which the cube stays closed.
+// at the rank of its first corner, until which the cube stays closed. A hypothesis waits for its turn as if its rank
+// were lower by delay(cube, corner). With kOneWayToACorner, the first axis is only followed along the cube's edge.
 template <class State>
 class Beam {
  public:
@@ -62,11 +64,7 @@ class Beam {
   }
 
  private:
-  struct Waiting {
-    float rank;
-    uint32_t item;  // in the pool; or, with kUnbuilt, a cube that has not been opened
-    bool operator<(const Waiting& other) const { return rank < other.rank; }
-  };
+  // The queue holds items of the pool; or, with this bit, cubes that have not been opened.
   static constexpr uint32_t kUnbuilt = 1u << 31;
   static constexpr size_t kMostReservedPops = 1000;
 
@@ -87,20 +85,21 @@ class Beam {
     auto push = [&](uint32_t cube, Corner corner) {
       uint32_t item = build(cubes, cube, corner);
       places_.emplace_back(cube, corner);
-      queue_.push_back({pool_[item].rank, item});
+      queue_.push_back(rank_key(pool_[item].rank - cubes.delay(cube, corner), item));
       std::push_heap(queue_.begin(), queue_.end());
     };
-    for (uint32_t cube = 0; cube < cubes.size(); ++cube) queue_.push_back({cubes.promise(cube), cube | kUnbuilt});
+    for (uint32_t cube = 0; cube < cubes.size(); ++cube)
+      queue_.push_back(rank_key(cubes.promise(cube), cube | kUnbuilt));
     std::make_heap(queue_.begin(), queue_.end());
 
-    for (size_t pops = 0; pops < settings_.pop_limit && !queue_.empty() && queue_[0].rank >= floor_;) {
-      std::pop_heap(queue_.begin(), queue_.end());
-      uint32_t item = queue_.back().item;
-      queue_.pop_back();
+    for (size_t pops = 0; pops < settings_.pop_limit && !queue_.empty();) {
+      uint64_t key = pop_largest(queue_);
+      uint32_t item = number_in(key);
       if (item & kUnbuilt) {
-        push(item ^ kUnbuilt, {});
+        if (rank_in(key) >= floor_) push(item ^ kUnbuilt, {});
         continue;
       }
+      if (pool_[item].rank < floor_) continue;
       keep(item);
       if (++pops == settings_.pop_limit) break;
       auto [cube, corner] = places_[item];
@@ -110,7 +109,7 @@ class Beam {
         Corner next = corner;
         if (++next[axis] == extent[axis]) continue;
         bool on_axis = next[0] + next[1] + next[2] == next[axis];  // then there is no other way here
-        if (on_axis || is_first_visit(cube, next)) push(cube, next);
+        if (on_axis || (Cubes::kOneWayToACorner ? axis > 0 : is_first_visit(cube, next))) push(cube, next);
       }
     }
   }
@@ -159,14 +158,14 @@ class Beam {
   const std::vector<uint32_t>& best_heads() {
     ranked_.clear();
     for (uint32_t head : heads_)
-      if (pool_[head].rank >= floor_) ranked_.emplace_back(-pool_[head].rank, head);
+      if (pool_[head].rank >= floor_) ranked_.push_back(rank_key(-pool_[head].rank, head));
     if (settings_.stack_size && ranked_.size() > settings_.stack_size) {
       std::nth_element(ranked_.begin(), ranked_.begin() + settings_.stack_size, ranked_.end());
       ranked_.resize(settings_.stack_size);
     }
     std::sort(ranked_.begin(), ranked_.end());
     best_heads_.clear();
-    for (auto [cost, head] : ranked_) best_heads_.push_back(head);
+    for (uint64_t key : ranked_) best_heads_.push_back(number_in(key));
     return best_heads_;
   }
 
@@ -193,9 +192,8 @@ class Beam {
   std::vector<Item> pool_;
   std::vector<std::pair<uint32_t, Corner>> places_;
   std::vector<float> pool_features_, kept_features_;
-  std::vector<Waiting> queue_;
+  std::vector<uint64_t> queue_, ranked_;
   std::vector<uint32_t> heads_, best_heads_;
-  std::vector<std::pair<float, uint32_t>> ranked_;
   HashMap<uint32_t> classes_;
   HashMap<bool> visited_;
 };

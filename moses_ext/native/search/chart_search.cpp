@@ -10,6 +10,7 @@ using Item = Hypothesis<State>;
 using Cell = std::vector<Item>;
 using Rules = std::vector<const Option*>;
 
+constexpr float kLmBonus = 4;               // nats at each join
 constexpr size_t kFewestCubesToGuess = 12;  // fitting a tangent costs as much as opening so many
 
 // The rules of one source side, over the cells under its gaps.
@@ -69,6 +70,8 @@ class ChartSearch {
     return {uint32_t(cube.rules->size()), cube.gaps[0] ? uint32_t(cube.gaps[0]->size()) : 1,
             cube.gaps[1] ? uint32_t(cube.gaps[1]->size()) : 1};
   }
+  static constexpr bool kOneWayToACorner = false;
+  float delay(uint32_t, Corner) const { return 0; }
   float promise(uint32_t number) {
     const Cube& cube = cubes_[number];
     // Each gap brings a join at which the language model may be pleased.
@@ -188,7 +191,7 @@ class ChartSearch {
     // A cell's rivals have similar features, so the network is nearly linear among them.
     if (cubes_.size() >= kFewestCubesToGuess) {
       tangent_.fit(*scoring_.network, with_outside(likeliest));
-      optimism_ = scoring_.optimism(tangent_.slopes);
+      optimism_ = scoring_.optimism(tangent_.slopes, kLmBonus);
     }
   }
 
@@ -196,7 +199,7 @@ class ChartSearch {
   const SearchSettings& settings_;
   const Sentence& sentence_;
   int length_, max_span_;
-  float optimism_ = scoring_.optimism(scoring_.weights);
+  float optimism_ = scoring_.optimism(scoring_.weights, kLmBonus);
   Tangent tangent_;
   std::vector<float> estimated_ = std::vector<float>(scoring_.width());
   std::vector<float> outside_ = estimated_, shown_ = estimated_;

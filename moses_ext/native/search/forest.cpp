@@ -31,28 +31,8 @@ class Derivations {
 
   // The node's derivation of that rank, or null. It stays valid until the node is asked again.
   const Derivation* get(uint32_t node, uint32_t rank) {
-    if (!lists_[node]) {
-      lists_[node] = std::make_unique<List>();
-      for (uint32_t edge = forest_.edge_starts[node]; edge < forest_.edge_starts[node + 1]; ++edge)
-        lists_[node]->queue.push_back({forest_.edges[edge].loss, edge, {}, {}});
-      std::make_heap(lists_[node]->queue.begin(), lists_[node]->queue.end());
-    }
-    List& list = *lists_[node];
-    while (list.ranked.size() <= rank) {
-      if (list.last) push_successors(list, *list.last);
-      list.last.reset();
-      if (list.queue.empty()) return nullptr;
-      std::pop_heap(list.queue.begin(), list.queue.end());
-      Derivation next = list.queue.back();
-      list.queue.pop_back();
-      each_part(
-          next, [&](uint32_t tail, uint32_t tail_rank) { next.yield.append(get(tail, tail_rank)->yield); },
-          [&](const Word& word) { next.yield.append(word.hash); });
-      if (!distinct_ || list.yields.insert(extend(next.yield.hash, next.yield.power)).second)
-        list.ranked.push_back(next);
-      list.last = next;
-    }
-    return &list.ranked[rank];
+    if (lists_[node] && rank < lists_[node]->ranked.size()) return &lists_[node]->ranked[rank];
+    return find(node, rank);
   }
 
   // Appends the derivation's words, and its edges with their target spans, children first.
@@ -77,8 +57,33 @@ class Derivations {
   struct List {
     std::vector<Derivation> ranked, queue;
     std::optional<Derivation> last;  // popped, but not yet followed up
-    HashMap<bool> yields;
   };
+
+  const Derivation* find(uint32_t node, uint32_t rank) {
+    if (!lists_[node]) {
+      lists_[node] = &opened_.emplace_back();
+      lists_[node]->queue.reserve(forest_.edge_starts[node + 1] - forest_.edge_starts[node] + 1);
+      for (uint32_t edge = forest_.edge_starts[node]; edge < forest_.edge_starts[node + 1]; ++edge)
+        lists_[node]->queue.push_back({forest_.edges[edge].loss, edge, {}, {}});
+      std::make_heap(lists_[node]->queue.begin(), lists_[node]->queue.end());
+    }
+    List& list = *lists_[node];
+    while (list.ranked.size() <= rank) {
+      if (list.last) push_successors(list, *list.last);
+      list.last.reset();
+      if (list.queue.empty()) return nullptr;
+      std::pop_heap(list.queue.begin(), list.queue.end());
+      Derivation next = list.queue.back();
+      list.queue.pop_back();
+      each_part(
+          next, [&](uint32_t tail, uint32_t tail_rank) { next.yield.append(get(tail, tail_rank)->yield); },
+          [&](const Word& word) { next.yield.append(word.hash); });
+      if (!distinct_ || yields_.insert(extend(ordered_key(node, next.yield.hash), next.yield.power)).second)
+        list.ranked.push_back(next);
+      list.last = next;
+    }
+    return &list.ranked[rank];
+  }
 
   template <class OnTail, class OnWord>
   void each_part(const Derivation& derivation, OnTail on_tail, OnWord on_word) {
@@ -107,7 +112,9 @@ class Derivations {
 
   const Forest& forest_;
   bool distinct_;
-  std::vector<std::unique_ptr<List>> lists_;
+  std::deque<List> opened_;
+  std::vector<List*> lists_;  // by node
+  HashMap<bool> yields_;      // with their nodes
 };
 
 void add_order_features(const Scoring& scoring, const std::vector<std::pair<const Edge*, Step>>& steps,
@@ -147,9 +154,13 @@ Nbest Forest::best(const Scoring& scoring, const SearchSettings& settings) const
   Derivations derivations(*this, settings.distinct);
   uint32_t root = edge_starts.size() - 2;
   std::vector<Entry> entries;
+  std::vector<const Word*> words;
+  std::vector<double> sums;
   for (uint32_t rank = 0; rank < settings.nbest && derivations.get(root, rank); ++rank) {
     Entry& entry = entries.emplace_back();
-    std::vector<const Word*> words;
+    entry.steps.reserve(entries[0].steps.capacity());
+    entry.text.reserve(entries[0].text.capacity());
+    words.clear();
     derivations.unfold(root, rank, words, entry.steps);
     for (const Word* word : words) {
       entry.text += *word->text;
@@ -157,7 +168,7 @@ Nbest Forest::best(const Scoring& scoring, const SearchSettings& settings) const
     }
     if (!words.empty()) entry.text.pop_back();
 
-    std::vector<double> sums(scoring.width());
+    sums.assign(scoring.width(), 0);
     for (auto [edge, step] : entry.steps)
       for (size_t f = 0; f < sums.size(); ++f) sums[f] += edge->option->features[f];
     if (phrase_based) add_order_features(scoring, entry.steps, sums.data());
@@ -171,6 +182,8 @@ Nbest Forest::best(const Scoring& scoring, const SearchSettings& settings) const
   if (scoring.network) std::ranges::stable_sort(entries, std::greater(), &Entry::total);
 
   Nbest nbest;
+  nbest.texts.reserve(entries.size());
+  nbest.features.reserve(entries.size() * scoring.width());
   for (Entry& entry : entries) {
     for (auto [edge, step] : entry.steps) {
       step.entry = nbest.texts.size();

@@ -6,8 +6,6 @@
 #include <cstdint>
 #include <stdexcept>
 
-#include "common/vectors.h"
-
 namespace {
 
 constexpr size_t kBlock = 32;

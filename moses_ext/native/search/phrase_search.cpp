@@ -1,10 +1,16 @@
 // Phrase-based search (Koehn et al. 2003) with one stack for each number of covered words.
-#include <bit>
+#include <numeric>
 
+#include "lm/lm_cache.h"
 #include "search/beam.h"
 #include "search/search.h"
 
 namespace {
+
+constexpr float kLmBonus = 1;  // nats
+// Hypotheses of one cube have the same future, so a lag behind its first corner is more telling than one behind another
+// cube. It counts so many times again. These were chosen by the model score on en-hi's and ja-en's dev sets.
+constexpr float kOptionDelay = 0.5, kItemDelay = 1.5;
 
 struct State {
   std::array<LanguageModel::State, kMaxLanguageModels> lm;
@@ -31,9 +37,28 @@ struct Cube {
   const Front* front;
   const SpanOptions* span;
   uint16_t start, end;
+  Openings open;
   float future, promise;
   uint32_t future_features;
 };
+
+// Puts items of one key together, in their old order, and returns where each group ends.
+template <class Key>
+std::vector<uint32_t> group_by(std::vector<Item>& items, Key key) {
+  HashMap<uint32_t> numbers;
+  numbers.reserve(items.size());
+  std::vector<uint32_t> groups(items.size()), places(items.size() + 1);
+  for (size_t i = 0; i < items.size(); ++i) {
+    groups[i] = numbers.insert(key(items[i]), numbers.size()).first;
+    ++places[groups[i] + 1];
+  }
+  places.resize(numbers.size());
+  std::partial_sum(places.begin(), places.end(), places.begin());
+  std::vector<Item> grouped(items.size());
+  for (size_t i = 0; i < items.size(); ++i) grouped[places[groups[i]]++] = items[i];
+  items = std::move(grouped);
+  return places;
+}
 
 class PhraseSearch {
  public:
@@ -47,11 +72,15 @@ class PhraseSearch {
         spans_((length_ + 1) * (length_ + 1)),
         waiting_(length_ + 1),
         stacks_(length_ + 1),
-        totals_(scoring.width()) {}
+        totals_(scoring.width()) {
+    for (size_t i = 0; i < scoring.lm_count(); ++i) lms_.emplace_back(scoring.lm(i));
+  }
 
   Nbest run(const std::vector<TableUse>& tables) {
     collect_options(tables);
     estimate_futures();
+    for (int word = 0; word < length_; ++word)
+      outlook_.include(spans_[at(word, word + 1)].options[0]->order, 1.f / length_);
 
     Item empty{};
     for (size_t i = 0; i < scoring_.lm_count(); ++i) empty.state.lm[i] = scoring_.lm(i).sentence_start();
@@ -77,6 +106,14 @@ class PhraseSearch {
     return {uint32_t(cubes_[cube].span->options.size()), uint32_t(cubes_[cube].front->items.size()), 1};
   }
   float promise(uint32_t cube) const { return scoring_.network ? kAlwaysOpen : cubes_[cube].promise + optimism_; }
+  static constexpr bool kOneWayToACorner = true;
+  float delay(uint32_t number, Corner corner) const {
+    if (scoring_.network) return 0;
+    std::span<const Item> items = cubes_[number].front->items;
+    const auto& options = cubes_[number].span->options;
+    return kOptionDelay * (worth(*options[0]) - worth(*options[corner[0]])) +
+           kItemDelay * (items[0].rank - items[corner[1]].rank);
+  }
 
   void build(uint32_t number, Corner corner, Item& item, float* features) {
     const Cube& cube = cubes_[number];
@@ -84,25 +121,22 @@ class PhraseSearch {
     const Option& option = *cube.span->options[corner[0]];
     LmScores lm_scores{};
     Hash signature = (cube.front->coverage ^ cube.span->coverage) + cube.end;
-    for (size_t i = 0; i < scoring_.lm_count(); ++i) {
-      const LanguageModel& lm = scoring_.lm(i);
+    bool is_finished = covered_ == length_;
+    for (size_t i = 0; i < lms_.size(); ++i) {
       LanguageModel::State state = previous.state.lm[i];
-      for (const Word& word : option.words) state = lm.advance(state, word.lm_ids[i], lm_scores[i]);
-      if (covered_ == length_) lm.advance(state, lm.sentence_end(), lm_scores[i]);
+      for (const Word& word : option.words) state = lms_[i].advance(state, word.lm_ids[i], lm_scores[i]);
+      if (is_finished) lms_[i].advance(state, scoring_.lm(i).sentence_end(), lm_scores[i]);
       item.state.lm[i] = state;
       signature = extend(signature, uint64_t{state} << 16);  // clear of `end`, since `extend` adds
     }
-    if (scoring_.columns.reordering >= 0) {
+    if (scoring_.columns.reordering >= 0 && cube.open.swap)
       signature += uint64_t{cube.start} << 48;  // clear of `end` too
-      for (int i = kForward; option.reordering && i < kReorderingScores; ++i)
-        signature = signature * 0x9e3779b97f4a7c15ULL + std::bit_cast<uint32_t>(option.reordering[i]);
-    }
-    item.signature = extend(signature, 0);
+    item.signature = extend(signature, is_finished ? 0 : option.order.forward_key);
     item.state.cube = number;
     item.edge = {&option, {previous.node, kNoNode}, cube.start, cube.end, 0};
     item.score =
         previous.score + option.score + scoring_.weigh(lm_scores) + order_score(previous, option, cube.start, cube.end);
-    item.rank = item.score + cube.future;
+    item.rank = item.score + cube.future + (is_finished ? 0 : outlook_.next_step(option.order, cube.open));
     if (!scoring_.network) return;
 
     // The network is trained on whole translations, so it is shown the totals that this one is expected to reach.
@@ -131,10 +165,13 @@ class PhraseSearch {
             previous.edge.option->reordering[kForward + orientation]);
   }
   float order_score(const Item& previous, const Option& option, int start, int end) const {
-    float score = 0;
-    each_order_feature(previous, option, start, end,
-                       [&](int column, float value) { score += scoring_.weights[column] * value; });
-    return score;
+    int orientation = orientation_of(previous.edge.start, previous.edge.end, start, end);
+    float score = option.order.weighted[orientation] - distortion_weight_ * std::abs(start - previous.edge.end);
+    return previous.edge.option ? score + previous.edge.option->order.weighted[kForward + orientation] : score;
+  }
+  // What an option is likely to add, whatever its neighbours. A network is shown no reordering that is yet to come.
+  float worth(const Option& option) const {
+    return scoring_.network ? option.estimate : option.estimate + option.order.usual_before + option.order.usual_after;
   }
 
   void collect_options(const std::vector<TableUse>& tables) {
@@ -163,7 +200,11 @@ class PhraseSearch {
       auto& options = spans_[at(word, word + 1)].options;
       if (options.empty()) options.push_back(options_.unknown(sentence_.word(word), settings_.drop_unknown));
     }
-    for (SpanOptions& span : spans_) options_.rank(span.options, settings_.span_options);
+    for (SpanOptions& span : spans_) {
+      options_.rank(span.options, settings_.span_options);
+      if (!scoring_.network)
+        std::ranges::stable_sort(span.options, std::greater(), [&](const Option* option) { return worth(*option); });
+    }
   }
 
   // A given translation has the reordering scores of the equal pair, if there is one.
@@ -190,7 +231,7 @@ class PhraseSearch {
         SpanOptions& span = spans_[at(start, end)];
         span.coverage = spans_[at(start, end - 1)].coverage ^ extend(kEmptyPhrase, end);
         int best_split = 0;
-        if (!span.options.empty()) span.future = span.options[0]->estimate;
+        if (!span.options.empty()) span.future = worth(*span.options[0]);
         for (int split = start + 1; split < end && split <= start + longest_; ++split) {
           float future = spans_[at(start, split)].future + spans_[at(split, end)].future;
           if (future > span.future) {
@@ -222,21 +263,16 @@ class PhraseSearch {
     auto coverage = [&](const Item& item) {
       return cubes_[item.state.cube].front->coverage ^ cubes_[item.state.cube].span->coverage;
     };
-    std::vector<std::pair<Hash, uint32_t>> order;
-    for (const Item& item : stack) order.emplace_back(coverage(item) + item.edge.end, order.size());
-    std::sort(order.begin(), order.end());
-    std::vector<Item> grouped;
-    grouped.reserve(stack.size());
-    for (auto [key, position] : order) grouped.push_back(stack[position]);
-    stack = std::move(grouped);
-
-    for (size_t first = 0, last = 0; first < stack.size(); first = last) {
-      while (last < stack.size() && order[last].first == order[first].first) ++last;
+    std::vector<uint32_t> ends =
+        group_by(stack, [&](const Item& item) { return extend(coverage(item), item.edge.end); });
+    uint32_t first = 0;
+    for (uint32_t last : ends) {
       const Cube& cube = cubes_[stack[first].state.cube];
       Front& front = fronts_.emplace_back(
           Front{cube.front->covered, coverage(stack[first]), cube.end, std::span(stack).subspan(first, last - first)});
       for (int word = cube.start; word < cube.end; ++word) front.covered.set(word);
       plan_cubes(front, covered_);
+      first = last;
     }
   }
 
@@ -264,11 +300,16 @@ class PhraseSearch {
             continue;
           float rest =
               future - spans_[at(left, right)].future + spans_[at(left, start)].future + spans_[at(end, right)].future;
+          Openings open{end<right, start> left};
           const Item& best = front.items[0];
-          float promise =
-              best.score + span.options[0]->estimate + order_score(best, *span.options[0], start, end) + rest;
-          waiting_[covered + end - start].push_back(
-              {&front, &span, uint16_t(start), uint16_t(end), rest, promise, uint32_t(future_features_.size())});
+          const Option& option = *span.options[0];
+          float promise = best.score + option.estimate + order_score(best, option, start, end);
+          if (int runs = runs_.size() - 1 + open.monotone + open.swap) {
+            rest += outlook_.later_jumps(runs);
+            promise += outlook_.next_step(option.order, open);
+          }
+          waiting_[covered + end - start].push_back({&front, &span, uint16_t(start), uint16_t(end), open, rest,
+                                                     promise + rest, uint32_t(future_features_.size())});
           if (scoring_.network) append_future_features(left, start, end, right);
         }
       }
@@ -293,7 +334,10 @@ class PhraseSearch {
   const Sentence& sentence_;
   const Constraints& constraints_;
   int length_, longest_ = 1, covered_ = 0;
-  float optimism_ = scoring_.optimism(scoring_.weights);
+  float optimism_ = scoring_.optimism(scoring_.weights, kLmBonus);
+  float distortion_weight_ = scoring_.weights[scoring_.columns.distortion];
+  std::vector<LmCache> lms_;
+  OrderOutlook outlook_;
   Options options_{scoring_};
   Forest forest_{true};
   Beam<State> beam_{scoring_, settings_, forest_};

@@ -3,33 +3,79 @@
 #include <atomic>
 #include <numeric>
 
+#include "search/rank_key.h"
+
 namespace {
 
-// In nats. A smaller bonus opens fewer cubes, and risks more search errors.
-constexpr float kLmBonus = 4;
+// The language models' scores for a table's targets with no context; a gap starts a new history.
+class IsolatedScores {
+ public:
+  IsolatedScores(const Scoring& scoring, const PairTable& table)
+      : scoring_(scoring),
+        table_(table),
+        models_(scoring.lm_count()),
+        memo_(table.memo(scoring.lms->serial, models_)) {}
 
-// The language models' scores for a target with no context; a gap starts a new history.
-LmScores isolated_scores(const Scoring& scoring, const PairTable& table, size_t pair) {
-  float* memo = table.memo(scoring.lms->serial, scoring.lm_count());
-  LmScores scores{};
-  for (size_t i = 0; i < scoring.lm_count(); ++i) {
-    float unshared = 0;
-    float* known = memo ? &memo[pair * scoring.lm_count() + i] : &unshared;
-    __atomic_load(known, &scores[i], __ATOMIC_RELAXED);  // libc++ has no std::atomic_ref before version 19
-    if (scores[i] != 0) continue;
-    const LanguageModel& lm = scoring.lm(i);
-    LanguageModel::State state = LanguageModel::kNoHistory;
-    for (int32_t word : table.target(pair)) {
-      if (is_gap(word)) state = LanguageModel::kNoHistory;
-      else state = lm.advance(state, lm.id(table.vocabulary->hash(word)), scores[i]);
-    }
-    __atomic_store(known, &scores[i], __ATOMIC_RELAXED);
+  float of(size_t pair, size_t model) const {
+    if (!memo_) return compute(pair, model);
+    float score, *known = &memo_[pair * models_ + model];
+    __atomic_load(known, &score, __ATOMIC_RELAXED);  // libc++ has no std::atomic_ref before version 19
+    if (score != 0) return score;
+    score = compute(pair, model);
+    __atomic_store(known, &score, __ATOMIC_RELAXED);
+    return score;
   }
-  return scores;
-}
+
+ private:
+  [[gnu::noinline]] float compute(size_t pair, size_t model) const {
+    const LanguageModel& lm = scoring_.lm(model);
+    LanguageModel::State state = LanguageModel::kNoHistory;
+    float score = 0;
+    for (int32_t word : table_.target(pair)) {
+      if (is_gap(word)) state = LanguageModel::kNoHistory;
+      else state = lm.advance(state, lm.id(table_.vocabulary->hash(word)), score);
+    }
+    return score;
+  }
+
+  const Scoring& scoring_;
+  const PairTable& table_;
+  size_t models_;
+  float* memo_;
+};
 
 float dot(std::span<const float> values, const float* weights) {
   return std::inner_product(values.begin(), values.end(), weights, 0.f);
+}
+
+// Of the group's first `count` pairs. Column by column, since a frequent word has thousands.
+std::vector<float> scores_alone(const Scoring& scoring, const TableUse& use, const Group& group, size_t count) {
+  const Candidates& candidates = *use.candidates;
+  const PairTable& table = *group.table;
+  std::vector<uint32_t> offsets(count);
+  for (size_t i = 0; i < count; ++i) offsets[i] = group.pair(i) - group.first;
+
+  std::vector<float> scores(count);
+  for (size_t column = 0; column < candidates.table_width; ++column) {
+    float weight = scoring.weights[use.columns[column]];
+    const float* values = table.scores.data() + group.first * table.width + column;
+    for (size_t i = 0; i < count; ++i) scores[i] += weight * values[offsets[i] * table.width];
+  }
+  for (size_t column = 0; column < candidates.extra_width; ++column) {
+    float weight = scoring.weights[use.columns[candidates.table_width + column]];
+    const float* values = candidates.extra.data() + group.row * candidates.extra_width + column;
+    for (size_t i = 0; i < count; ++i) scores[i] += weight * values[i * candidates.extra_width];
+  }
+  float word_weight = scoring.weights[scoring.columns.word_penalty];
+  int gaps = std::ranges::count_if(group.pattern, is_gap);
+  for (size_t i = 0; i < count; ++i)
+    scores[i] -= word_weight * (int(table.target(group.first + offsets[i]).size()) - gaps);
+  IsolatedScores isolated(scoring, table);
+  for (size_t model = 0; model < scoring.lm_count(); ++model) {
+    float weight = scoring.weights[scoring.columns.language_models[model]];
+    for (size_t i = 0; i < count; ++i) scores[i] += weight * isolated.of(group.first + offsets[i], model);
+  }
+  return scores;
 }
 
 }  // namespace
@@ -40,34 +86,20 @@ LanguageModels::LanguageModels(std::vector<std::shared_ptr<LanguageModel>> model
   if (all.size() > kMaxLanguageModels) throw std::invalid_argument("more than two language models");
 }
 
-float Scoring::optimism(std::span<const float> slopes) const {
+float Scoring::optimism(std::span<const float> slopes, float nats) const {
   float bonus = 0;
-  for (int column : columns.language_models) bonus += kLmBonus * std::abs(slopes[column]);
+  for (int column : columns.language_models) bonus += nats * std::abs(slopes[column]);
   return bonus;
 }
 
 std::vector<uint32_t> best_pairs(const Scoring& scoring, const TableUse& use, const Group& group) {
-  const Candidates& candidates = *use.candidates;
-  const PairTable& table = *group.table;
-  thread_local std::vector<float> score_weights;
-  score_weights.clear();
-  for (int column : use.columns) score_weights.push_back(scoring.weights[column]);
-  const float* weights = score_weights.data();
   size_t kept = use.limit ? std::min(use.limit, group.count) : group.count;
-  thread_local std::vector<std::pair<float, uint32_t>> costs;
-  costs.clear();
-  size_t considered = use.in_file_order ? kept : group.count;
-  for (uint32_t i = 0; i < considered; ++i) {
-    auto target = table.target(group.pair(i));
-    float score =
-        dot(table.scores_of(group.pair(i)).first(candidates.table_width), weights) +
-        dot(candidates.extra_of(group.row + i), weights + candidates.table_width) -
-        scoring.weights[scoring.columns.word_penalty] * (target.size() - std::ranges::count_if(target, is_gap));
-    costs.emplace_back(-score - scoring.weigh(isolated_scores(scoring, table, group.pair(i))), i);
-  }
-  std::partial_sort(costs.begin(), costs.begin() + kept, costs.end());
+  std::vector<float> scores = scores_alone(scoring, use, group, use.in_file_order ? kept : group.count);
+  std::vector<uint64_t> ranked(scores.size());
+  for (uint32_t i = 0; i < scores.size(); ++i) ranked[i] = rank_key(-scores[i], i);
+  std::ranges::partial_sort(ranked, ranked.begin() + kept);
   std::vector<uint32_t> best(kept);
-  for (size_t i = 0; i < kept; ++i) best[i] = costs[i].second;
+  for (size_t i = 0; i < kept; ++i) best[i] = number_in(ranked[i]);
   return best;
 }
 
@@ -87,11 +119,13 @@ Option& Options::begin(std::span<const Word> words) {
 const Option* Options::finish(Option& option) const {
   option.score = dot(scoring_.weights, option.features);
   option.estimate = option.score + scoring_.weigh(option.lm_estimates);
+  if (option.reordering) option.order = {option.reordering, &scoring_.weights[scoring_.columns.reordering]};
   return &option;
 }
 
 void Options::append_group(const TableUse& use, int table_number, const Group& group, std::vector<const Option*>& out) {
   const PairTable& table = *group.table;
+  IsolatedScores isolated(scoring_, table);
   for (uint32_t i : best_pairs(scoring_, use, group)) {
     size_t pair = group.pair(i);
     auto words = words_.take(table.target(pair).size());
@@ -103,7 +137,7 @@ void Options::append_group(const TableUse& use, int table_number, const Group& g
     auto column = use.columns.begin();
     for (float score : table.scores_of(pair).first(use.candidates->table_width)) option.features[*column++] = score;
     for (float score : use.candidates->extra_of(group.row + i)) option.features[*column++] = score;
-    option.lm_estimates = isolated_scores(scoring_, table, pair);
+    for (size_t model = 0; model < scoring_.lm_count(); ++model) option.lm_estimates[model] = isolated.of(pair, model);
     if (scoring_.reordering) {
       if (auto* scores = scoring_.reordering->find(group.pair_key(i))) option.reordering = scores->data();
     } else if (scoring_.columns.reordering >= 0) {

@@ -5,6 +5,7 @@
 
 #include "lm/language_model.h"
 #include "search/network.h"
+#include "search/order_scores.h"
 #include "tables/text_table.h"
 
 constexpr size_t kMaxLanguageModels = 2;
@@ -53,8 +54,8 @@ struct Scoring {
     for (size_t i = 0; i < lm_count(); ++i) features[columns.language_models[i]] += scores[i];
   }
   // Cube pruning leaves a cube untouched until its first corner, with this bonus for a good fit between its parts,
-  // could win.
-  float optimism(std::span<const float> slopes) const;
+  // could win. Fewer `nats` open fewer cubes, and risk more search errors.
+  float optimism(std::span<const float> slopes, float nats) const;
 };
 
 // How one search takes a sentence's pairs.
@@ -83,6 +84,7 @@ struct Option {
   LmScores lm_estimates;
   const float* reordering;  // six scores, or null
   int table, row;           // -1 for unknown words, given translations and glue
+  OrderScores order = {};
 };
 
 // Makes and owns one sentence's options.
