@@ -1,6 +1,7 @@
 """Takes the pairs that would lose, change or invent a number or a literal out of a table."""
 
 from collections.abc import Collection, Sequence
+from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
@@ -9,6 +10,8 @@ from numpy.typing import NDArray
 
 from moses_ext.native._core import Candidates
 from moses_ext.text.learned.conservation import NumberWords, fixed_content
+
+_CACHED_PAIRS = 10_000
 
 
 class Weighed(NamedTuple):
@@ -23,6 +26,7 @@ class ConservingFilter:
 
     def __init__(self, number_words: NumberWords, target_vocabulary: Sequence[str]) -> None:
         self._number_words, self._target = number_words, _weighed(target_vocabulary, number_words.target)
+        self._is_conserved = lru_cache(_CACHED_PAIRS)(number_words.is_conserved)
 
     def for_vocabulary(self, target_vocabulary: Sequence[str]) -> "ConservingFilter":
         return ConservingFilter(self._number_words, target_vocabulary)
@@ -38,7 +42,7 @@ class ConservingFilter:
         number_words = pairs.source_sums(source.is_number_word) + pairs.target_sums(self._target.is_number_word)
         for row in np.flatnonzero((number_words > 0) & ~is_kept).tolist():
             sides = map(_without_gaps, pairs.pair(row)[:2])
-            is_kept[row] = self._number_words.is_conserved(*sides)
+            is_kept[row] = self._is_conserved(*sides)
         return pairs.select(np.flatnonzero(is_kept))
 
 
@@ -50,5 +54,5 @@ def _weighed(words: Sequence[str], number_words: Collection[str]) -> Weighed:
     return Weighed(weights.view(np.int64), np.array([word in number_words for word in words], np.int64))
 
 
-def _without_gaps(side: Sequence[str]) -> list[str]:
-    return [symbol for symbol in side if symbol not in ("[X1]", "[X2]")]
+def _without_gaps(side: Sequence[str]) -> tuple[str, ...]:
+    return tuple(symbol for symbol in side if symbol not in ("[X1]", "[X2]"))

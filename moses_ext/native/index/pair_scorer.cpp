@@ -127,7 +127,7 @@ void PairScorer::add_pair(std::span<const Occurrence> occurrences, double source
     SentencePair sentence(*corpus, occurrences[i].sentence);
     if (i == 0) {
       sentence.each_target(occurrences[0], [&](int32_t word, int) { table.target_words.push_back(word); });
-      int64_t counted = find_sorted(target_hashes, sentence.target_hash(occurrences[0], false));
+      int64_t counted = find_hash(target_hashes, sentence.target_hash(occurrences[0], false));
       if (counted >= 0) target_count = target_counts[counted];
     }
     table.occurrence_sentences.push_back(occurrences[i].sentence);

@@ -21,8 +21,9 @@ void append_occurrences(const PairTable& table, size_t first_pair, size_t count,
   all.counts.insert(all.counts.end(), table.occurrence_counts.data() + first, table.occurrence_counts.data() + last);
 }
 
+// `places` is room for a number for each of `kept`.
 void append_sample(const PairTable& table, size_t pair, size_t most, std::span<const uint32_t> kept,
-                   Occurrences& sample) {
+                   std::vector<uint32_t>& places, Occurrences& sample) {
   size_t first = table.occurrence_starts[pair];
   auto sentences = table.occurrence_sentences.slice(first, table.occurrence_starts[pair + 1]);
   auto take = [&](size_t i, float times) {
@@ -33,13 +34,15 @@ void append_sample(const PairTable& table, size_t pair, size_t most, std::span<c
     for (size_t i = 0; i < sentences.size(); ++i) take(i, 1);
     return;
   }
-  for (uint32_t sentence : kept) {
-    auto place = std::ranges::lower_bound(sentences, sentence);
-    if (place != sentences.end() && *place == sentence) take(place - sentences.begin(), 1);
-  }
+  lower_bounds(sentences, kept, places);
+  size_t found = 0;
+  for (size_t i = 0; i < kept.size(); ++i)
+    if (places[i] < sentences.size() && sentences[places[i]] == kept[i]) places[found++] = places[i];
+  std::span<const uint32_t> taken(places.data(), found);
+  for (uint32_t i : taken) take(i, 1);
   for (size_t step = 0; step < most; ++step) {
     size_t i = step * sentences.size() / most;
-    if (!std::ranges::binary_search(kept, sentences[i])) take(i, static_cast<float>(sentences.size()) / most);
+    if (std::ranges::find(taken, i) == taken.end()) take(i, static_cast<float>(sentences.size()) / most);
   }
 }
 
@@ -240,10 +243,11 @@ Occurrences Candidates::occurrences() const {
 
 Occurrences Candidates::sampled_occurrences(size_t most, std::span<const uint32_t> kept) const {
   Occurrences sample;
+  std::vector<uint32_t> places(kept.size());
   for (const Group& group : groups) {
     size_t first = sample.sentences.size();
     for (size_t i = 0; i < group.count; ++i) {
-      append_sample(*group.table, group.pair(i), group.first_sentence ? SIZE_MAX : most, kept, sample);
+      append_sample(*group.table, group.pair(i), group.first_sentence ? SIZE_MAX : most, kept, places, sample);
       sample.pair_starts.push_back(sample.sentences.size());
     }
     renumber_sentences(group, first, sample);

@@ -6,6 +6,7 @@
 #include <mutex>
 
 #include "common/column.h"
+#include "common/searching.h"
 #include "common/vocabulary.h"
 
 // A pair's reordering scores: one for each orientation towards the phrase before it, and from kForward on, the next.
@@ -19,13 +20,6 @@ inline float table_score(double probability) { return std::max(std::log(probabil
 inline bool is_gap(int32_t symbol) { return symbol < 0; }
 inline int gap_number(int32_t symbol) { return -1 - symbol; }
 inline int32_t gap_symbol(int number) { return -1 - number; }
-
-// The position of `key` among sorted hashes, or -1.
-inline int64_t find_sorted(const Column<Hash>& hashes, Hash key) {
-  const Hash* place = std::lower_bound(hashes.begin(), hashes.end(), key);
-  if (place == hashes.end() || *place != key) return -1;
-  return place - hashes.begin();
-}
 
 struct Link {
   uint8_t source, target;
@@ -68,7 +62,7 @@ struct PairTable {
     return hash;
   }
   // The number of the source side with this hash, or -1.
-  int64_t find(Hash source) const { return find_sorted(source_hashes, source); }
+  int64_t find(Hash source) const { return find_hash(source_hashes, source); }
 
   // Close the pair, or the source side, whose columns have just been appended.
   void end_pair() {

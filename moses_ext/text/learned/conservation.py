@@ -73,6 +73,8 @@ class NumberWords:
 
     def is_conserved(self, source: Sequence[str], target: Sequence[str]) -> bool:
         given, written = content_of(source), content_of(target)
+        if given == written:
+            return True
         lost = given - written - Counter(self.target[word] for word in target if word in self.target)
         invented = written - given - Counter(self.source[word] for word in source if word in self.source)
         return not lost and not invented

@@ -44,5 +44,6 @@ class StandIns:
     @cached_property
     def _by_capitals(self) -> dict[str, str]:
         """The words that capitals blur, as STRASSE does "straße", by what they are when lowercased again."""
-        words = sorted((word for word in self.known.copy() if not word.isascii()), reverse=True)
+        cased = (word for word in self.known.copy() if not word.isascii() and word.swapcase() != word)
+        words = sorted(cased, reverse=True)
         return {lower(upper(word, self._language), self._language): word for word in words}
