@@ -5,14 +5,16 @@ model, with weights that were tuned without source context. They read tokens, al
 raw text. BLEU is of lowercased tokens.
 """
 
+from collections import defaultdict
 from collections.abc import Callable
 from functools import partial
+from itertools import product
 from pathlib import Path
-from statistics import median_low
+from statistics import median
 
 from binarised_moses import PROGRAMS, binarised
 from corpus_folder import CorpusFolder
-from measuring import MOSES_EXT, Cost, print_heading, print_row, run
+from measuring import MOSES_EXT, Cost, head, print_heading, print_row, run
 from stock_moses import search_flags
 
 import moses_ext
@@ -56,24 +58,39 @@ def bleu(corpus: CorpusFolder, work: Path, output: str, is_tokenised: bool) -> f
 
 
 def compare(corpus: CorpusFolder, programs: Path, work: Path, threads: int) -> None:
-    ours = partial(run, work, *MOSES_EXT, "translate", "ours", "--threads", threads, stdin=corpus.source(corpus.test))
+    ours = partial(run, work, *MOSES_EXT, "translate", "ours", "--threads", threads)
     flags = *search_flags(), "-threads", threads, "-v", 0
     systems: dict[str, Callable[..., Cost]] = {
-        "Moses2": partial(run, work, programs / "moses2", "-f", "moses2.ini", *flags, stdin=work / "tokens"),
-        "Moses": partial(run, work, programs / "moses", "-f", "moses.ini", *flags, stdin=work / "tokens"),
+        "Moses2": partial(run, work, programs / "moses2", "-f", "moses2.ini", *flags),
+        "Moses": partial(run, work, programs / "moses", "-f", "moses.ini", *flags),
         "translate": ours,
         "translate --no-rerank": partial(ours, "--no-rerank"),
     }
-    # In turns, so that a drift of the machine's speed touches all alike.
-    turns = [{name: system(stdout=f"{name}.out") for name, system in systems.items()} for _ in range(ROUNDS)]
-    middle = {
-        name: median_low((turn[name].seconds, number) for number, turn in enumerate(turns))[1] for name in systems
+    inputs = {name: work / "tokens" if name.startswith("Moses") else corpus.source(corpus.test) for name in systems}
+    # These runs also bring each system's files into memory.
+    megabytes = {
+        name: system(stdin=inputs[name], stdout=f"{name}.out", workers_every=0.1).megabytes
+        for name, system in systems.items()
     }
-    costs = {name: turns[number][name] for name, number in middle.items()}
-    print_heading("system", "time and memory", "speed, over Moses2's", "BLEU")
-    for name, cost in costs.items():
-        score = bleu(corpus, work, f"{name}.out", is_tokenised=name.startswith("Moses"))
-        print_row(name, cost, f"{costs['Moses2'].seconds / cost.seconds:.2f}x", f"{score:.2f}")
+    wholes, starts = defaultdict(list), defaultdict(list)
+    # In turns, so that a drift of the machine's speed touches all alike.
+    for _, (name, system) in product(range(ROUNDS), systems.items()):
+        wholes[name].append(system(stdin=inputs[name]).seconds)
+        starts[name].append(system(stdin=head(inputs[name], 1, work / "line")).seconds)
+    whole = {name: median(wholes[name]) for name in systems}
+    rest = {name: whole[name] - median(starts[name]) for name in systems}
+
+    print_heading("system", "time", "speed, over Moses2's", "one line", "speed on the others", "memory", "BLEU")
+    for name in systems:
+        print_row(
+            name,
+            f"{whole[name]:.2f} s",
+            f"{whole['Moses2'] / whole[name]:.2f}x",
+            f"{median(starts[name]):.2f} s",
+            f"{rest['Moses2'] / rest[name]:.2f}x",
+            f"{megabytes[name]:,.0f} MB",
+            f"{bleu(corpus, work, f'{name}.out', is_tokenised=name.startswith('Moses')):.2f}",
+        )
 
 
 def compare_on_binarised_tables(corpus: CorpusFolder, programs: Path, work: Path, threads: int) -> None:

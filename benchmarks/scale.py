@@ -37,7 +37,7 @@ def measure(
     corpus: CorpusFolder, test: Path, model: Path, flags: list[str], program: Sequence[str] = MOSES_EXT
 ) -> dict[str, float]:
     work, (pairs, words) = model.parent, lines_and_words(corpus.target("train"))
-    training = run(work, *program, "train", *corpus.training_flags(), "--out", model, *flags)
+    training = run(work, *program, "train", *corpus.training_flags(), "--out", model, *flags, workers_every=1)
     translate = *program, "translate", model, *flags
     line = head(test, 1, work / "line")
     run(work, *translate, stdin=line)  # a new model's files are checked once

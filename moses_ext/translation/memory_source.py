@@ -23,7 +23,6 @@ from moses_ext.translation.sources import CandidateList, Claim, Proposal
 from tuning import NbestList
 
 _MATCHES, _DONORS = 2, 8
-_DONORS_FOR_A_CORPUS = 3  # more add under 0.1 dev BLEU there
 # These two were fitted to held-out strings of German, Russian and Japanese catalogues.
 _DONOR_RANK_WEIGHT = 3.0
 _TRUSTED_RATE = 0.75
@@ -93,8 +92,7 @@ class MemorySource:
         for match in matches:
             distrusted = positions_to_retranslate(table.constraints, match.pair.target)
             repairer = Repairer(table.tokens, with_cleaned_links(match.pair, index), distrusted)
-            most = _DONORS_FOR_A_CORPUS if match.origin.file.standing is Standing.CORPUS else _DONORS
-            donors = most if match.rate < 1 or distrusted else 1
+            donors = _DONORS if match.rate < 1 or distrusted else 1
             for entry in filter(candidates.is_decoders, range(donors)):
                 for pieces in repairer.repairs(donor(entry)):
                     repairs.setdefault(" ".join(piece.token for piece in pieces), _Repair(pieces, match, entry))

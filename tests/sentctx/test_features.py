@@ -5,7 +5,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from sentctx import ContextError, Origins, largest_cosine, nearest, weighted_log_probability
+from sentctx import ContextError, Origins, SimilarityRow, largest_cosine, nearest, weighted_log_probability
 
 occurrence = st.tuples(st.integers(0, 5), st.sampled_from([1.0, 0.5, 0.125]))
 phrases = st.lists(st.lists(st.lists(occurrence, min_size=1, max_size=5), min_size=1, max_size=4), max_size=3)
@@ -57,3 +57,18 @@ def test_unusable_sharpness_is_refused(sharpness):
 def test_nearest_is_a_sort_with_ties_by_id(distinct, k):
     row = np.random.default_rng(k).integers(distinct, size=1000).astype(np.float32)
     assert nearest(row, k).tolist() == sorted(range(1000), key=lambda i: (-row[i], i))[:k]
+
+
+def test_any_kind_of_row_will_do():
+    row = np.array([0.25, 9, 0.5, 9, 0.5 + 1e-12, 9])[::2]
+    assert nearest(row, 2).tolist() == [2, 1]
+    assert largest_cosine(row, origins_of([[[(0, 1), (1, 1)]]])).tolist() == [0.5]
+    assert SimilarityRow(row).take(np.array([1, 0])).tolist() == [0.5, 0.25]
+
+
+def test_nothing_is_read_past_an_arrays_end():
+    row = np.zeros(3, np.float32)
+    with pytest.raises(IndexError, match="no such sentence"):
+        SimilarityRow(row).take(np.array([0, 3], np.uint32))
+    with pytest.raises(ValueError, match="starts"):
+        origins_of([[[(0, 1)] * 4]]).largest(row)
