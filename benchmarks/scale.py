@@ -3,6 +3,7 @@
 import argparse
 import shlex
 from collections.abc import Sequence
+from contextlib import nullcontext
 from dataclasses import replace
 from itertools import cycle, islice
 from pathlib import Path
@@ -90,9 +91,12 @@ def main() -> None:
     parser.add_argument("--times", type=int, default=10, help="the corpus's size over the part's; 0 skips both")
     parser.add_argument("--beside", metavar="COMMAND", help="another release's moses-ext, in place of the part")
     parser.add_argument("--lines", type=int, default=1_000_000, help="the length of the long input; 0 skips it")
+    parser.add_argument("--keep", type=Path, help="a new folder in which to leave the models")
     options = parser.parse_args()
+    if options.keep:
+        options.keep.mkdir(parents=True)
     corpus, flags = CorpusFolder.of(options), ["--threads", str(options.threads)] if options.threads else []
-    with TemporaryDirectory() as work:
+    with nullcontext(options.keep.resolve()) if options.keep else TemporaryDirectory() as work:
         if options.lines:
             streaming(corpus, options.lines, Path(work), flags)
         if options.times:

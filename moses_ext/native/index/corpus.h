@@ -35,6 +35,17 @@ struct Corpus {
   uint32_t sentence_at(int64_t position) const {
     return std::upper_bound(source_starts.begin(), source_starts.end(), position) - source_starts.begin() - 1;
   }
+  // The same for many, whose pairs it also starts to load.
+  std::vector<uint32_t> sentences_at(std::vector<int64_t> positions) const {
+    std::vector<uint32_t> numbers(positions.size());
+    for (int64_t& position : positions) ++position;  // its sentence is the first whose end reaches this
+    lower_bounds<int64_t>(source_starts.slice(1, source_starts.size()), positions, numbers);
+    for (uint32_t number : numbers) {
+      __builtin_prefetch(target.data() + target_starts[number]);
+      __builtin_prefetch(links.data() + link_starts[number]);
+    }
+    return numbers;
+  }
 };
 
 class SentencePair {

@@ -74,8 +74,12 @@ class Lookup {
         suffixes = narrow(suffixes, pattern.size(), input().words[end]);
         if (suffixes.empty()) break;
         pattern.push_back(input().words[end]);
-        if (want(pattern))
-          for (uint32_t at : suffixes) touch(at, at + pattern.size());
+        if (!want(pattern)) continue;
+        for (uint32_t at : suffixes) {
+          __builtin_prefetch(&index_.masks[at]);
+          __builtin_prefetch(&corpus_.source[at]);
+        }
+        for (uint32_t at : suffixes) touch(at, at + pattern.size());
       }
     }
   }
@@ -169,9 +173,13 @@ class Lookup {
     std::sort(touched_.begin(), touched_.end());
     touched_.erase(std::unique(touched_.begin(), touched_.end()), touched_.end());
     std::vector<Occurrence> all, kept;
-    for (Span span : touched_) {
-      uint32_t number = corpus_.sentence_at(span.start), offset = corpus_.source_starts[number];
-      SentencePair sentence(corpus_, number);
+    std::vector<int64_t> starts;
+    for (Span span : touched_) starts.push_back(span.start);
+    const std::vector<uint32_t> numbers = corpus_.sentences_at(std::move(starts));
+    for (size_t i = 0; i < touched_.size(); ++i) {
+      const Span span = touched_[i];
+      const uint32_t offset = corpus_.source_starts[numbers[i]];
+      SentencePair sentence(corpus_, numbers[i]);
       all.clear();
       sentence.extract(span.start - offset, span.end - offset, all);
       for (Occurrence& occurrence : all) {
@@ -184,6 +192,7 @@ class Lookup {
     PairScorer::sort(kept);
     auto table = std::make_shared<PairTable>(corpus_.target_vocabulary, kTranslationScores);
     each_run(kept, &Occurrence::source, [&](auto run) {
+      index_.scorer->prefetch_counts(run);
       index_.scorer->add_source(run, 0, *table, nullptr);
       candidates_.add(table, table->source_hashes.size() - 1, patterns_[*wanted_.find(run[0].source)]);
     });

@@ -12,8 +12,9 @@ struct Lexicon {
   Column<float> target_given_source, source_given_target;
 
   size_t find(int32_t source, int32_t target) const {
-    return std::lower_bound(targets.data() + starts[source], targets.data() + starts[source + 1], target) -
-           targets.data();
+    uint32_t place;
+    lower_bounds<int32_t>(targets.slice(starts[source], starts[source + 1]), {&target, 1}, {&place, 1});
+    return starts[source] + place;
   }
 };
 
@@ -30,6 +31,16 @@ struct PairScorer {
 
   // By source side, then target side, then sentence.
   static void sort(std::vector<Occurrence>& occurrences);
+  // Starts to load the counts of these occurrences' targets. GCC would drop a call that does no more than this.
+  [[gnu::always_inline]] void prefetch_counts(std::span<const Occurrence> occurrences) const {
+    constexpr int64_t kHashesInALine = 8, kReach = 2 * kHashesInALine;
+    if (target_hashes.empty()) return;
+    for (const Occurrence& pair : occurrences) {
+      const int64_t guess = guess_place(target_hashes, pair.target), last = target_hashes.size() - 1;
+      for (int64_t place = guess - kReach; place <= guess + kReach; place += kHashesInALine)
+        __builtin_prefetch(&target_hashes[std::clamp<int64_t>(place, 0, last)]);
+    }
+  }
   // Appends one source side, given all its sorted occurrences; with a `limit`, only that many of its most frequent
   // pairs. Each pair's count class goes to `classes`, if given.
   void add_source(std::span<const Occurrence> occurrences, size_t limit, PairTable& table,

@@ -34,7 +34,11 @@ void append_sample(const PairTable& table, size_t pair, size_t most, std::span<c
     for (size_t i = 0; i < sentences.size(); ++i) take(i, 1);
     return;
   }
-  lower_bounds(sentences, kept, places);
+  for (size_t step = 0; step < most; ++step) {
+    __builtin_prefetch(&sentences[step * sentences.size() / most]);
+    __builtin_prefetch(&table.occurrence_counts[first + step * sentences.size() / most]);
+  }
+  lower_bounds<uint32_t>(sentences, kept, places);
   size_t found = 0;
   for (size_t i = 0; i < kept.size(); ++i)
     if (places[i] < sentences.size() && sentences[places[i]] == kept[i]) places[found++] = places[i];
@@ -244,6 +248,9 @@ Occurrences Candidates::occurrences() const {
 Occurrences Candidates::sampled_occurrences(size_t most, std::span<const uint32_t> kept) const {
   Occurrences sample;
   std::vector<uint32_t> places(kept.size());
+  const size_t likely_size = size() * most / 4;
+  sample.sentences.reserve(likely_size);
+  sample.counts.reserve(likely_size);
   for (const Group& group : groups) {
     size_t first = sample.sentences.size();
     for (size_t i = 0; i < group.count; ++i) {
