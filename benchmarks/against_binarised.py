@@ -22,8 +22,6 @@ from moses_ext.text.reading import iter_lines
 from moses_ext.training.changes import set_context
 from tuning import corpus_bleu
 
-ROUNDS = 3
-
 
 def prepare(corpus: CorpusFolder, programs: Path, work: Path) -> None:
     """A model that is in `work` already is used again."""
@@ -57,7 +55,7 @@ def bleu(corpus: CorpusFolder, work: Path, output: str, is_tokenised: bool) -> f
     return corpus_bleu(lines, [[line] for line in tokenised(corpus.target(corpus.test))])
 
 
-def compare(corpus: CorpusFolder, programs: Path, work: Path, threads: int) -> None:
+def compare(corpus: CorpusFolder, programs: Path, work: Path, threads: int, rounds: int) -> None:
     ours = partial(run, work, *MOSES_EXT, "translate", "ours", "--threads", threads)
     flags = *search_flags(), "-threads", threads, "-v", 0
     systems: dict[str, Callable[..., Cost]] = {
@@ -74,7 +72,7 @@ def compare(corpus: CorpusFolder, programs: Path, work: Path, threads: int) -> N
     }
     wholes, starts = defaultdict(list), defaultdict(list)
     # In turns, so that a drift of the machine's speed touches all alike.
-    for _, (name, system) in product(range(ROUNDS), systems.items()):
+    for _, (name, system) in product(range(rounds), systems.items()):
         wholes[name].append(system(stdin=inputs[name]).seconds)
         starts[name].append(system(stdin=head(inputs[name], 1, work / "line")).seconds)
     whole = {name: median(wholes[name]) for name in systems}
@@ -93,10 +91,10 @@ def compare(corpus: CorpusFolder, programs: Path, work: Path, threads: int) -> N
         )
 
 
-def compare_on_binarised_tables(corpus: CorpusFolder, programs: Path, work: Path, threads: int) -> None:
+def compare_on_binarised_tables(corpus: CorpusFolder, programs: Path, work: Path, threads: int, rounds: int) -> None:
     if missing := [name for name in PROGRAMS if not (programs / name).is_file()]:
         print(f"MOSES_BIN has no {', '.join(missing)}, so there is no comparison on binarised tables.")
         return
     prepare(corpus, programs, work)
     write_tokens(corpus, work)
-    compare(corpus, programs, work, threads)
+    compare(corpus, programs, work, threads, rounds)

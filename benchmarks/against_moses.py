@@ -122,6 +122,7 @@ def main() -> None:
     parser.add_argument("--lines", type=int, default=60, help="test lines for one Moses run per sentence")
     parser.add_argument("--keep", type=Path, help="a new folder in which to leave the models and outputs")
     parser.add_argument("--only-binarised", action="store_true", help="as for raw text: only `translate` is timed")
+    parser.add_argument("--rounds", type=int, default=3, help="of timings on binarised tables; the median counts")
     options = parser.parse_args()
     corpus = CorpusFolder.of(options)
     if options.keep:
@@ -138,7 +139,7 @@ def main() -> None:
             bench.starting()
             bench.driving_moses(options.lines)
             print()
-        compare_on_binarised_tables(corpus, Path(programs or "").resolve(), folder, threads)
+        compare_on_binarised_tables(corpus, Path(programs or "").resolve(), folder, threads, options.rounds)
 
 
 if __name__ == "__main__":

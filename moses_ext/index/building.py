@@ -16,7 +16,7 @@ from moses_ext.index.lexicon import lexicon_arrays
 from moses_ext.index.lookup import TRANSLATION_SCORES, CorpusIndex, Extraction, is_large, sentence_hashes
 from moses_ext.native._core import Corpus, PairScorer, PairTable, Vocabulary, sorted_suffixes
 from moses_ext.text.numbered import NumberedText
-from moses_ext.util.arrays import Arrays, save_arrays, save_words
+from moses_ext.util.arrays import Arrays, save_arrays, save_end_to_end, save_words
 from moses_ext.util.parallel import thread_count, thread_map
 from moses_ext.util.progress import track
 
@@ -26,7 +26,7 @@ _STORED_FROM, _STORED_FROM_IN_LARGE_CORPUS = 12, 200
 # Every part is one pass over the corpus: more parts need less memory, and the cap keeps the time linear.
 # A pass for phrases is cheap, as it extracts only its own.
 _RULES_PER_PART, _PHRASES_PER_PART, _MOST_PARTS = 6_000_000, 2_000_000, 24
-_TARGET_PARTS_SHARE = 1 / 3  # they keep less of each occurrence
+_TARGET_PARTS_SHARE = 1 / 6  # they keep less of each occurrence, and come before the entries take their room
 _DISCOUNTED_UP_TO = 8
 
 
@@ -119,7 +119,7 @@ def _save_joined(parts: list[Arrays], folder: Path) -> None:
         columns = [part[name] for part in parts]
         if name.endswith("_starts"):
             columns = list(_shifted(columns))
-        save_arrays(folder, {name: np.concatenate(columns)})
+        save_end_to_end(folder, name, columns)
 
 
 def _shifted(offsets: list[NDArray[np.int64]]) -> Iterator[NDArray[np.int64]]:

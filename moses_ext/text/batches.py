@@ -1,5 +1,6 @@
 """Tokenising many lines, in several processes when there are enough to pay for them."""
 
+import gc
 from collections.abc import Callable, Iterator, Sequence
 from functools import partial
 from itertools import chain
@@ -27,12 +28,22 @@ def map_batches(
         yield from map(work, track(batches, description))
         return
     with worker_processes(workers) as pool:
-        yield from track(ordered_map(pool, work, batches, ahead=2 * workers), description, len(batches))
+        yield from track(
+            ordered_map(pool, partial(_in_worker, work), batches, ahead=2 * workers), description, len(batches)
+        )
 
 
 def map_lines(work: Callable[[T], R], lines: Sequence[T], description: str, threads: int | None) -> list[R]:
     """`work` must be picklable."""
     return list(chain.from_iterable(map_batches(partial(_map_batch, work), lines, description, threads)))
+
+
+def _in_worker(work: Callable[[Sequence[T]], R], lines: Sequence[T]) -> R:
+    """What outlives a batch is the tokeniser's cache. Searching that for cycles would take a sixth of the time."""
+    gc.disable()
+    result = work(lines)
+    gc.freeze()
+    return result
 
 
 def _map_batch(work: Callable[[T], R], lines: Sequence[T]) -> list[R]:

@@ -1,6 +1,6 @@
 """Folders of memory-mapped arrays and word lists."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -14,6 +14,15 @@ def save_arrays(folder: Path, arrays: Mapping[str, NDArray[Any]]) -> None:
     folder.mkdir(parents=True, exist_ok=True)
     for name, array in arrays.items():
         np.save(folder / f"{name}.npy", array, allow_pickle=False)
+
+
+def save_end_to_end(folder: Path, name: str, pieces: Sequence[NDArray[Any]]) -> None:
+    """As one array, without joining the flat `pieces` in memory."""
+    folder.mkdir(parents=True, exist_ok=True)
+    header = np.lib.format.header_data_from_array_1_0(pieces[0]) | {"shape": (sum(map(len, pieces)),)}
+    with (folder / f"{name}.npy").open("wb") as file:
+        np.lib.format.write_array_header_1_0(file, header)
+        file.writelines(piece.data for piece in pieces)
 
 
 def load_arrays(folder: Path) -> Arrays:

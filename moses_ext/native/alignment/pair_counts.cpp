@@ -3,7 +3,7 @@
 #include <algorithm>
 
 namespace {
-constexpr size_t kCommonWords = 2048;
+constexpr size_t kCommonWords = 1024;
 }  // namespace
 
 void Partners::add(int32_t word, int32_t change) {

@@ -1,10 +1,10 @@
 // How often each given word is linked to each choosing word. Looking these up is most of the aligner's work.
 #pragma once
 
+#include <algorithm>
 #include <array>
-#include <cstdint>
-#include <span>
-#include <vector>
+
+#include "common/numbered_text.h"
 
 // One word's counts with other words. Each of those has two buckets to choose from, and a look-up reads both without a
 // branch, which could not be predicted.
@@ -14,6 +14,10 @@ class Partners {
     auto [first, second] = places_of(word);
     Lanes found = buckets_[first].counts_of(word) | buckets_[second].counts_of(word);
     return found[0] | found[1] | found[2] | found[3];
+  }
+  [[gnu::always_inline]] void prefetch() const {
+    constexpr size_t kMostBuckets = 16, kInALine = 2;
+    for (size_t i = 0; i < std::min(buckets_.size(), kMostBuckets); i += kInALine) __builtin_prefetch(&buckets_[i]);
   }
   void add(int32_t word, int32_t change);
   // Gives up the room of the words whose count has fallen to 0.
@@ -54,6 +58,16 @@ class PairCounts {
   // Writes the count of `choosing` with each of the `sorted` words at that word's position in `counts`.
   void look_up(std::span<const PlacedWord> sorted, int32_t choosing, float* counts) const;
   void shrink();
+
+  // What a sentence pair will need is loaded in two steps: where its rare words' counts are, and then those.
+  [[gnu::always_inline]] void prefetch_places(Words given, Words choosing) const {
+    for (int32_t word : given) __builtin_prefetch(&of_given_[word]);
+    for (int32_t word : choosing) __builtin_prefetch(&of_choosing_[word]);
+  }
+  [[gnu::always_inline]] void prefetch_counts(Words given, Words choosing) const {
+    for (int32_t word : given) of_given_[word].prefetch();
+    for (int32_t word : choosing) of_choosing_[word].prefetch();
+  }
 
  private:
   int32_t common_words_;

@@ -33,6 +33,23 @@ void LinkSampler::load(PairSampler& sampler, size_t row) const {
   sampler.load(given_[row], choosing_[row], choices_of(counted_, row), ordered_key(seed_, row));
 }
 
+// Each later pair is one step further in being loaded. Waiting for memory would else take half of the time.
+[[gnu::always_inline]] inline void LinkSampler::prefetch_after(size_t row, size_t stride) const {
+  if (row + 4 * stride >= given_.sentences()) return;
+  for (const NumberedText* text : {&given_, &choosing_}) {
+    __builtin_prefetch(&text->starts[row + 4 * stride]);
+    Words words = (*text)[row + 3 * stride];
+    __builtin_prefetch(words.data());
+    __builtin_prefetch(words.data() + words.size() / 2);
+    __builtin_prefetch(words.data() + words.size());
+  }
+  __builtin_prefetch(&counted_[choosing_.starts[row + 3 * stride]]);
+  __builtin_prefetch(&drawn_[choosing_.starts[row + 3 * stride]]);
+  counts_.pairs.prefetch_places(given_[row + 2 * stride], choosing_[row + 2 * stride]);
+  counts_.pairs.prefetch_counts(given_[row + stride], choosing_[row + stride]);
+  for (int32_t word : given_[row + stride]) __builtin_prefetch(&counts_.fertilities[word]);
+}
+
 void LinkSampler::sample(Stage stage, size_t threads) {
   seed_ = extend(seed_, 1);
   size_t pairs = given_.sentences();
@@ -44,6 +61,7 @@ void LinkSampler::sample(Stage stage, size_t threads) {
       PairSampler sampler(counts_, stage);
       for (size_t member = first; member < last; ++member) {
         size_t row = batch + member * batches;
+        prefetch_after(row, batches);
         load(sampler, row);
         sampler.sweep();
         std::ranges::copy(sampler.choices(), drawn_.begin() + choosing_.starts[row]);
@@ -72,6 +90,7 @@ std::vector<uint8_t> LinkSampler::likeliest_choices(size_t threads) const {
   share_out(given_.sentences(), threads, [&](size_t first, size_t last) {
     PairSampler sampler(counts_, Stage::kFertility);
     for (size_t row = first; row < last; ++row) {
+      prefetch_after(row, 1);
       load(sampler, row);
       sampler.settle();
       std::ranges::copy(sampler.choices(), likeliest.begin() + choosing_.starts[row]);

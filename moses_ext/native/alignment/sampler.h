@@ -21,6 +21,7 @@ class LinkSampler {
     return std::span(all).subspan(choosing_.starts[row], choosing_[row].size());
   }
   void load(PairSampler& sampler, size_t row) const;
+  void prefetch_after(size_t row, size_t stride) const;
   void count_drawn(size_t row);
 
   NumberedText given_, choosing_;
