@@ -10,7 +10,7 @@ from tempfile import TemporaryDirectory
 
 from against_binarised import compare_on_binarised_tables
 from corpus_folder import CorpusFolder
-from measuring import MOSES_EXT, Cost, head, mean_total, print_comparison, print_heading, print_row, run
+from measuring import MOSES_EXT, Cost, head, mean_total, print_comparison, print_heading, run
 from sacrebleu import BLEU
 from stock_moses import StockMoses, search_flags
 
@@ -30,10 +30,10 @@ class Bench:
     ) -> Cost:
         return run(self.work, *MOSES_EXT, *command, "--threads", threads or self.threads, stdin=stdin, stdout=stdout)
 
-    def peer(self, source: Path, *flags: object, threads: int | None = None, ini: Path | None = None) -> Cost | None:
+    def peer(self, source: Path, *flags: object) -> Cost | None:
         if not self.moses:
             return None
-        options = ["-f", ini or self.moses.filtered(self.test), *search_flags(), "-threads", threads or self.threads]
+        options = ["-f", self.moses.filtered(self.test), *search_flags(), "-threads", self.threads]
         return run(self.work, self.moses.program, *options, "-v", 0, *flags, stdin=source, stdout="moses.out")
 
     def bleu(self, name: str) -> str:
@@ -74,23 +74,11 @@ class Bench:
         print_comparison("decoding the same filtered table", ours, peer, note)
 
     def translating(self) -> None:
-        ours, peer = self.ours("translate", "ours", stdin=self.test, stdout="ours.out"), self.peer(self.test)
-        note = f"BLEU {self.bleu('ours.out')}" + (f"; Moses {self.bleu('moses.out')}" if peer else "")
-        print_comparison("translate, with context and network", ours, peer, note)
-        ours_alone, peer_alone = (
-            self.ours("translate", "ours", stdin=self.test, threads=1),
-            self.peer(self.test, threads=1),
-        )
-        gains = [
-            f"{alone.seconds / together.seconds:.2f}x" if alone and together else ""
-            for alone, together in ((ours_alone, ours), (peer_alone, peer))
-        ]
-        print_row(f"its gain from {self.threads} threads over one", *gains, "", "")
-
-    def starting(self) -> None:
-        line = head(self.test, 1, self.work / "line")
-        ours = self.ours("translate", "ours", stdin=line)
-        print_comparison("first translation after start", ours, self.moses and self.peer(line, ini=self.moses.ini))
+        """Its peers are in the second table. On text tables, Moses would spend most of its time loading them."""
+        ours = self.ours("translate", "ours", stdin=self.test, stdout="ours.out")
+        gain = self.ours("translate", "ours", stdin=self.test, threads=1).seconds / ours.seconds
+        note = f"BLEU {self.bleu('ours.out')}; {gain:.2f}x as fast as on one thread"
+        print_comparison("translate, with context and network", ours, None, note)
 
     def driving_moses(self, lines: int) -> None:
         """The peer's cost is the same for each sentence, so it runs on an even sample and is scaled to the set."""
@@ -136,7 +124,6 @@ def main() -> None:
             bench.tuning(options.mert_iterations)
             bench.decoding()
             bench.translating()
-            bench.starting()
             bench.driving_moses(options.lines)
             print()
         compare_on_binarised_tables(corpus, Path(programs or "").resolve(), folder, threads, options.rounds)
