@@ -87,12 +87,15 @@ def _read_folder(folder: Path, src_lang: str, tgt_lang: str) -> list[FilePairs]:
         raise InputError(f"{folder} holds no .po, .mo, .xlf, .tmx, .tsv or .csv file.")
     files: list[FilePairs] = []
     offered: list[Translations] = []
+    # A program's tree also holds tables that are no translations, such as the data of its tests.
+    is_program = any(map(installed_language, paths))
     for path in paths:
         if format_suffix(path) in _TRANSLATION_READERS:
             offered += _placed_translations(path, src_lang, tgt_lang)
             continue
+        read = _read_beside_catalogues if is_program and format_suffix(path) != ".tmx" else _read_file
         try:
-            files += _read_file(path, src_lang, tgt_lang)
+            files += read(path, src_lang, tgt_lang)
         except OtherLanguages:
             continue
     try:
@@ -104,6 +107,18 @@ def _read_folder(folder: Path, src_lang: str, tgt_lang: str) -> list[FilePairs]:
     if used:
         kinds = ", ".join(f"{count} {suffix}" for suffix, count in sorted(used.items()))
         log.info("%s: %d of %d files have %s and %s (%s).", folder, used.total(), len(paths), src_lang, tgt_lang, kinds)
+    return files
+
+
+def _read_beside_catalogues(path: Path, src_lang: str, tgt_lang: str) -> list[FilePairs]:
+    try:
+        files = _read_file(path, src_lang, tgt_lang)
+    except OtherLanguages:
+        raise
+    except InputError as error:
+        log.warning("Left out a file beside the catalogues. %s", error)
+        return []
+    log.warning("%s is read too. If it holds no translations, give only the folders of the catalogues.", path)
     return files
 
 

@@ -41,6 +41,18 @@ def test_a_project_gives_each_catalogue_of_the_language_once(read):
     assert read(PROJECT, "de", "en") == [pair[::-1] for pair in GERMAN]
 
 
+def test_a_programs_other_tables_are_named_and_do_not_stop_it(read, caplog):
+    tables = {"tests/faulty.csv": b"\x00\x01\x02", "tests/redirects.csv": "/old,/new\n"}
+    assert read(PROJECT | tables) == [("/old", "/new"), *GERMAN]
+    assert "faulty.csv, line 1" in caplog.text
+    assert "redirects.csv is read too" in caplog.text
+
+
+def test_an_unreadable_table_is_refused_in_any_other_folder(read):
+    with pytest.raises(InputError, match=r"faulty\.csv, line 1"):
+        read({"de.po": catalogue("door", "Tür"), "faulty.csv": b"\x00\x01\x02"})
+
+
 def test_two_languages_that_both_translate_a_third_are_refused(read):
     with pytest.raises(InputError, match="catalogues for both de and fr"):
         read(PROJECT, "de", "fr")
