@@ -21,9 +21,9 @@ def code_blocks(page, language):
     return re.findall(rf"^```{language}\n(.*?)^```", (ROOT / page).read_text(encoding="utf-8"), re.M | re.S)
 
 
-def run_example(first_command):
-    """The README's block that starts with that command."""
-    (block,) = [block for block in code_blocks("README.md", "sh") if block.startswith(f"moses-ext {first_command} ")]
+def run_example(start):
+    """The README's block whose first command starts so."""
+    (block,) = [block for block in code_blocks("README.md", "sh") if block.startswith(f"moses-ext {start} ")]
     for line in block.replace("\\\n", " ").splitlines():
         program, *words = shlex.split(line, comments=True)
         assert program == "moses-ext"
@@ -64,7 +64,7 @@ def inside(folder, monkeypatch):
 @pytest.fixture(scope="module")
 def own_corpus(folder):
     with chdir(folder):
-        run_example("train")
+        run_example("train --src")
 
 
 @pytest.fixture(scope="module")
@@ -77,7 +77,10 @@ def moses_system(folder):
 
 def test_every_block_of_the_readme_is_run_here():
     starts = [block.split()[:2] for block in code_blocks("README.md", "sh")]
-    assert starts == [["make", "demo"], *(["moses-ext", name] for name in ("train", "submit", "attach", "fit"))]
+    assert starts == [
+        ["make", "demo"],
+        *(["moses-ext", name] for name in ("train", "submit", "attach", "fit", "train")),
+    ]
 
 
 def test_your_own_corpus(own_corpus):
@@ -112,6 +115,17 @@ def test_nbest_files_alone(moses_system):
             run_decode(flags, source)
     run_example("fit")
     assert bleu(lines("reranked.out"), lines("test.tok.es")) > 80
+
+
+def test_a_translation_memory():
+    unit = '<tu><tuv xml:lang="en"><seg>{}</seg></tuv><tuv xml:lang="es"><seg>{}</seg></tuv></tu>'
+    units = "".join(map(unit.format, lines("train.en"), lines("train.es")))
+    Path("memory.tmx").write_text(f'<tmx version="1.4"><body>{units}</body></tmx>', encoding="utf-8")
+    Path("corrections.csv").write_text("Cancel,Cancelar\n")
+    Path("terms.csv").write_text("boat,velero\n")
+    Path("app.pot").write_text('msgid "Cancel"\nmsgstr ""\n\nmsgid "The boat crosses the river."\nmsgstr ""\n')
+    run_example("train --corpus")
+    assert {'msgstr "Cancelar"', 'msgstr "El velero cruza el río."'} <= set(lines("es.po"))
 
 
 def test_the_api_page(folder, tmp_path, monkeypatch, capsys):
