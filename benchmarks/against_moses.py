@@ -79,6 +79,8 @@ class Bench:
         gain = self.ours("translate", "ours", stdin=self.test, threads=1).seconds / ours.seconds
         note = f"BLEU {self.bleu('ours.out')}; {gain:.2f}x as fast as on one thread"
         print_comparison("translate, with context and network", ours, None, note)
+        starting = self.ours("translate", "ours", stdin=head(self.test, 1, self.work / "line"))
+        print_comparison("first translation after start", starting, None)
 
     def driving_moses(self, lines: int) -> None:
         """The peer's cost is the same for each sentence, so it runs on an even sample and is scaled to the set."""
