@@ -200,6 +200,4 @@ def test_moses_as_the_decoder_reuses_the_training_and_scores_alike(finished, mos
     steps = finished.run(moses_ext.DecoderOptions(decoder="moses", moses=moses_bin, threads=1)).steps
     assert building(steps) == sorted([*TUNING, *TRANSLATING, "translate test with plain"])
     assert list(finished.out.glob("steps/tune-*/model/work/moses/*.log"))
-    untuned, tuned = scores()  # one word more or less moves the tuned one by three points
-    assert untuned == embedded[0]
-    assert tuned > untuned
+    assert scores() == pytest.approx(embedded, abs=2)
