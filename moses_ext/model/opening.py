@@ -162,14 +162,17 @@ class Model:
     def scorer(self) -> Scorer | None:
         return Scorer.load(self.part("tuning") / SCORER_FILE) if self.manifest.tuned else None
 
+    @property
+    def neural_roles(self) -> list[str]:
+        return [role for role in self.manifest.parts if role.startswith("neural")]
+
     @cached_property
     def neural_models(self) -> list["NeuralModel"]:
-        roles = [role for role in self.manifest.parts if role.startswith("neural")]
-        if not roles:
+        if not self.neural_roles:
             return []
         from moses_ext.neural import NeuralModel
 
-        return [NeuralModel.load(self.part(role)) for role in roles]
+        return [NeuralModel.load(self.part(role)) for role in self.neural_roles]
 
     @cached_property
     def pretrained(self) -> Pretrained | None:

@@ -14,6 +14,7 @@ from moses_ext.errors import ModelError
 from moses_ext.memory.journal import Addition
 from moses_ext.model.manifest import Manifest
 from moses_ext.model.opening import Model
+from moses_ext.neural.pretrained import PRETRAINED
 from moses_ext.translation.engine import Engine
 from moses_ext.translation.features import NbestFeature
 from moses_ext.translation.sources import CandidateSource
@@ -44,7 +45,7 @@ def map_blocks(engine: Engine, work: Callable[[Engine, B], R], blocks: Iterable[
 
     count = thread_count(engine.options.threads) if engine.embedded else 1
     # Neural models spend their time outside the GIL, and a pretrained one has threads that a fork would lose.
-    is_held_up_by_gil = count > 1 and not (engine.model.neural_models or engine.model.pretrained)
+    is_held_up_by_gil = count > 1 and not (engine.model.neural_roles or engine.model.has(PRETRAINED))
     if engine.may_fork and CAN_FORK and is_held_up_by_gil:
         return forked_map(work_here, blocks, count)
     return thread_map(work_here, blocks, count)

@@ -33,7 +33,7 @@ void LinkSampler::load(PairSampler& sampler, size_t row) const {
   sampler.load(given_[row], choosing_[row], choices_of(counted_, row), ordered_key(seed_, row));
 }
 
-// Each later pair is one step further in being loaded. Waiting for memory would else take half of the time.
+// Each later pair is one step further in being loaded. That saves a quarter of the time.
 [[gnu::always_inline]] inline void LinkSampler::prefetch_after(size_t row, size_t stride) const {
   if (row + 4 * stride >= given_.sentences()) return;
   for (const NumberedText* text : {&given_, &choosing_}) {

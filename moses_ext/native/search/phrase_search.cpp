@@ -300,7 +300,7 @@ class PhraseSearch {
             continue;
           float rest =
               future - spans_[at(left, right)].future + spans_[at(left, start)].future + spans_[at(end, right)].future;
-          Openings open{end<right, start> left};
+          Openings open{.monotone = (end < right), .swap = (left < start)};
           const Item& best = front.items[0];
           const Option& option = *span.options[0];
           float promise = best.score + option.estimate + order_score(best, option, start, end);
