@@ -226,7 +226,7 @@ class Model:
         """For lines that are not cut into sentences, since the corpus has them as a whole."""
         if not self.has(MEMORY):
             return self.index.has_sentence
-        return partial(is_stored_or_nearly, TrainingPairs(self.index, (), None, self.origins, Additions()))
+        return partial(is_stored_or_nearly, TrainingPairs(self.index, (), None, self.origins, self.additions))
 
     @cached_property
     def pair_filter(self) -> "ConservingFilter | None":

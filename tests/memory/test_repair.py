@@ -92,6 +92,7 @@ def test_a_line_of_several_sentences_is_repaired_as_a_whole(own_software, tmp_pa
         "Speichern geht nicht, bitte die {} drucken.",
     )
     moses_ext.add(own_software, **write_rows(tmp_path / "new", [(source.format("row"), target.format("Zeile"))]))
+    assert moses_ext.translate(own_software, [source.format("list")]) == [target.format("Liste")]
     model = moses_ext.add(own_software, merge=True)
     assert moses_ext.translate(model, [source.format("list")]) == [target.format("Liste")]
     assert len(model.codec.read("Please print the list. We will copy one note today.").sentences) == 2
