@@ -70,6 +70,12 @@ async def one_round(
     return delays
 
 
+def own_megabytes(server: psutil.Process) -> float:
+    """With its workers, and without mapped files."""
+    memories = [process.memory_info() for process in (server, *server.children(recursive=True))]
+    return sum(memory.rss - getattr(memory, "shared", 0) for memory in memories) / 2**20
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("model", type=Path)
@@ -110,8 +116,7 @@ def main() -> None:
                 started = time.perf_counter()
                 delays = asyncio.run(one_round(port, languages, lines, fixes))
                 speed = asked / (time.perf_counter() - started)
-                memory = psutil.Process(server.pid).memory_info()
-                own = (memory.rss - getattr(memory, "shared", 0)) / 2**20
+                own = own_megabytes(psutil.Process(server.pid))
                 print_row(
                     number, f"{speed:.0f}", f"{speed / alone:.0%}", len(delays), f"{max(delays):.2f}", f"{own:.0f}"
                 )

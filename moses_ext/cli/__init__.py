@@ -28,12 +28,11 @@ from moses_ext.cli import (
 from moses_ext.cli.repeats import RepeatCheckingCommand
 from moses_ext.cli.streams import stand_in_for_closed_streams
 from moses_ext.errors import MosesExtError
+from moses_ext.util.heap import collect_cycles_seldom
 from moses_ext.util.progress import ConsoleHandler
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None)
 
-# Imports and corpora make many objects and few cycles. At Python's default, looking for cycles slows both down.
-_OBJECTS_BETWEEN_COLLECTIONS = 200_000
 _COMMANDS: tuple[Callable[..., None], ...] = (
     train.train,
     train.add,
@@ -85,7 +84,7 @@ def main() -> None:
     # Leaving through an exception lets every `finally` stop its processes and remove its files.
     signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
     stand_in_for_closed_streams()
-    gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
+    collect_cycles_seldom()
     atexit.register(gc.freeze)  # spares Python's last search for cycles, a seventh of a one-line translation
     try:
         app(prog_name="moses-ext")

@@ -3,11 +3,13 @@
 import subprocess
 import sys
 import time
+from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 from tempfile import NamedTemporaryFile
 from threading import Lock
+from typing import NamedTuple
 
 from moses_ext.decoders.base import DecoderOptions
 from moses_ext.errors import MosesExtError
@@ -17,19 +19,30 @@ from moses_ext.training.corpus_files import CorpusFiles
 from moses_ext.training.selection import Selection
 from moses_ext.translation.choice import Choice, make_choice
 from moses_ext.translation.engine import Engine
+from moses_ext.translation.passages import translate_passages
 from moses_ext.translation.translator import translate_block
 from moses_ext.util.ownership import MANIFEST
 from moses_ext.util.progress import log
 
+TEXT_NAME = "the text"
 _SECONDS_BETWEEN_MERGES = 600
 _ORIGIN = "a correction sent to the server"
+
+
+class Served(NamedTuple):
+    """What a process needs to open the model as the server does. The paths are absolute."""
+
+    folder: Path
+    options: DecoderOptions
+    glossary: Path | None = None
 
 
 class LiveModel:
     """Any thread may use it."""
 
-    def __init__(self, folder: Path, options: DecoderOptions, glossary: Path | None) -> None:
-        self._folder, self._options, self._glossary = folder.absolute(), options, glossary and glossary.absolute()
+    def __init__(self, served: Served) -> None:
+        self.served = served
+        self._folder, self._options, self._glossary = served
         self._following, self._correcting = Lock(), Lock()
         self._merge: subprocess.Popen[bytes] | None = None
         self._next_merge = 0.0
@@ -53,6 +66,9 @@ class LiveModel:
             with suppress(FileNotFoundError):  # the model is being replaced
                 self.model.catch_up()
             return self._system
+
+    def translate(self, texts: Sequence[str]) -> list[str]:
+        return translate_passages(*self.current(), texts, TEXT_NAME)
 
     def _stored_version(self) -> list[tuple[int, int] | None]:
         return [_identity(path) for path in (self._folder / MANIFEST, self._glossary) if path]

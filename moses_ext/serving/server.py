@@ -15,13 +15,14 @@ from moses_ext.decoders.base import DecoderOptions
 from moses_ext.errors import InputError, MosesExtError
 from moses_ext.serving.libretranslate import LibreTranslate
 from moses_ext.serving.limits import MAX_CONNECTIONS, status_of
-from moses_ext.serving.live_model import LiveModel
+from moses_ext.serving.live_model import LiveModel, Served
 from moses_ext.serving.service import Service
 from moses_ext.serving.xml_rpc import MosesServer
 from moses_ext.util.blas import one_blas_thread
 from moses_ext.util.parallel import thread_count
 from moses_ext.util.progress import log
 
+_MOST_THREADS_BY_DEFAULT = 8  # each may have a process with its own memory
 _SECONDS_TO_FINISH = 10
 # Clients keep a connection for their next request, and some fail if the server closes it at that moment.
 _IDLE_SECONDS = 75
@@ -32,9 +33,10 @@ def serve(folder: Path, options: DecoderOptions, host: str, port: int, glossary:
     if options.scheduler:
         raise InputError("`serve` translates on this machine. Leave out --scheduler.")
     with _listening(host, port) as listener:
-        live = LiveModel(folder, options, glossary)
+        live = LiveModel(Served(folder.absolute(), options, glossary and glossary.absolute()))
         engine, _ = live.current()
-        service = Service(live, thread_count(options.threads) if engine.embedded else 1, key)
+        threads = options.threads or min(thread_count(None), _MOST_THREADS_BY_DEFAULT)
+        service = Service(live, threads if engine.embedded else 1, key)
         config = uvicorn.Config(
             application(service),
             log_level="warning",

@@ -19,8 +19,9 @@ from moses_ext.serving.limits import (
     MAX_WAITING_REQUESTS,
     Refusal,
 )
-from moses_ext.serving.live_model import LiveModel
-from moses_ext.translation.passages import translate_passages
+from moses_ext.serving.live_model import TEXT_NAME, LiveModel
+from moses_ext.serving.workers import Workers
+from moses_ext.translation.remote import is_held_up_by_gil
 from moses_ext.translation.result import Result
 from moses_ext.translation.translator import translate_block
 from moses_ext.util.parallel import blocks
@@ -28,8 +29,7 @@ from moses_ext.util.parallel import blocks
 R = TypeVar("R")
 
 _BLOCK = 16
-_GATHERING_SECONDS = 0.02
-_NAME = "the text"
+_GATHERING_SECONDS = 0.004
 
 
 class _Job(NamedTuple):
@@ -38,12 +38,13 @@ class _Job(NamedTuple):
 
 
 class Service:
-    """Its methods run on the event loop, and the work on `threads` others."""
+    """Its methods run on the event loop, and the work on `threads` others, each of which may have a process."""
 
     def __init__(self, live: LiveModel, threads: int, key: str | None) -> None:
         self.live, self._key = live, key
         self._pool, self._idle_threads = ThreadPoolExecutor(threads), threads
         self._threads = threads
+        self._workers = Workers(live.served, threads) if threads > 1 and is_held_up_by_gil(live.model) else None
         self._timer: asyncio.TimerHandle | None = None
         self._jobs: deque[_Job] = deque()
         self.waiting_requests = self._waiting_characters = 0
@@ -133,17 +134,25 @@ class Service:
     def _translations(self, groups: Sequence[Sequence[str]]) -> list[list[str] | InputError]:
         """One request's bad text does not fail the others of its block."""
         try:
-            texts = iter(translate_passages(*self.live.current(), [text for own in groups for text in own], _NAME))
+            texts = iter(self._translated([text for own in groups for text in own]))
         except InputError as error:
             return [error] if len(groups) == 1 else [self._translations([own])[0] for own in groups]
         return [[next(texts) for _ in own] for own in groups]
 
+    def _translated(self, texts: Sequence[str]) -> list[str]:
+        if not self._workers:
+            return self.live.translate(texts)
+        self.live.current()  # this process follows the folder too, for its warnings and to let go of replaced parts
+        return self._workers.translate(texts)
+
     def _result(self, line: str, entries: int) -> Result:
         engine, choice = self.live.current()
         choice = replace(choice.listing_at_least(entries), text_only=False, keeps_runners_up=entries > 1)
-        (result,) = translate_block(engine, [(1, line)], choice, _NAME)
+        (result,) = translate_block(engine, [(1, line)], choice, TEXT_NAME)
         return replace(result, runners_up=result.runners_up[: max(entries - 1, 0)])
 
     def close(self) -> None:
         self._pool.shutdown(cancel_futures=True)
+        if self._workers:
+            self._workers.close()
         self.live.close()

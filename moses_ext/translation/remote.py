@@ -44,11 +44,14 @@ def map_blocks(engine: Engine, work: Callable[[Engine, B], R], blocks: Iterable[
             return work(engine, block)
 
     count = thread_count(engine.options.threads) if engine.embedded else 1
-    # Neural models spend their time outside the GIL, and a pretrained one has threads that a fork would lose.
-    is_held_up_by_gil = count > 1 and not (engine.model.neural_roles or engine.model.has(PRETRAINED))
-    if engine.may_fork and CAN_FORK and is_held_up_by_gil:
+    if count > 1 and engine.may_fork and CAN_FORK and is_held_up_by_gil(engine.model):
         return forked_map(work_here, blocks, count)
     return thread_map(work_here, blocks, count)
+
+
+def is_held_up_by_gil(model: Model) -> bool:
+    """Neural models spend their time outside it, and a pretrained one has threads that a fork would lose."""
+    return not (model.neural_roles or model.has(PRETRAINED))
 
 
 @dataclass(frozen=True)

@@ -1,9 +1,16 @@
-"""Two nudges to how memory is managed."""
+"""Nudges to how memory is managed."""
 
 import ctypes
 import gc
 from collections.abc import Iterator
 from contextlib import contextmanager
+
+_OBJECTS_BETWEEN_COLLECTIONS = 200_000
+
+
+def collect_cycles_seldom() -> None:
+    """Imports and corpora make many objects and few cycles. At Python's default, looking for cycles slows both down."""
+    gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
 
 
 def release_freed_memory() -> None:

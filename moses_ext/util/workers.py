@@ -19,6 +19,7 @@ T = TypeVar("T")
 R = TypeVar("R")
 
 CAN_FORK = sys.platform == "linux"  # macOS's own libraries do not survive a fork
+ONE_THREAD = {"OMP_NUM_THREADS": "1", "OPENBLAS_NUM_THREADS": "1"}
 _KILLED = "A worker process was killed, perhaps for lack of memory. Try fewer --threads."
 _inherited: list[Callable[[Any], Any]] = []
 
@@ -31,8 +32,7 @@ def worker_processes(count: int) -> Iterator[Executor]:
     """
     from loky import ProcessPoolExecutor
 
-    one_thread = {"OMP_NUM_THREADS": "1", "OPENBLAS_NUM_THREADS": "1"}
-    pool = ProcessPoolExecutor(count, initializer=_follow, initargs=(os.getpid(),), env=one_thread)
+    pool = ProcessPoolExecutor(count, initializer=_follow, initargs=(os.getpid(),), env=ONE_THREAD)
     try:
         yield pool
     except BrokenExecutor:

@@ -12,6 +12,7 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from types import SimpleNamespace
 
+import psutil
 import pytest
 from libretranslatepy import LibreTranslateAPI
 from program import refusal
@@ -22,7 +23,7 @@ import moses_ext
 from moses_ext import DecoderOptions
 from moses_ext.serving import live_model
 from moses_ext.serving.limits import MAX_BODY_BYTES, MAX_WAITING_REQUESTS, Refusal
-from moses_ext.serving.live_model import LiveModel
+from moses_ext.serving.live_model import LiveModel, Served
 from moses_ext.serving.service import Service
 
 KEY = "sesame"
@@ -43,7 +44,9 @@ def serving(model, *flags):
 
 @pytest.fixture(scope="module")
 def server(tuned_software, tmp_path_factory):
-    with serving(tuned_software.copy_to(tmp_path_factory.mktemp("served")), "--api-key", KEY) as server:
+    with serving(
+        tuned_software.copy_to(tmp_path_factory.mktemp("served")), "--api-key", KEY, "--threads", "2"
+    ) as server:
         yield server
 
 
@@ -172,6 +175,11 @@ def test_a_large_body_is_refused_before_it_is_sent(server):
     assert request(server, "/translate", "", **{"Content-Length": str(MAX_BODY_BYTES + 1)})[0] == 413
 
 
+def test_an_endless_header_is_cut_off(server):
+    with socket.create_connection(("127.0.0.1", server.port), timeout=30) as client, pytest.raises(ConnectionError):
+        client.sendall(b"GET /health HTTP/1.1\r\nX: " + b"a" * 50 * MAX_BODY_BYTES)
+
+
 @pytest.mark.parametrize(
     ("body", "message"),
     [("<a>" * 1000, "nested"), ('<!DOCTYPE a [<!ENTITY b "c">]><a/>', "document type"), ("<a/>", "not valid XML-RPC")],
@@ -182,15 +190,41 @@ def test_bad_xml_gets_a_fault(server, body, message):
         xmlrpc.client.loads(request(server, "/RPC2", body, "text/xml")[1])
 
 
-def test_an_acknowledged_correction_survives_a_kill(own_software):
-    with serving(own_software, "--api-key", KEY) as server:
+def workers_of(server):
+    return psutil.Process(server.process.pid).children()
+
+
+def test_an_acknowledged_correction_survives_a_kill_and_the_workers_do_not(own_software):
+    with serving(own_software, "--api-key", KEY, "--threads", "2") as server:
         assert request(server, "/suggest", {"q": "Password", "s": "Losung", **PAIR, "api_key": KEY})[0] == 200
+        workers = workers_of(server)
         server.process.kill()
+    _, left = psutil.wait_procs(workers, timeout=1)
+    assert len(workers) == 2 and all(worker.status() == psutil.STATUS_ZOMBIE for worker in left)
     assert moses_ext.translate(own_software, ["Password"]) == ["Losung"]
 
 
+def test_killed_workers_are_replaced_and_no_request_fails(server):
+    killed = workers_of(server)
+    for worker in killed:
+        worker.kill()
+    assert [translated(server, "Open row") for _ in range(4)] == ["Zeile öffnen"] * 4
+    assert len(killed) == len(set(workers_of(server)) - set(killed)) == 2
+
+
+def test_every_worker_follows_the_glossary_and_keeps_the_last_good_one(software, tmp_path):
+    glossary = tmp_path / "terms.tsv"
+    glossary.write_text("row\tReihe\n")
+    with serving(software, "--glossary", glossary, "--threads", "2") as server:
+        glossary.write_text("row\tDatenzeile\n")
+        assert all("Datenzeile" in translated(server, "Please copy the row again.") for _ in range(2))
+        glossary.unlink()
+        assert all("Datenzeile" in translated(server, "Please copy the row again.") for _ in range(2))
+        assert "Going on with the model and glossary as they were" in server.process.stderr.readline()
+
+
 def test_a_full_queue_refuses_at_once_and_no_key_means_no_corrections(software):
-    service = Service(LiveModel(software.folder, DecoderOptions(), None), 1, None)
+    service = Service(LiveModel(Served(software.folder, DecoderOptions())), 1, None)
 
     async def flood():
         with pytest.raises(Refusal, match="without --api-key"):
@@ -205,7 +239,7 @@ def test_a_full_queue_refuses_at_once_and_no_key_means_no_corrections(software):
 
 def test_a_full_journal_is_merged_beside_the_server(own_software, monkeypatch, wait_for):
     monkeypatch.setattr(live_model, "MOST_UNMERGED", 1)
-    live = LiveModel(own_software.folder, DecoderOptions(), None)
+    live = LiveModel(Served(own_software.folder, DecoderOptions()))
     for target in ("Kennwort", "Losung"):
         live.correct("Password", target)
     wait_for(lambda: len(live.current()[0].model.index) == len(own_software.index) + 2)
