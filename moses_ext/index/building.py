@@ -2,7 +2,6 @@
 
 import json
 import math
-from collections.abc import Iterator
 from dataclasses import asdict
 from pathlib import Path
 
@@ -16,7 +15,7 @@ from moses_ext.index.lexicon import lexicon_arrays
 from moses_ext.index.lookup import TRANSLATION_SCORES, CorpusIndex, Extraction, is_large, sentence_hashes
 from moses_ext.native._core import Corpus, PairScorer, PairTable, Vocabulary, sorted_suffixes
 from moses_ext.text.numbered import NumberedText
-from moses_ext.util.arrays import Arrays, save_arrays, save_end_to_end, save_words
+from moses_ext.util.arrays import Arrays, append_to_array, map_array, save_arrays, save_words
 from moses_ext.util.parallel import thread_count, thread_map
 from moses_ext.util.progress import track
 
@@ -26,7 +25,7 @@ _STORED_FROM, _STORED_FROM_IN_LARGE_CORPUS = 12, 200
 # Every part is one pass over the corpus: more parts need less memory, and the cap keeps the time linear.
 # A pass for phrases is cheap, as it extracts only its own.
 _RULES_PER_PART, _PHRASES_PER_PART, _MOST_PARTS = 6_000_000, 2_000_000, 24
-_TARGET_PARTS_SHARE = 1 / 6  # they keep less of each occurrence, and come before the entries take their room
+_TARGET_PARTS_SHARE = 1 / 6  # they keep less of each occurrence
 _DISCOUNTED_UP_TO = 8
 
 
@@ -47,19 +46,22 @@ def build_index(
 
     target_parts = _whole_rounds(parts * _TARGET_PARTS_SHARE, threads)
     counted = thread_map(lambda part: corpus.count_targets(part, target_parts), range(target_parts), threads)
-    hashes, counts = zip(*track(counted, "Counting target phrases", target_parts), strict=True)
-    arrays.update(target_hashes=np.concatenate(hashes), target_counts=np.concatenate(counts))
+    columns = zip(*track(counted, "Counting target phrases", target_parts), strict=True)
+    arrays["target_hashes"], arrays["target_counts"] = map(np.concatenate, columns)
 
     scorer = PairScorer(corpus, arrays, [])
     is_limited = extraction.hierarchical or extraction.estimates(len(source))
     limit = extraction.pair_limit if is_limited else 0
     fewest = _STORED_FROM_IN_LARGE_CORPUS if is_large(len(source)) and not extraction.hierarchical else _STORED_FROM
     summaries = thread_map(lambda part: scorer.summarise_sources(part, parts, fewest, limit), range(parts), threads)
-    tables, classes, pairs_by_class = zip(*track(summaries, "Scoring frequent phrases", parts), strict=True)
+    classes, pairs_by_class = [], []
+    for table, own_classes, own_pairs_by_class in track(summaries, "Scoring frequent phrases", parts):
+        _append_entries(table, folder / "frequent")
+        classes.append(own_classes)
+        pairs_by_class.append(own_pairs_by_class)
     discounts = good_turing_discounts(np.sum(pairs_by_class, axis=0))
 
     save_arrays(folder, arrays)
-    _save_joined([table.arrays() for table in tables], folder / "frequent")
     _discount(folder / "frequent" / "scores.npy", np.concatenate(classes), discounts)
     save_words(folder / "source_words.txt", source.words)
     save_words(folder / "target_words.txt", target.words)
@@ -114,21 +116,12 @@ def good_turing_discounts(pairs_by_count: NDArray[np.int64]) -> list[float]:
     return discounts
 
 
-def _save_joined(parts: list[Arrays], folder: Path) -> None:
-    for name in parts[0]:
-        columns = [part[name] for part in parts]
-        if name.endswith("_starts"):
-            columns = list(_shifted(columns))
-        save_end_to_end(folder, name, columns)
-
-
-def _shifted(offsets: list[NDArray[np.int64]]) -> Iterator[NDArray[np.int64]]:
-    """The pieces of one array of offsets into the parts' joined values."""
-    yield offsets[0][:1]
-    shift = 0
-    for part in offsets:
-        yield part[1:] + shift
-        shift += int(part[-1])
+def _append_entries(table: PairTable, folder: Path) -> None:
+    folder.mkdir(parents=True, exist_ok=True)
+    for name, piece in table.arrays().items():
+        path = folder / f"{name}.npy"
+        has_offsets_to_shift = name.endswith("_starts") and path.exists()
+        append_to_array(path, piece[1:] + map_array(path)[-1] if has_offsets_to_shift else piece)
 
 
 def _discount(path: Path, classes: NDArray[np.uint8], discounts: list[float]) -> None:

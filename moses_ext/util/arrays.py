@@ -1,6 +1,7 @@
 """Folders of memory-mapped arrays and word lists."""
 
-from collections.abc import Iterable, Mapping, Sequence
+import os
+from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Any
 
@@ -16,13 +17,16 @@ def save_arrays(folder: Path, arrays: Mapping[str, NDArray[Any]]) -> None:
         np.save(folder / f"{name}.npy", array, allow_pickle=False)
 
 
-def save_end_to_end(folder: Path, name: str, pieces: Sequence[NDArray[Any]]) -> None:
-    """As one array, without joining the flat `pieces` in memory."""
-    folder.mkdir(parents=True, exist_ok=True)
-    header = np.lib.format.header_data_from_array_1_0(pieces[0]) | {"shape": (sum(map(len, pieces)),)}
-    with (folder / f"{name}.npy").open("wb") as file:
+def append_to_array(path: Path, piece: NDArray[Any]) -> None:
+    """Start or lengthen a flat array on the disk. numpy's header leaves room for its length to grow."""
+    if not path.exists():
+        np.save(path, piece, allow_pickle=False)
+        return
+    header = np.lib.format.header_data_from_array_1_0(piece) | {"shape": (len(map_array(path)) + len(piece),)}
+    with path.open("r+b") as file:
         np.lib.format.write_array_header_1_0(file, header)
-        file.writelines(piece.data for piece in pieces)
+        file.seek(0, os.SEEK_END)
+        file.write(piece.data)
 
 
 def load_arrays(folder: Path) -> Arrays:
