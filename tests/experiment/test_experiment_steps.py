@@ -196,6 +196,9 @@ def test_moses_as_the_decoder_reuses_the_training_and_scores_alike(finished, mos
     def scores():
         return [float(row[2]["text"]) for row in finished.report()["tables"][0]["rows"]]
 
+    # A narrow search gives each decoder other runners-up, and a scorer that learns from 20 lists follows them.
+    finished.edit("pop-limit 20", "pop-limit 1000")
+    finished.run()
     embedded = scores()
     steps = finished.run(moses_ext.DecoderOptions(decoder="moses", moses=moses_bin, threads=1)).steps
     assert building(steps) == sorted([*TUNING, *TRANSLATING, "translate test with plain"])

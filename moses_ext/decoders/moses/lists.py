@@ -11,12 +11,16 @@ from tuning import NbestList, TuningError, read_nbest
 
 _CHART_LISTS = "nbest"
 _USUAL_FIELDS = 4
+# Moses looks for distinct entries among 20 derivations for each. A short list's may all be one text, cut differently.
+_MOSES_FACTOR, _FEWEST_DERIVATIONS = 20, 2000
 
 
 def list_flags(ini: MosesIni, size: int) -> list[str]:
     """The chart decoder gets a file in its folder, since on standard output it rounds to three decimals."""
     path = _CHART_LISTS if ini.uses_chart else "-"
     flags = ["-n-best-list", path, str(size), "distinct", "-print-alignment-info-in-n-best"]
+    if 1 < size < _FEWEST_DERIVATIONS / _MOSES_FACTOR and "n-best-factor" not in ini.sections:
+        flags += ["-n-best-factor", str(_FEWEST_DERIVATIONS // size)]
     return flags if ini.uses_chart else [*flags, "-include-segmentation-in-n-best"]
 
 
