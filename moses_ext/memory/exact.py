@@ -108,6 +108,7 @@ def _preferred(entries: Sequence[Entry], text: str, context: str | None) -> Entr
         ]
     corrections = list(filter(_is_correction, entries))
     entries = corrections or entries
+    entries = [entry for entry in entries if _layout(entry.wording.source) == _layout(text)] or entries
     entries = [entry for entry in entries if entry.wording.source == text] or entries
     if corrections:
         return entries[-1]

@@ -68,6 +68,13 @@ def test_the_commonest_translation_wins_and_a_context_has_its_own(tmp_path, soft
     assert [software.memory.translation_of("May", context).text for context in ("", "permission")] == ["Mai", "Darf"]
 
 
+def test_of_several_entries_that_fit_a_number_the_one_with_its_plural_form_and_spacing_wins(tmp_path):
+    rows = ["Wait 5 day,5 Tage warten", "Wait  5 day,Warte 5 Tage", "Wait 1 day,1 Tag warten"]
+    (tmp_path / "memory.csv").write_text("\n".join(rows))
+    model = train_on(tmp_path, corpus=tmp_path / "memory.csv")
+    assert moses_ext.translate(model, ["Wait 38 day", "Wait  38 day"]) == ["38 Tage warten", "Warte 38 Tage"]
+
+
 def test_a_line_aligned_corpus_binds_nothing(tmp_path):
     (tmp_path / "en").write_text("the cat\nthe dog\nthe cat sleeps\n" * 5 + "cat\n")
     (tmp_path / "de").write_text("die Katze\ndie Dogge\ndie Katze schläft\n" * 5 + "Hier klicken\n")
