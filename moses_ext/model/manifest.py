@@ -11,7 +11,7 @@ from moses_ext.util.checksums import file_checksum, fingerprint
 from moses_ext.util.files import write_text
 from moses_ext.util.ownership import MANIFEST, PARTS
 
-FORMAT_VERSION = 7
+FORMAT_VERSION = 8
 REMEDY = "Copy the model again, or retrain it."
 _FORMAT = "moses-ext model"
 
@@ -33,6 +33,8 @@ class Tuned:
     """The scorer does not overrule the decoder on a sentence with fewer. 0 leaves the scorer unguarded."""
     confidence: dict[str, float] = field(default_factory=dict)
     """The weights of `translation.confidence`."""
+    drops_loops: bool = False
+    """Whether the scorer learned from lists without neural finds that repeat themselves, as from format 8 on."""
 
 
 @dataclass(frozen=True)

@@ -120,7 +120,9 @@ def tune_draft(
 
     draft.add_part("tuning", store)
     flags = _lasting_flags(options.flags)
-    tuned = Tuned(result.weights, flags, settings.nbest, added_columns, result.dev_bleu, asdict(settings))
+    tuned = Tuned(
+        result.weights, flags, settings.nbest, added_columns, result.dev_bleu, asdict(settings), drops_loops=True
+    )
     if result.scorer.inputs.relative:
         tuned = replace(tuned, fewest_words=fewest_words_judged(map(tokens_of, dev.sentences)))
     draft.update(tuned=tuned)

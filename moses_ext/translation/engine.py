@@ -152,7 +152,9 @@ class Engine:
         if searching := [neural.parts for neural in model.neural_models if neural.direction != "inverse"]:
             from moses_ext.translation.neural_source import NeuralSource
 
-            sources.append(NeuralSource(searching, self._binding, model.language_model, self._threads_per_block))
+            drops_loops = not model.manifest.tuned or model.manifest.tuned.drops_loops
+            threads = self._threads_per_block
+            sources.append(NeuralSource(searching, self._binding, model.language_model, threads, drops_loops))
         return [*sources, *self.user_sources]
 
     @cached_property

@@ -23,6 +23,8 @@ _GUIDE_WEIGHTS = (0.0, 0.3)
 _CROSS_WEIGHT, _SHARE_OF_FINDS = 0.6, 0.6
 _GUIDES = 40
 _GUIDE_SHARPNESS = 2.0
+# A network can fall into a loop. A find may repeat itself only this much more than the source or the decoder's entry.
+_SPARE_REPEATS = 1
 _DIRECTIONS = {"forward": "left to right", "r2l": "right to left"}
 
 Searches = dict[str, list[tuple[str, Find]]]
@@ -40,6 +42,7 @@ class NeuralSource:
     binding: Binding
     word_model: LanguageModel | None
     threads: int | None
+    drops_loops: bool
     names = NEURAL_SEARCH_NAMES
 
     def propose(self, lists: Sequence[CandidateList]) -> Iterator[Proposal]:
@@ -66,11 +69,14 @@ class NeuralSource:
         ]
 
     def _proposal(self, candidates: CandidateList, guides: Guides, found: Searches) -> Proposal:
-        is_allowed = self.binding.check_for(candidates)
+        source, is_allowed = candidates.table.tokens, self.binding.check_for(candidates)
         finds = {text: searches[0][1] for text, searches in found.items()}
         own = [text for text, find in finds.items() if is_allowed(find.tokens, find.links)]
+        if self.drops_loops:
+            usual = max(_repeats(source), _repeats(candidates.nbest.hypotheses[0].split()))
+            own = [text for text in own if _repeats(finds[text].tokens) <= usual + _SPARE_REPEATS]
         hypotheses = list(dict.fromkeys([*own, *candidates.nbest.hypotheses]))
-        features = self._features(candidates.table.tokens, guides, found, hypotheses)
+        features = self._features(source, guides, found, hypotheses)
         return Proposal(
             NbestList(hypotheses, features, np.zeros(len(hypotheses)), self.names),
             links=lambda row: finds[hypotheses[row]].links(),
@@ -93,6 +99,12 @@ class NeuralSource:
             [sum(word not in known_words and word not in source for word in text.split()) for text in hypotheses],
         ]
         return np.column_stack(columns)
+
+
+def _repeats(tokens: Sequence[str]) -> int:
+    """How many of its trigrams have come before."""
+    trigrams = list(zip(tokens, tokens[1:], tokens[2:], strict=False))
+    return len(trigrams) - len(set(trigrams))
 
 
 def _guides_of(candidates: CandidateList) -> Guides:

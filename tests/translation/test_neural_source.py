@@ -1,5 +1,6 @@
 """The neural model has seen adjectives change sides, which the decoder is forbidden to do."""
 
+import numpy as np
 import pytest
 from toy import toy_rows, write_rows
 
@@ -8,9 +9,11 @@ from moses_ext import DecoderOptions
 from moses_ext.explanation.page import to_html
 from moses_ext.model.editing import editing
 from moses_ext.neural import NeuralSettings, train_neural
+from moses_ext.neural.finds import Find
 from moses_ext.submission.description import describe
 from moses_ext.translation.choice import make_choice
 from moses_ext.translation.engine import Engine
+from moses_ext.translation.neural_source import NeuralSource
 
 SENTENCE, TRANSLATION = "the wet frog follows the cold lake", "el sapo mojado sigue el lago frío"
 MONOTONE = ("-distortion-limit", "0")
@@ -47,6 +50,15 @@ def test_a_given_translation_binds_the_search(model):
     line = SENTENCE.replace("frog", '<n translation="tritón">frog</n>')
     (translation,) = moses_ext.translate(model, [line], DecoderOptions(flags=("-xml-input", "exclusive")))
     assert "tritón" in translation and "sapo" not in translation
+
+
+@pytest.mark.parametrize(("times_in_source", "times", "is_kept"), [(1, 1, True), (1, 2, False), (2, 2, True)])
+def test_a_find_that_loops_is_dropped_unless_its_source_does(model, monkeypatch, times_in_source, times, is_kept):
+    source, tokens = SENTENCE.split() * times_in_source, TRANSLATION.split() * times
+    find = Find(source, tokens, 0, np.eye(len(tokens), dtype=np.float32), (range(len(tokens)), [0] * len(tokens)))
+    monkeypatch.setattr(NeuralSource, "_finds", lambda *_: [[find]])
+    entries = moses_ext.explain(model, " ".join(source), top=50).entries
+    assert any("neural, left to right" in entry.origins for entry in entries) == is_kept
 
 
 def test_explain_says_where_each_entry_came_from(model):
