@@ -42,7 +42,6 @@ class LiveModel:
 
     def __init__(self, served: Served) -> None:
         self.served = served
-        self._folder, self._options, self._glossary = served
         self._following, self._correcting = Lock(), Lock()
         self._merge: subprocess.Popen[bytes] | None = None
         self._next_merge = 0.0
@@ -71,11 +70,11 @@ class LiveModel:
         return translate_passages(*self.current(), texts, TEXT_NAME)
 
     def _stored_version(self) -> list[tuple[int, int] | None]:
-        return [_identity(path) for path in (self._folder / MANIFEST, self._glossary) if path]
+        return [_identity(path) for path in (self.served.folder / MANIFEST, self.served.glossary) if path]
 
     def _opened(self) -> tuple[Engine, Choice]:
-        engine = Engine(Model(self._folder), self._options)
-        choice = replace(make_choice(engine, glossary=self._glossary), text_only=True)
+        engine = Engine(Model(self.served.folder), self.served.options)
+        choice = replace(make_choice(engine, glossary=self.served.glossary), text_only=True)
         # What is loaded on first use is loaded now, and on one thread.
         translate_block(engine, [(1, "A test.")], choice, "the first request")
         return engine, choice
@@ -85,7 +84,7 @@ class LiveModel:
         with self._correcting:
             model = self.current()[0].model
             if model.manifest.attached or not model.manifest.journal:
-                open_for_adding(self._folder)
+                open_for_adding(self.served.folder)
                 model = self.current()[0].model
             with NamedTemporaryFile("w") as alignment:
                 files = CorpusFiles.typed([(source, target)], _ORIGIN)
@@ -102,7 +101,8 @@ class LiveModel:
         """In a process of its own, whose memory goes when it ends."""
         if time.monotonic() >= self._next_merge and not (self._merge and self._merge.poll() is None):
             self._next_merge = time.monotonic() + _SECONDS_BETWEEN_MERGES
-            command = [sys.executable, "-P", "-m", "moses_ext", "add", "--merge", "--threads", "1", str(self._folder)]
+            folder = str(self.served.folder)
+            command = [sys.executable, "-P", "-m", "moses_ext", "add", "--merge", "--threads", "1", folder]
             self._merge = subprocess.Popen(command, stdin=subprocess.DEVNULL)
 
     def close(self) -> None:
