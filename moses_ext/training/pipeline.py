@@ -121,7 +121,6 @@ def train(
 
         def index_and_language_model() -> None:
             add_index(draft, pairs, settings.extraction(), threads)
-            release_freed_memory()
             if mono_text:
                 add_monolingual_model(draft, mono_text, settings.lm_order)
             if mono_text and settings.subwords:
