@@ -12,6 +12,7 @@ from torch import Tensor, nn
 from torch.nn.functional import embedding, linear, one_hot
 
 from moses_ext.neural.examples import HISTORY, KINDS, Excerpts
+from moses_ext.neural.products import Linear
 
 _KEY_WIDTH = 64
 # A piece's cues: one, two and three pieces agree; its origin is attended to, and is covered; its example is similar.
@@ -39,15 +40,15 @@ class ExampleReader(nn.Module):
 
     def __init__(self, width: int, gates: int) -> None:
         super().__init__()
-        self.piece_keys = nn.Linear(width, _KEY_WIDTH, bias=False)
-        self.origin_keys = nn.Linear(width, _KEY_WIDTH, bias=False)
+        self.piece_keys = Linear(width, _KEY_WIDTH, bias=False)
+        self.origin_keys = Linear(width, _KEY_WIDTH, bias=False)
         self.kind_keys = nn.Parameter(torch.zeros(KINDS, _KEY_WIDTH))
-        self.closeness_keys = nn.Linear(2, _KEY_WIDTH)
-        self.queries = nn.Linear(width, _KEY_WIDTH)
-        self.cue_weights = nn.Linear(width, _CUES)
-        self.content = nn.Linear(width + _KEY_WIDTH, width)
-        self.trust = nn.Linear(_CUES + 1, width)
-        self.gate_bias = nn.Linear(_CUES + 1, gates)
+        self.closeness_keys = Linear(2, _KEY_WIDTH)
+        self.queries = Linear(width, _KEY_WIDTH)
+        self.cue_weights = Linear(width, _CUES)
+        self.content = Linear(width + _KEY_WIDTH, width)
+        self.trust = Linear(_CUES + 1, width)
+        self.gate_bias = Linear(_CUES + 1, gates)
         with torch.no_grad():
             self.cue_weights.weight.mul_(0.1)
             self.cue_weights.bias.copy_(torch.tensor(_FIRST_WEIGHTS))

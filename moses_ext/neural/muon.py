@@ -1,10 +1,12 @@
 """Muon (Jordan et al. 2024): momentum, orthogonalised, for a network's inner matrices.
 
-Torch's own version works in bfloat16, which most CPUs only emulate, and slowly.
+Torch's own version always works in bfloat16, which most CPUs only emulate, and slowly.
 """
 
 import torch
 from torch import Tensor
+
+from moses_ext.neural.products import factor_type
 
 _MOMENTUM = 0.9
 _ITERATIONS = 4
@@ -16,11 +18,11 @@ def orthogonalised(matrix: Tensor) -> Tensor:
     if matrix.shape[0] > matrix.shape[1]:
         return orthogonalised(matrix.T).T
     first, third, fifth = _QUINTIC
-    matrix = matrix / (matrix.norm() + 1e-12)
+    matrix = (matrix / (matrix.norm() + 1e-12)).to(factor_type())
     for _ in range(_ITERATIONS):
         gram = matrix @ matrix.T
         matrix = torch.addmm(matrix, torch.addmm(gram, gram, gram, beta=third, alpha=fifth), matrix, beta=first)
-    return matrix
+    return matrix.float()
 
 
 @torch.no_grad()

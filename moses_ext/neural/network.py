@@ -15,6 +15,7 @@ from torch.nn.functional import embedding, pad
 from moses_ext.neural.example_reader import ExampleMemory, ExampleReader
 from moses_ext.neural.examples import HISTORY, Excerpts
 from moses_ext.neural.lexicon import Evidence
+from moses_ext.neural.products import Linear
 from moses_ext.neural.recurrence import run_lstm
 from moses_ext.neural.softmax import AdaptiveSoftmax
 from moses_ext.neural.subwords import END
@@ -87,18 +88,18 @@ class Network(nn.Module):
         self.rightward = nn.LSTM(width, width // 2, batch_first=True)
         self.leftward = nn.LSTM(width, width // 2, batch_first=True)
         self.memory_norm = nn.LayerNorm(width)
-        self.keys = nn.Linear(width, _HEADS * _KEY_WIDTH, bias=False)
-        self.feedback = nn.Linear(width, width, bias=False)
+        self.keys = Linear(width, _HEADS * _KEY_WIDTH, bias=False)
+        self.feedback = Linear(width, width, bias=False)
         self.decoder = nn.LSTM(width, width, batch_first=True)
         self.state_norm = nn.LayerNorm(width)
-        self.queries = nn.Linear(width, _HEADS * _KEY_WIDTH)
-        self.trace_weights = nn.Linear(width, _HEADS * (2 * _JUMP + 2))
-        self.context = nn.Linear(_HEADS * width, width)
+        self.queries = Linear(width, _HEADS * _KEY_WIDTH)
+        self.trace_weights = Linear(width, _HEADS * (2 * _JUMP + 2))
+        self.context = Linear(_HEADS * width, width)
         self.feed_forward = nn.Sequential(
-            nn.LayerNorm(width), nn.Linear(width, 2 * width), nn.ReLU(), nn.Linear(2 * width, width)
+            nn.LayerNorm(width), Linear(width, 2 * width), nn.ReLU(), Linear(2 * width, width)
         )
         self.output_norm = nn.LayerNorm(width)
-        self.gates = nn.Linear(width, 4 if reads_examples else 3)
+        self.gates = Linear(width, 4 if reads_examples else 3)
         self.softmax = AdaptiveSoftmax(size, width)
         self.reader = ExampleReader(width, self.gates.out_features) if reads_examples else None
 

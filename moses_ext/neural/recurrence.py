@@ -7,9 +7,9 @@ from typing import Any
 
 import torch
 from torch import Tensor, nn
-from torch.nn.functional import linear
 
 from moses_ext.native._core import step_cells, step_cells_back
+from moses_ext.neural.products import StepProduct, as_factor, factor_type, linear
 
 
 def run_lstm(lstm: nn.LSTM, inputs: Tensor) -> Tensor:
@@ -31,9 +31,11 @@ class _Recurrence(torch.autograd.Function):
         cells = gates.new_empty(steps + 1, *states.shape[1:])
         cells[0] = 0
         gates = gates.detach()
+        context.kind = factor_type()
+        onward = StepProduct(weight.T, batch, context.kind)
         for step in range(steps):
             if step:
-                gates[step].addmm_(states[step - 1], weight.T)
+                onward.add_to(gates[step], states[step - 1])
             step_cells(*_arrays(gates[step], cells[step], cells[step + 1], states[step]))
         context.save_for_backward(gates, cells, states, weight)
         return states
@@ -44,12 +46,14 @@ class _Recurrence(torch.autograd.Function):
         gate_gradients = torch.empty_like(gates)
         state_gradients = from_above.clone(memory_format=torch.contiguous_format)
         cell_gradient = torch.zeros_like(cells[0])
+        back = StepProduct(weight, gates.shape[1], context.kind)
         for step in reversed(range(len(gates))):
             values = _arrays(gates[step], cells[step], cells[step + 1])
             step_cells_back(*values, *_arrays(state_gradients[step], cell_gradient, gate_gradients[step]))
             if step:
-                state_gradients[step - 1].addmm_(gate_gradients[step], weight)
-        return gate_gradients, gate_gradients[1:].flatten(0, 1).T @ states[:-1].flatten(0, 1)
+                back.add_to(state_gradients[step - 1], gate_gradients[step])
+        of_weight = as_factor(gate_gradients[1:], context.kind).T @ as_factor(states[:-1], context.kind)
+        return gate_gradients, of_weight.to(weight.dtype)
 
 
 def _arrays(*tensors: Tensor) -> list[Any]:

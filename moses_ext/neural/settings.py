@@ -26,7 +26,7 @@ class NeuralSettings:
     seed: int = 1
     width: int | None = 192
     subwords: int | None = 10_000
-    batch_tokens: int = 2000
+    batch_tokens: int | None = 2000
     learning_rate: float = 0.007
     dropout: float | None = 0.15
     patience: int | None = 3

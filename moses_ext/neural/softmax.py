@@ -2,7 +2,9 @@
 
 import torch
 from torch import Tensor, nn
-from torch.nn.functional import linear, nll_loss
+from torch.nn.functional import nll_loss
+
+from moses_ext.neural.products import linear
 
 _HEAD_SIZE = 512
 

@@ -18,13 +18,14 @@ from moses_ext.neural.lessons import Lessons
 from moses_ext.neural.network import Network, Scores, real_positions
 from moses_ext.neural.objective import inconsistency, translation_loss
 from moses_ext.neural.optimiser import Optimiser
+from moses_ext.neural.products import has_fast_bfloat16, rounded_products
 from moses_ext.neural.settings import NeuralSettings
 from moses_ext.util.heap import release_freed_memory
 from moses_ext.util.progress import log, track
 
 # Part of a checkpoint's key. Raise it with any change to the arithmetic of training or of the network, or to what
 # a checkpoint holds.
-ALGORITHM_VERSION = 6
+ALGORITHM_VERSION = 7
 _WARM_UP = 0.04
 _USUAL_PIECES_FROM = 0.9  # of the training, so that it ends on text as it will be met
 # Held-out loss is noisy, and rises a little as a network grows sure of itself, while its translations still improve.
@@ -51,7 +52,7 @@ def rate_share(progress: float) -> float:
 
 
 class Trainer:
-    """`settings` must name the epochs. Setting `stop` ends the training with CancelledError.
+    """`settings` must name the epochs and the batches' size. Setting `stop` ends the training with CancelledError.
 
     With `consistent`, each batch is read twice, and the network also learns to agree with itself.
     """
@@ -59,8 +60,9 @@ class Trainer:
     def __init__(
         self, network: Network, lessons: Lessons, settings: NeuralSettings, consistent: bool, name: str, stop: Event
     ) -> None:
-        assert settings.epochs
-        self.network, self.lessons, self.settings, self.epochs = network, lessons, settings, settings.epochs
+        assert settings.epochs and settings.batch_tokens
+        self.network, self.lessons, self.settings = network, lessons, settings
+        self.epochs, self.batch_tokens = settings.epochs, settings.batch_tokens
         self.consistent, self.name, self.stop = consistent, name, stop
         self.position = Position()
         self.best = self._weights()
@@ -80,7 +82,7 @@ class Trainer:
         budget -= position.preparation
         started = time.monotonic() - position.seconds
         last_saved = position.seconds
-        tokens = min(settings.batch_tokens, int(corpus.target.lengths[rows].sum()) // _FEWEST_BATCHES + 1)
+        tokens = min(self.batch_tokens, int(corpus.target.lengths[rows].sum()) // _FEWEST_BATCHES + 1)
         while not self._finished(budget):
             lessons = self._lessons_of_epoch()
             groups = lessons.corpus.buckets(rows, tokens, np.random.default_rng([settings.seed, position.epoch]))
@@ -136,18 +138,20 @@ class Trainer:
         rows = np.tile(rows, readings)
         batch = lessons.corpus.batch(rows, with_links=True)
         assert batch.links is not None
-        scores = self._forward(lessons, batch, rows)
-        loss = translation_loss(scores, batch.links.to(scores.mixed.device))
-        if self.consistent:
-            loss = loss + inconsistency(scores)
-        self.optimiser.step(loss / (readings * tokens), self.settings.learning_rate * rate_share(progress))
+        device = self.network.embeddings.device
+        with rounded_products(has_fast_bfloat16(device)):
+            scores = self._forward(lessons, batch, rows)
+            loss = translation_loss(scores, batch.links.to(device))
+            if self.consistent:
+                loss = loss + inconsistency(scores)
+            self.optimiser.step(loss / (readings * tokens), self.settings.learning_rate * rate_share(progress))
 
     @torch.no_grad()
     def _end_epoch(self) -> None:
         self.network.eval()
         corpus = self.lessons.corpus
         total = pieces = 0.0
-        for group in corpus.buckets(self.lessons.held_out, self.settings.batch_tokens, np.random.default_rng(0)):
+        for group in corpus.buckets(self.lessons.held_out, self.batch_tokens, np.random.default_rng(0)):
             batch = corpus.batch(group, with_links=False)
             total -= float(self._forward(self.lessons, batch, group).mixed.sum())
             pieces += int(real_positions(batch.target).sum())

@@ -123,6 +123,7 @@ class TrainingSettings:
                 seed=self.seed,
                 width=None,
                 subwords=None,
+                batch_tokens=None,
                 dropout=None,
                 subword_dropout=None,
                 # On a long schedule the loss stalls while the learning rate is high, and falls again with it.

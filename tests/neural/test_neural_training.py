@@ -11,7 +11,7 @@ from checkpoint_damage import DAMAGES
 
 from moses_ext.errors import InputError, ModelError
 from moses_ext.neural import NeuralModel, NeuralSettings, network, storage, train_neural, trainer, training
-from moses_ext.neural.plan import Plan, plan_for
+from moses_ext.neural.plan import Plan, plan_for, worth_in_cores
 
 TINY = NeuralSettings(epochs=2, width=8, device="cpu")
 
@@ -140,17 +140,22 @@ def test_a_fault_in_one_member_stops_the_other(toy, tmp_path, monkeypatch):
 
 
 def test_the_plan_grows_with_corpus_budget_and_device():
-    def plan(words, minutes, on_gpu=False, **given):
-        left_open = {"epochs": None, "width": None, "subwords": None, "dropout": None, "subword_dropout": None}
-        return plan_for(NeuralSettings(minutes=minutes, **left_open | given), words, 1, on_gpu)
+    def plan(words, minutes, on_gpu=False, in_bfloat16=False, **given):
+        left_open = dict.fromkeys(("epochs", "width", "subwords", "batch_tokens", "dropout", "subword_dropout"))
+        cores = worth_in_cores(1, on_gpu, in_bfloat16)
+        return plan_for(NeuralSettings(minutes=minutes, **left_open | given), words, cores)
 
     brief, long, large = plan(400_000, 8), plan(400_000, 150), plan(10**7, 50)
     assert brief.width < long.width and brief.dropout < long.dropout
     assert long.subword_dropout and not (brief.subword_dropout or large.subword_dropout)
     assert large.subwords > long.subwords and large.dropout < brief.dropout
     assert plan(10**7, 100, on_gpu=True).width > plan(10**7, 100).width
+    assert plan(10**7, 100, in_bfloat16=True).width > plan(10**7, 100).width
+    assert large.batch_tokens > long.batch_tokens
     assert plan(20_000, 10_000).width == brief.width
-    assert plan(10**7, 50, width=8, subwords=9, epochs=2, dropout=0.0) == Plan(8, 9, 2, 0.0, 0.0, False)
+    assert plan(10**7, 50, width=8, subwords=9, batch_tokens=7, epochs=2, dropout=0.0) == Plan(
+        8, 9, 7, 2, 0.0, 0.0, False
+    )
     assert long.consistent and not (brief.consistent or large.consistent)
     assert not (plan(400_000, 150, dropout=0.2).consistent or plan(400_000, None, epochs=40).consistent)
 
