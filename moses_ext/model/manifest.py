@@ -11,7 +11,7 @@ from moses_ext.util.checksums import file_checksum, fingerprint
 from moses_ext.util.files import write_text
 from moses_ext.util.ownership import MANIFEST, PARTS
 
-FORMAT_VERSION = 8
+FORMAT_VERSION = 9
 REMEDY = "Copy the model again, or retrain it."
 _FORMAT = "moses-ext model"
 
@@ -35,6 +35,8 @@ class Tuned:
     """The weights of `translation.confidence`."""
     drops_loops: bool = False
     """Whether the scorer learned from lists without neural finds that repeat themselves, as from format 8 on."""
+    counts_marks: bool = False
+    """Whether it learned from finds whose quotes and brackets were checked by their number, as from format 9 on."""
 
 
 @dataclass(frozen=True)

@@ -120,9 +120,8 @@ def tune_draft(
 
     draft.add_part("tuning", store)
     flags = _lasting_flags(options.flags)
-    tuned = Tuned(
-        result.weights, flags, settings.nbest, added_columns, result.dev_bleu, asdict(settings), drops_loops=True
-    )
+    tuned = Tuned(result.weights, flags, settings.nbest, added_columns, result.dev_bleu, asdict(settings))
+    tuned = replace(tuned, drops_loops=True, counts_marks=True)
     if result.scorer.inputs.relative:
         tuned = replace(tuned, fewest_words=fewest_words_judged(map(tokens_of, dev.sentences)))
     draft.update(tuned=tuned)

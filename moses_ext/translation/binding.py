@@ -7,7 +7,9 @@ from dataclasses import dataclass, replace
 from moses_ext.decoders.derivations import Links
 from moses_ext.model.opening import Model
 from moses_ext.text.constraints import Constraints
+from moses_ext.text.escaping import unescape
 from moses_ext.text.learned.conservation import NumberWords, content_of
+from moses_ext.text.learned.pairing import Pairing, pair_up
 from moses_ext.translation.sources import CandidateList
 from moses_ext.unknown.foreign import ForeignWords
 from moses_ext.unknown.proposing import ROLE, Guess
@@ -24,6 +26,8 @@ class Binding:
     """Those of the corpus's target side, less any that are in the source's script and not in its own."""
     copies_any_word: bool
     """As a model of tokenised text does with a word that it does not know."""
+    counts_marks: bool = False
+    """Whether quotes and brackets are checked by their number. A network's links are too rough for their zones."""
 
     @classmethod
     def of(cls, model: Model) -> "Binding":
@@ -31,7 +35,8 @@ class Binding:
         if model.has(ROLE):
             counts = ForeignWords.load(model.part(ROLE)).counts.tolist()
             words -= {word for word, count in zip(model.index.target.words, counts, strict=False) if count}
-        return replace(cls.of_content(model), native_words=frozenset(words))
+        counts_marks = not model.manifest.tuned or model.manifest.tuned.counts_marks
+        return replace(cls.of_content(model), native_words=frozenset(words), counts_marks=counts_marks)
 
     @classmethod
     def of_content(cls, model: Model) -> "Binding":
@@ -62,15 +67,35 @@ class Binding:
         # Such text may write a number otherwise than its source does.
         is_lax = is_given or self.copies_any_word
         decoders_content = content_of(candidates.nbest.hypotheses[0].split()) if is_lax else None
+        by_count = self.counts_marks and bool(table.constraints.marked)
+        by_links = table.constraints.without_marked() if by_count else table.constraints
+        has_its_marks = _check_of_marks(table.tokens, candidates.nbest.hypotheses[0].split()) if by_count else None
 
         def check(tokens: Sequence[str], links: Callable[[], Links]) -> bool:
             return (
                 (self.number_words.is_conserved(table.tokens, tokens) or content_of(tokens) == decoders_content)
                 and has_given_translations(table.constraints, tokens)
-                and keeps_walls_and_zones(table.constraints, links)
+                and (not has_its_marks or has_its_marks(tokens))
+                and keeps_walls_and_zones(by_links, links)
             )
 
         return check
+
+
+def _check_of_marks(source: Sequence[str], decoded: Sequence[str]) -> Callable[[Sequence[str]], bool]:
+    """The writer could only guess where a missing mark belongs. A pair that the decoder leaves out may be missing."""
+    given = _pairing(source)
+    fewest_pairs = min(len(given.pairs), len(_pairing(decoded).pairs))
+
+    def check(tokens: Sequence[str]) -> bool:
+        written = _pairing(tokens)
+        return len(written.pairs) >= fewest_pairs and len(written.unpaired) <= len(given.unpaired)
+
+    return check
+
+
+def _pairing(tokens: Sequence[str]) -> Pairing:
+    return pair_up(list(map(unescape, tokens)))
 
 
 def _is_spelled_in(scripts: set[str], word: str) -> bool:

@@ -158,7 +158,7 @@ class Glossary:
 
         walls = tuple(filter(parts_no_term, table.constraints.walls))
         zones = tuple(zone for zone in table.constraints.zones if parts_no_term(*zone))
-        return replace(table, constraints=Constraints(tuple(given), walls, zones))
+        return replace(table, constraints=replace(table.constraints, given=tuple(given), walls=walls, zones=zones))
 
     def _known(self, form: Form, demand: Demand, table: SentenceTable) -> list[Tokens]:
         """The corpus's other forms. Those of several words must agree, so they are taken from the sentence's pairs."""

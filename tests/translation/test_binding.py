@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
 
@@ -12,10 +14,10 @@ from tuning import NbestList
 WORDS = frozenset("el sapo salta tres veces ( )".split())
 
 
-def allows(source, decoded, find, constraints=None, links=(), copies_any_word=False):
+def allows(source, decoded, find, constraints=None, links=(), copies_any_word=False, counts_marks=False):
     table = SentenceTable(source.split(), constraints=constraints or Constraints())
     candidates = CandidateList(table, NbestList([decoded], np.zeros((1, 0)), [0], ()))
-    binding = Binding(NumberWords(target={"tres": "3"}), WORDS, copies_any_word)
+    binding = Binding(NumberWords(target={"tres": "3"}), WORDS, copies_any_word, counts_marks)
     return binding.check_for(candidates)(find.split(), lambda: list(links))
 
 
@@ -71,3 +73,29 @@ def test_a_zone_stays_together_and_its_walls_hold_only_inside(order, expected):
     find, links = " ".join(words[given] for given in order), [(given, at) for at, given in enumerate(order)]
     constraints = Constraints(walls=(2, 4), zones=((1, 5),))
     assert allows("jumps ( the frog )", " ".join(words), find, constraints, links) is expected
+
+
+BRACKETS = Constraints(walls=(2, 3), zones=((1, 4),), marked=((1, 4),))
+ASTRAY = [(0, 2), (1, 1), (2, 0), (3, 3)]
+
+
+@pytest.mark.parametrize(
+    ("decoded", "find", "is_allowed"),
+    [
+        ("sapo ( salta )", "sapo ( salta )", True),
+        ("sapo ( salta )", "( el ) sapo ( salta )", True),
+        ("sapo ( salta )", "el sapo salta tres", False),
+        ("sapo ( salta )", "sapo ( salta ) )", False),
+        ("sapo salta", "el sapo salta tres", True),
+        ("sapo &quot; salta &quot;", "el &quot; sapo &quot;", True),
+    ],
+)
+def test_quotes_and_brackets_are_counted_whatever_the_links(decoded, find, is_allowed):
+    assert allows("toad （ jumps ）", decoded, find, BRACKETS, ASTRAY, counts_marks=True) == is_allowed
+
+
+def test_links_still_decide_for_an_earlier_tuning_and_for_a_users_zone():
+    texts = "toad （ jumps ）", "sapo ( salta )", "sapo ( salta )"
+    assert not allows(*texts, BRACKETS, ASTRAY)
+    assert not allows(*texts, replace(BRACKETS, marked=()), ASTRAY, counts_marks=True)
+    assert not allows(*texts, replace(BRACKETS, zones=((1, 4), (2, 4)), walls=(1, 2, 3)), ASTRAY, counts_marks=True)

@@ -20,7 +20,7 @@ def zones_of(line: Line, sentence: range) -> Constraints:
         if span.start < span.end - 1 < sentence.stop
     ]
     nested = [zone for zone in tagged if not any(_crosses(zone, other) for other in marked)]
-    return Constraints(walls=tuple(sorted(walls)), zones=tuple(sorted({*marked, *nested})))
+    return Constraints(walls=tuple(sorted(walls)), zones=tuple(sorted({*marked, *nested})), marked=tuple(marked))
 
 
 def _crosses(first: tuple[int, int], second: tuple[int, int]) -> bool:
