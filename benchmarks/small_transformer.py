@@ -3,8 +3,9 @@
     pip install tensorboard importlib_metadata && pip install --no-deps joeynmt subword-nmt
     python benchmarks/small_transformer.py --corpus CORPUS --minutes 55 --out FOLDER
 
-The shape is Transformer-Tiny's (Wu et al. 2021). Model, loss and search are JoeyNMT's. The loop is not, because its
-own would waste a CPU's budget: it does not batch by length, and cannot let the learning rate end with the clock.
+The shape is Transformer-Tiny's (Wu et al. 2021). Model and search are JoeyNMT's. The loop is not, because its own would
+waste a CPU's budget: it does not batch by length, builds a dense table of smoothed labels, and cannot let the learning
+rate end with the clock. The layers multiply as our own do, so in bfloat16 where the CPU has it.
 """
 
 import argparse
@@ -12,6 +13,7 @@ import io
 import random
 import time
 from collections.abc import Iterator, Sequence
+from functools import partial
 from pathlib import Path
 from types import SimpleNamespace
 
@@ -22,11 +24,14 @@ from joeynmt.batch import Batch
 from joeynmt.model import Model, build_model
 from joeynmt.search import search
 from joeynmt.vocabulary import Vocabulary
+from torch.nn.functional import cross_entropy
 
+from moses_ext.neural.products import has_fast_bfloat16, linear, rounded_products
 from moses_ext.text.reading import iter_lines
 from tuning import corpus_bleu
 
-PIECES, BATCH_PIECES, WARM_UP, BEAM = 6000, 2000, 0.08, 5
+PIECES, BATCH_PIECES, WARM_UP, SMOOTHING, BEAM = 6000, 2000, 0.08, 0.1, 5
+CPU = torch.device("cpu")
 SYMBOLS = SimpleNamespace(
     **{"unk_token": "<unk>", "pad_token": "<pad>", "bos_token": "<s>", "eos_token": "</s>", "sep_token": None},
     **{"unk_id": 0, "pad_id": 1, "bos_id": 2, "eos_id": 3, "lang_tags": []},
@@ -69,16 +74,35 @@ def new_model(vocabulary: Vocabulary, dropout: float) -> Model:
     model = build_model(
         {"encoder": side, "decoder": side, "tied_embeddings": True, "tied_softmax": True}, vocabulary, vocabulary
     )
-    model.loss_function = ("crossentropy", 0.1)
+    for layer in model.modules():
+        if isinstance(layer, torch.nn.Linear):
+            layer.forward = partial(linear, weight=layer.weight, bias=layer.bias)
+    model.decoder.output_layer.register_forward_pre_hook(last_position_in_search)
     return model
+
+
+def last_position_in_search(layer: torch.nn.Module, inputs: tuple[torch.Tensor]) -> torch.Tensor:
+    """JoeyNMT's search runs the whole prefix again for each piece, and reads only the last position's scores."""
+    return inputs[0] if layer.training else inputs[0][:, -1:]
+
+
+def loss_of(model: Model, batch: Batch) -> torch.Tensor:
+    states, *_ = model(return_type="encode", **vars(batch))
+    scores, *_ = model(
+        return_type="decode", encoder_output=states, encoder_hidden=None, unroll_steps=None, **vars(batch)
+    )
+    wanted = batch.trg.flatten()
+    return cross_entropy(
+        scores.flatten(0, 1), wanted, ignore_index=SYMBOLS.pad_id, reduction="sum", label_smoothing=SMOOTHING
+    )
 
 
 def batch_of(vocabulary: Vocabulary, source: Lines, target: Lines | None = None) -> Batch:
     given, lengths, _ = vocabulary.sentences_to_ids(source, bos=False)
     wanted = torch.tensor(vocabulary.sentences_to_ids(target)[0]) if target else None
-    numbers, device = torch.arange(len(source)), torch.device("cpu")
+    numbers = torch.arange(len(source))
     return Batch(
-        torch.tensor(given), torch.tensor(lengths), None, wanted, None, numbers, device, SYMBOLS.pad_id, SYMBOLS.eos_id
+        torch.tensor(given), torch.tensor(lengths), None, wanted, None, numbers, CPU, SYMBOLS.pad_id, SYMBOLS.eos_id
     )
 
 
@@ -103,7 +127,8 @@ def train(model: Model, batches: Iterator[Batch], seconds: float, peak_rate: flo
         optimiser.param_groups[0]["lr"] = peak_rate * min(progress / WARM_UP, (1 - progress) / (1 - WARM_UP))
         batch = next(batches)
         optimiser.zero_grad()
-        (model(return_type="loss", **vars(batch))[0] / BATCH_PIECES).backward()
+        with rounded_products(has_fast_bfloat16(CPU)):
+            (loss_of(model, batch) / BATCH_PIECES).backward()
         torch.nn.utils.clip_grad_norm_(model.parameters(), 1.0)
         optimiser.step()
         pairs += batch.nseqs
