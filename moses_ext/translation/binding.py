@@ -67,31 +67,31 @@ class Binding:
         # Such text may write a number otherwise than its source does.
         is_lax = is_given or self.copies_any_word
         decoders_content = content_of(candidates.nbest.hypotheses[0].split()) if is_lax else None
-        by_count = self.counts_marks and bool(table.constraints.marked)
-        by_links = table.constraints.without_marked() if by_count else table.constraints
-        has_its_marks = _check_of_marks(table.tokens, candidates.nbest.hypotheses[0].split()) if by_count else None
+        is_in_order = self._check_of_order(candidates)
 
         def check(tokens: Sequence[str], links: Callable[[], Links]) -> bool:
             return (
                 (self.number_words.is_conserved(table.tokens, tokens) or content_of(tokens) == decoders_content)
                 and has_given_translations(table.constraints, tokens)
-                and (not has_its_marks or has_its_marks(tokens))
-                and keeps_walls_and_zones(by_links, links)
+                and is_in_order(tokens, links)
             )
 
         return check
 
+    def _check_of_order(self, candidates: CandidateList) -> Check:
+        table = candidates.table
+        if not (self.counts_marks and table.constraints.marked):
+            return lambda _, links: keeps_walls_and_zones(table.constraints, links)
+        given, others = _pairing(table.tokens), table.constraints.without_marked()
+        # The writer could only guess where a missing mark belongs. A pair that the decoder leaves out may be missing.
+        fewest_pairs = min(len(given.pairs), len(_pairing(candidates.nbest.hypotheses[0].split()).pairs))
 
-def _check_of_marks(source: Sequence[str], decoded: Sequence[str]) -> Callable[[Sequence[str]], bool]:
-    """The writer could only guess where a missing mark belongs. A pair that the decoder leaves out may be missing."""
-    given = _pairing(source)
-    fewest_pairs = min(len(given.pairs), len(_pairing(decoded).pairs))
+        def check(tokens: Sequence[str], links: Callable[[], Links]) -> bool:
+            written = _pairing(tokens)
+            has_its_marks = len(written.pairs) >= fewest_pairs and len(written.unpaired) <= len(given.unpaired)
+            return has_its_marks and keeps_walls_and_zones(others, links)
 
-    def check(tokens: Sequence[str]) -> bool:
-        written = _pairing(tokens)
-        return len(written.pairs) >= fewest_pairs and len(written.unpaired) <= len(given.unpaired)
-
-    return check
+        return check
 
 
 def _pairing(tokens: Sequence[str]) -> Pairing:
