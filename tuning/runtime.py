@@ -20,6 +20,7 @@ def untracked(items: Iterable[T], description: str, total: int | None = None) ->
 @contextmanager
 def one_blas_thread() -> Iterator[None]:
     """BLAS rounds differently for each thread count, and these matrices are too small to gain from more."""
+    import scipy.linalg  # noqa: F401  It brings a BLAS of its own, and only a loaded one can be limited.
     from threadpoolctl import threadpool_limits
 
     with threadpool_limits(1, user_api="blas"):

@@ -19,7 +19,7 @@ from tuning.storage import load_arrays, save_arrays
 log = logging.getLogger("tuning")
 _KIND = "checkpoint"
 # Part of every key, so that lists which were packed in another way are made again.
-_LAYOUT_VERSION = 2
+_LAYOUT_VERSION = 3
 
 
 def fingerprint(*parts: object) -> str:
@@ -59,11 +59,16 @@ class Checkpoint:
 
 
 def _pack(nbest_lists: Sequence[NbestList]) -> dict[str, np.ndarray]:
-    """Absent values need no marks of their own: they are the ones that are not finite."""
-    texts = [(nbest.hypotheses, nbest.names, sorted(nbest.sparse)) for nbest in nbest_lists]
+    """Absent values need no marks of their own: they are the ones that are not finite.
+
+    Features keep their order in memory. Sums follow it, and a few iterations blow their rounding up into other weights.
+    """
+    texts = [
+        (nbest.hypotheses, nbest.names, sorted(nbest.sparse), np.isfortran(nbest.features)) for nbest in nbest_lists
+    ]
     return {
         "text": np.frombuffer(json.dumps(texts, ensure_ascii=False).encode(), np.uint8),
-        "features": np.concatenate([nbest.features.ravel() for nbest in nbest_lists]),
+        "features": np.concatenate([nbest.features.ravel("A") for nbest in nbest_lists]),
         "totals": np.concatenate([nbest.totals for nbest in nbest_lists]),
     }
 
@@ -71,9 +76,10 @@ def _pack(nbest_lists: Sequence[NbestList]) -> dict[str, np.ndarray]:
 def _unpack(arrays: dict[str, np.ndarray]) -> list[NbestList]:
     nbest_lists = []
     row = cell = 0
-    for hypotheses, names, sparse in json.loads(arrays["text"].tobytes()):
+    for hypotheses, names, sparse, by_column in json.loads(arrays["text"].tobytes()):
         rows, columns = len(hypotheses), len(names)
-        features = arrays["features"][cell : cell + rows * columns].reshape(rows, columns)
+        cells = arrays["features"][cell : cell + rows * columns]
+        features = cells.reshape(rows, columns, order="F" if by_column else "C")
         totals = arrays["totals"][row : row + rows]
         nbest_lists.append(from_arrays(hypotheses, features, totals, tuple(names), frozenset(sparse)))
         row += rows

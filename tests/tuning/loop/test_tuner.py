@@ -121,6 +121,23 @@ def test_a_killed_run_resumes_to_the_same_result(made_up, tmp_path):
         assert (resumed.weights, resumed.dev_bleu) == (whole.weights, whole.dev_bleu)
 
 
+@pytest.mark.parametrize("order", ["C", "F"])
+def test_resumed_lists_are_summed_in_the_order_of_fresh_ones(tmp_path, order):
+    random, names = np.random.default_rng(1), tuple("abcdefghijklmnopqrst")
+    lengths = np.arange(5, 25)
+    texts = [" ".join(random.choice(list("uvw"), length)) for length in lengths]
+    features = random.normal(size=(30, len(texts), len(names)))
+    features[:, :, 0] = lengths
+    lists = [NbestList(texts, np.array(own, np.float32, order=order), own.sum(1), names) for own in features]
+    references, untuned = [[text] for text in random.choice(texts, len(lists))], dict.fromkeys(names, 1.0)
+    settings = TuningSettings(iterations=1)
+    whole = tune(lambda search: lists, references, untuned, settings)
+    with pytest.raises(KeyboardInterrupt):
+        tune(lambda search: lists, references, untuned, settings, folder=tmp_path, track=interrupted_in_the_last_fit)
+    resumed = tune(lambda search: pytest.fail("decoded again"), references, untuned, settings, folder=tmp_path)
+    assert [step.weights for step in resumed.iterations] == [step.weights for step in whole.iterations]
+
+
 def interrupted_in_the_last_fit(items, description, total=None):
     if description == "Comparing the entries":
         raise KeyboardInterrupt
