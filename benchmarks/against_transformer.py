@@ -6,6 +6,7 @@ small_transformer.py says what to install. Further flags go to `moses-ext train`
 """
 
 import argparse
+import shlex
 import sys
 from pathlib import Path
 
@@ -20,7 +21,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     CorpusFolder.add_options(parser)
     parser.add_argument("--work", type=Path, required=True, help="keeps the models and their output")
-    parser.add_argument("--peer-dropout", default="0.1")
+    parser.add_argument("--peer", type=shlex.split, default=[], help="its flags, as in --peer='--dropout 0.1'")
     options, flags = parser.parse_known_args()
     corpus, work = CorpusFolder.of(options), options.work
     work.mkdir(parents=True, exist_ok=True)
@@ -40,7 +41,7 @@ def main() -> None:
     )
 
     named = "--languages", f"{corpus.src_lang}-{corpus.tgt_lang}", "--dev", corpus.dev, "--test", corpus.test
-    settings = "--minutes", ours.seconds / 60, "--dropout", options.peer_dropout, "--out", "peer"
+    settings = "--minutes", ours.seconds / 60, "--out", "peer", *options.peer
     script = Path(__file__).resolve().with_name("small_transformer.py")
     peer = run(work, sys.executable, script, "--corpus", corpus.folder, *named, *settings, stdout="peer.txt")
     print_row("Transformer", f"{bleu('peer/test.out'):.2f}", peer, list(iter_lines(work / "peer.txt"))[-1])

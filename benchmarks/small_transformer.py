@@ -168,7 +168,7 @@ def main() -> None:
     parser.add_argument("--epochs", type=float, default=math.inf)
     parser.add_argument("--device", default="cpu")
     parser.add_argument("--out", type=Path, required=True, help="gets dev.out and test.out")
-    parser.add_argument("--dropout", type=float, default=0.1)
+    parser.add_argument("--dropout", type=float, default=0.2)
     parser.add_argument("--rate", type=float, default=0.004)
     options = parser.parse_args()
     corpus = CorpusFolder.of(options)

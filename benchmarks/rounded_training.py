@@ -1,0 +1,51 @@
+"""Train a neural model on one core with products in float32, and again with products in bfloat16.
+
+    python benchmarks/rounded_training.py --corpus CORPUS
+
+The corpus must be tokenised and aligned. The times include learning the subwords and writing the model.
+"""
+
+import argparse
+import time
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from unittest.mock import patch
+
+from corpus_folder import CorpusFolder
+from measuring import print_heading, print_row
+
+from moses_ext.alignment.links import Alignment
+from moses_ext.neural import NeuralModel, NeuralSettings, train_neural
+from moses_ext.text.reading import iter_lines
+
+
+def tokens(path: Path) -> list[list[str]]:
+    return [line.split() for line in iter_lines(path)]
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
+    CorpusFolder.add_options(parser)
+    parser.add_argument("--epochs", type=int, default=2)
+    options = parser.parse_args()
+    corpus = CorpusFolder.of(options)
+    if not corpus.is_aligned:
+        raise SystemExit(f"{corpus.folder} needs train.align.")
+    source, target = tokens(corpus.source("train")), tokens(corpus.target("train"))
+    lines_of_links = tokens(corpus.folder / "train.align")
+    alignment = Alignment.of([tuple(map(int, link.split("-"))) for link in links] for links in lines_of_links)
+    settings = NeuralSettings(epochs=options.epochs, device="cpu")
+
+    print_heading("products", "seconds", "held-out loss", "speed")
+    seconds = []
+    for name, rounded in (("float32", False), ("bfloat16", True)):
+        with TemporaryDirectory() as folder, patch("moses_ext.neural.trainer.has_fast_bfloat16", return_value=rounded):
+            started = time.perf_counter()
+            train_neural(source, target, Path(folder), settings, alignment=alignment, threads=1)
+            seconds.append(time.perf_counter() - started)
+            loss = NeuralModel.load(Path(folder)).record["held_out_losses"][-1]
+        print_row(name, f"{seconds[-1]:.0f}", f"{loss:.3f}", f"{seconds[0] / seconds[-1]:.1f}x")
+
+
+if __name__ == "__main__":
+    main()
