@@ -14,7 +14,7 @@ from unittest.mock import patch
 from corpus_folder import CorpusFolder
 from measuring import print_heading, print_row
 
-from moses_ext.alignment.links import Alignment
+from moses_ext.alignment.links import read_alignment
 from moses_ext.neural import NeuralModel, NeuralSettings, train_neural
 from moses_ext.text.reading import iter_lines
 
@@ -32,8 +32,7 @@ def main() -> None:
     if not corpus.is_aligned:
         raise SystemExit(f"{corpus.folder} needs train.align.")
     source, target = tokens(corpus.source("train")), tokens(corpus.target("train"))
-    lines_of_links = tokens(corpus.folder / "train.align")
-    alignment = Alignment.of([tuple(map(int, link.split("-"))) for link in links] for links in lines_of_links)
+    alignment = read_alignment(corpus.folder / "train.align", list(map(len, source)), list(map(len, target)))
     settings = NeuralSettings(epochs=options.epochs, device="cpu")
 
     print_heading("products", "seconds", "held-out loss", "speed")
