@@ -11,7 +11,7 @@ from moses_ext.util.checksums import file_checksum, fingerprint
 from moses_ext.util.files import write_text
 from moses_ext.util.ownership import MANIFEST, PARTS
 
-FORMAT_VERSION = 9
+FORMAT_VERSION = 10
 REMEDY = "Copy the model again, or retrain it."
 _FORMAT = "moses-ext model"
 
@@ -37,6 +37,8 @@ class Tuned:
     """Whether the scorer learned from lists without neural finds that repeat themselves, as from format 8 on."""
     counts_marks: bool = False
     """Whether it learned from finds whose quotes and brackets were checked by their number, as from format 9 on."""
+    rewards_coverage: bool = False
+    """Whether it learned from searches with a reward for covering the source, as from format 10 on."""
 
 
 @dataclass(frozen=True)

@@ -276,7 +276,14 @@ class NeuralSearch:
     """For one thread at a time."""
 
     def __init__(
-        self, ensemble: Ensemble, source: Sequence[int], examples: NDArray[np.int32], guide: Guide, common: int, /
+        self,
+        ensemble: Ensemble,
+        source: Sequence[int],
+        examples: NDArray[np.int32],
+        guide: Guide,
+        common: int,
+        coverage_reward: float,
+        /,
     ) -> None: ...
     def run(
         self, guide: Guide, weights: Sequence[float], beam: int, /

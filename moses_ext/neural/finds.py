@@ -36,15 +36,19 @@ class Find(NamedTuple):
 
 
 class Finder:
-    """Searches one sentence, as often as wanted. Of rare pieces it can write those that `guides` have, among others."""
+    """Searches one sentence, as often as wanted. Of rare pieces it can write those that `guides` have, among others.
 
-    def __init__(self, parts: Parts, source: Sequence[str], guides: Guides) -> None:
+    A translation loses `coverage_reward` nats for each source piece that none of its own is aligned to.
+    """
+
+    def __init__(self, parts: Parts, source: Sequence[str], guides: Guides, coverage_reward: float = 0) -> None:
         self._parts, self._source = parts, source
         given, _ = parts.pieces(source, ())
         words = parts.subwords.encode([[word] for word in source])
         self._source_words = [number for number, word in enumerate(words) for _ in word][: len(given)]
         self._guide = self._guide_of(guides)
-        self._search = NeuralSearch(parts.ensemble, given, parts.example_pieces(given), self._guide, _COMMON_PIECES)
+        examples = parts.example_pieces(given)
+        self._search = NeuralSearch(parts.ensemble, given, examples, self._guide, _COMMON_PIECES, coverage_reward)
 
     def _guide_of(self, guides: Guides) -> Guide:
         return Guide(self._parts.pieces((), guides.texts)[1], guides.probabilities)

@@ -32,6 +32,7 @@ from moses_ext.training.subword_tuning import tune_subword_system
 from moses_ext.training.tuning_keys import checkpoint_key
 from moses_ext.translation.engine import Engine, decode_block, extend_block, has_matches_to_weigh
 from moses_ext.translation.features import NbestFeature
+from moses_ext.translation.find_rules import FindRules
 from moses_ext.translation.guard import fewest_words_judged
 from moses_ext.translation.remote import map_blocks
 from moses_ext.translation.sources import CandidateSource
@@ -121,7 +122,7 @@ def tune_draft(
     draft.add_part("tuning", store)
     flags = _lasting_flags(options.flags)
     tuned = Tuned(result.weights, flags, settings.nbest, added_columns, result.dev_bleu, asdict(settings))
-    tuned = replace(tuned, drops_loops=True, counts_marks=True)
+    tuned = replace(tuned, **asdict(FindRules()))
     if result.scorer.inputs.relative:
         tuned = replace(tuned, fewest_words=fewest_words_judged(map(tokens_of, dev.sentences)))
     draft.update(tuned=tuned)
@@ -159,6 +160,7 @@ def _run_loop(
     # A caller's code may have changed under the same names, so what it gave is never reused.
     runs_callers_code = bool(engine.user_features or engine.user_sources)
     subword_weights = engine.model.manifest.subword_weights
+    extra_key = fingerprint(engine.feature_names(), subword_weights, asdict(FindRules()))
     return tuning.tune(
         decode,
         dev.references,
@@ -166,7 +168,7 @@ def _run_loop(
         settings,
         held_out=dev.held_out,
         extra_features=extend if extended else None,
-        extra_key=None if runs_callers_code else fingerprint(engine.feature_names(), subword_weights),
+        extra_key=None if runs_callers_code else extra_key,
         dispensable=SUBWORD_NAMES if subword_weights else (),
         on_trial=context_feature_names(engine.model.columns),
         decode_corpus=folds.lists if folds else None,

@@ -10,6 +10,7 @@ from moses_ext.text.constraints import Constraints
 from moses_ext.text.escaping import unescape
 from moses_ext.text.learned.conservation import NumberWords, content_of
 from moses_ext.text.learned.pairing import Pairing, pair_up
+from moses_ext.translation.find_rules import FindRules
 from moses_ext.translation.sources import CandidateList
 from moses_ext.unknown.foreign import ForeignWords
 from moses_ext.unknown.proposing import ROLE, Guess
@@ -35,7 +36,7 @@ class Binding:
         if model.has(ROLE):
             counts = ForeignWords.load(model.part(ROLE)).counts.tolist()
             words -= {word for word, count in zip(model.index.target.words, counts, strict=False) if count}
-        counts_marks = not model.manifest.tuned or model.manifest.tuned.counts_marks
+        counts_marks = FindRules.of(model.manifest).counts_marks
         return replace(cls.of_content(model), native_words=frozenset(words), counts_marks=counts_marks)
 
     @classmethod

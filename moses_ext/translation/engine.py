@@ -22,6 +22,7 @@ from moses_ext.tables.sentence import SentenceTable, TableMaker
 from moses_ext.text.constraints import Sentence
 from moses_ext.translation.decoder_choice import open_decoder
 from moses_ext.translation.features import NbestFeature, NeighbourOverlap, SentenceFeature, TokenFeature
+from moses_ext.translation.find_rules import FindRules
 from moses_ext.translation.neural_consensus import CONSENSUS_NAME, NeuralConsensus
 from moses_ext.translation.source_names import MEMORY_NAMES
 from moses_ext.translation.sources import CandidateList, CandidateSource, decode, with_entries_of
@@ -152,9 +153,8 @@ class Engine:
         if searching := [neural.parts for neural in model.neural_models if neural.direction != "inverse"]:
             from moses_ext.translation.neural_source import NeuralSource
 
-            drops_loops = not model.manifest.tuned or model.manifest.tuned.drops_loops
-            threads = self._threads_per_block
-            sources.append(NeuralSource(searching, self._binding, model.language_model, threads, drops_loops))
+            threads, rules = self._threads_per_block, FindRules.of(model.manifest)
+            sources.append(NeuralSource(searching, self._binding, model.language_model, threads, rules))
         return [*sources, *self.user_sources]
 
     @cached_property

@@ -12,6 +12,7 @@ from moses_ext.neural.finds import Find, Finder, Guides
 from moses_ext.neural.parts import LONGEST_TRAINED, Parts
 from moses_ext.translation.binding import Binding
 from moses_ext.translation.features import language_model_scores, overlap_with
+from moses_ext.translation.find_rules import FindRules
 from moses_ext.translation.posteriors import relative_weights
 from moses_ext.translation.source_names import NEURAL_SEARCH_NAMES
 from moses_ext.translation.sources import CandidateList, Proposal
@@ -23,6 +24,8 @@ _GUIDE_WEIGHTS = (0.0, 0.3)
 _CROSS_WEIGHT, _SHARE_OF_FINDS = 0.6, 0.6
 _GUIDES = 40
 _GUIDE_SHARPNESS = 2.0
+# In nats for a source piece. Twice as much loses the gain again.
+_COVERAGE_REWARD = 0.7
 # A network can fall into a loop. A find may repeat itself only this much more than the source or the decoder's entry.
 _SPARE_REPEATS = 1
 _DIRECTIONS = {"forward": "left to right", "r2l": "right to left"}
@@ -42,7 +45,7 @@ class NeuralSource:
     binding: Binding
     word_model: LanguageModel | None
     threads: int | None
-    drops_loops: bool
+    rules: FindRules
     names = NEURAL_SEARCH_NAMES
 
     def propose(self, lists: Sequence[CandidateList]) -> Iterator[Proposal]:
@@ -59,7 +62,8 @@ class NeuralSource:
         """Of each model. A sentence with more pieces than any that they were trained on gets none."""
         if any(len(model.pieces(source, ())[0]) > LONGEST_TRAINED for model in self.models):
             return [[] for _ in self.models]
-        finders = [Finder(model, source, guides) for model in self.models]
+        reward = _COVERAGE_REWARD if self.rules.rewards_coverage else 0
+        finders = [Finder(model, source, guides, reward) for model in self.models]
         firsts = [finder.finds(_GUIDE_WEIGHTS, _BEAM) for finder in finders]
         if len(finders) == 1:
             return firsts
@@ -72,7 +76,7 @@ class NeuralSource:
         source, is_allowed = candidates.table.tokens, self.binding.check_for(candidates)
         finds = {text: searches[0][1] for text, searches in found.items()}
         own = [text for text, find in finds.items() if is_allowed(find.tokens, find.links)]
-        if self.drops_loops:
+        if self.rules.drops_loops:
             usual = max(_repeats(source), _repeats(candidates.nbest.hypotheses[0].split()))
             own = [text for text in own if _repeats(finds[text].tokens) <= usual + _SPARE_REPEATS]
         hypotheses = list(dict.fromkeys([*own, *candidates.nbest.hypotheses]))

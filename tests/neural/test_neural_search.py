@@ -1,4 +1,5 @@
 import pytest
+import torch
 
 from moses_ext.native._core import Guide, NeuralSearch
 from moses_ext.neural import finds
@@ -13,14 +14,21 @@ def texts(found):
     return [" ".join(find.tokens) for find in found]
 
 
-def test_the_search_scores_a_path_as_torch_does(model):
+def covered(parts, given, pieces):
+    aligned = parts.lexicon.evidence(torch.tensor([given]).long(), torch.tensor([pieces]).long()).aligned
+    return aligned.sum(1).clamp(max=1).sum().item()
+
+
+@pytest.mark.parametrize("reward", [0, 0.7])
+def test_the_search_scores_a_path_as_torch_does(model, reward):
     parts, (given, _), no_guide = model.parts, model.parts.pieces(SOURCES[0], []), Guide([], [])
-    search = NeuralSearch(parts.ensemble, given, parts.example_pieces(given), no_guide, len(parts.subwords))
+    search = NeuralSearch(parts.ensemble, given, parts.example_pieces(given), no_guide, len(parts.subwords), reward)
     (paths,) = search.run(no_guide, [0], 4)
     assert len(paths) == 4
     for score, pieces, _ in paths:
         words = parts.subwords.decode(pieces[::-1] if model.direction == "r2l" else pieces)
         expected = model.score_plainly(SOURCES[0], [" ".join(words)]).item()
+        expected -= reward * (len(given) - covered(parts, given, pieces))
         assert score * (len(pieces) + 1) == pytest.approx(expected, abs=1e-3)
 
 
@@ -47,6 +55,13 @@ def test_a_guide_draws_the_search_to_its_ngrams(model):
     finder = Finder(model.parts, SOURCES[0], guides)
     assert [texts(finder.finds([weight], 3))[0] for weight in (0, 5)] == ["गाय लाल दो", "गाय घर दो"]
     assert texts(Finder(model.parts, SOURCES[0], Guides()).finds([5], 3, guides))[0] == "गाय घर दो"
+
+
+def test_a_reward_for_coverage_brings_back_a_word_that_was_left_out(model):
+    guides = Guides(["गाय दो"], [1.0])
+    best = [texts(Finder(model.parts, SOURCES[0], guides, reward).finds([5], 3))[0] for reward in (0, 20)]
+    assert best[0] == "गाय दो"
+    assert "लाल" in best[1].split()
 
 
 def test_a_find_has_word_links(model):

@@ -1,5 +1,7 @@
 """The neural model has seen adjectives change sides, which the decoder is forbidden to do."""
 
+from dataclasses import replace
+
 import numpy as np
 import pytest
 from toy import toy_rows, write_rows
@@ -9,7 +11,7 @@ from moses_ext import DecoderOptions
 from moses_ext.explanation.page import to_html
 from moses_ext.model.editing import editing
 from moses_ext.neural import NeuralSettings, train_neural
-from moses_ext.neural.finds import Find
+from moses_ext.neural.finds import Find, Finder
 from moses_ext.submission.description import describe
 from moses_ext.translation.choice import make_choice
 from moses_ext.translation.engine import Engine
@@ -59,6 +61,22 @@ def test_a_find_that_loops_is_dropped_unless_its_source_does(model, monkeypatch,
     monkeypatch.setattr(NeuralSource, "_finds", lambda *_: [[find]])
     entries = moses_ext.explain(model, " ".join(source), top=50).entries
     assert any("neural, left to right" in entry.origins for entry in entries) == is_kept
+
+
+def test_a_model_that_was_tuned_without_the_coverage_reward_searches_without_it(model, monkeypatch, tmp_path):
+    rewards = []
+
+    def noting_finder(parts, source, guides, reward):
+        rewards.append(reward)
+        return Finder(parts, source, guides, reward)
+
+    older = model.copy_to(tmp_path / "older")
+    with editing(older.folder) as draft:
+        draft.update(tuned=replace(draft.manifest.tuned, rewards_coverage=False))
+    monkeypatch.setattr("moses_ext.translation.neural_source.Finder", noting_finder)
+    for folder in (older.folder, model.folder):
+        moses_ext.translate(folder, [SENTENCE])
+    assert [reward > 0 for reward in rewards] == [False, True]
 
 
 def test_explain_says_where_each_entry_came_from(model):

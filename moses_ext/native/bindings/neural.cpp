@@ -71,9 +71,9 @@ void bind_neural(nb::module_& module) {
   nb::class_<NeuralSearch>(module, "NeuralSearch")
       .def("__init__",
            [](NeuralSearch* self, std::shared_ptr<Ensemble> ensemble, std::vector<int32_t> source,
-              Array<int32_t> examples, const Guide& guide, size_t common) {
+              Array<int32_t> examples, const Guide& guide, size_t common, float coverage_reward) {
              Input input = input_of(ensemble, std::move(source), examples);
-             without_gil([&] { new (self) NeuralSearch(input, guide.pieces(), common); });
+             without_gil([&] { new (self) NeuralSearch(input, guide.pieces(), common, coverage_reward); });
            })
       .def("run", [](NeuralSearch& self, const Guide& guide, const std::vector<float>& weights, size_t beam) {
         nb::list lanes;

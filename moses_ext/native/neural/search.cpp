@@ -47,12 +47,22 @@ std::vector<NeuralSearch::Step> NeuralSearch::best_steps(Hypothesis from, const 
   return steps;
 }
 
+// In source pieces. One that is covered already counts no more.
+float NeuralSearch::newly_covered(const Step& step) {
+  const std::vector<float>& covered = step.prefix->trace.coverage;
+  const std::vector<float>& aligned = prefixes_.evidence(step.piece).aligned;
+  float gain = 0;
+  for (size_t at = 0; at < aligned.size(); ++at) gain += std::clamp(1 - covered[at], 0.f, aligned[at]);
+  return gain;
+}
+
 // A hypothesis is finished if its end scores as well as the best step of any other.
 void NeuralSearch::advance(Lane& lane, const Guide& guide, size_t beam, size_t length, bool must_end) {
   std::vector<Step> steps;
   std::vector<float> endings(lane.open.size()), going_on;
   for (size_t i = 0; i < lane.open.size(); ++i) {
     std::vector<Step> own = best_steps(lane.open[i], guide, lane.guide_weight, beam, endings[i]);
+    for (Step& step : own) step.score += coverage_reward_ * newly_covered(step);
     going_on.push_back(std::ranges::max(own, {}, &Step::score).score);
     steps.insert(steps.end(), own.begin(), own.end());
   }
@@ -86,10 +96,11 @@ FoundPath NeuralSearch::path_of(Hypothesis finished) const {
 }
 
 std::vector<std::vector<FoundPath>> NeuralSearch::run(const Guide& guide, std::span<const float> weights, size_t beam) {
+  size_t source_pieces = prefixes_.input().source.size() - 1;
   std::vector<Lane> lanes;
-  for (float weight : weights) lanes.push_back({weight, {{&prefixes_.empty(), 0}}});
+  for (float weight : weights) lanes.push_back({weight, {{&prefixes_.empty(), -coverage_reward_ * source_pieces}}});
   auto is_done = [&](const Lane& lane) { return lane.has_led && lane.finished.size() >= beam; };
-  size_t limit = 3 * (prefixes_.input().source.size() - 1) + 10;
+  size_t limit = 3 * source_pieces + 10;
   for (size_t length = 0; length <= limit && !std::ranges::all_of(lanes, is_done); ++length) {
     compute_new_prefixes();
     for (Lane& lane : lanes) advance(lane, guide, beam, length, length == limit);
