@@ -21,6 +21,7 @@ R = TypeVar("R")
 CAN_FORK = sys.platform == "linux"  # macOS's own libraries do not survive a fork
 ONE_THREAD = {"OMP_NUM_THREADS": "1", "OPENBLAS_NUM_THREADS": "1"}
 _KILLED = "A worker process was killed, perhaps for lack of memory. Try fewer --threads."
+_STOP_SIGNALS = {signal.SIGINT, signal.SIGTERM}
 _inherited: list[Callable[[Any], Any]] = []
 
 
@@ -56,6 +57,8 @@ def forked_map(function: Callable[[T], R], items: Iterable[T], count: int) -> It
 
     pool = ProcessPoolExecutor(count, get_context("fork"), _inherit, (os.getpid(), function))
     try:
+        with _stop_signals_held():
+            pool.submit(int)  # The first job forks all workers.
         yield from ordered_map(pool, _call_inherited, chain(second, rest), ahead=4 * count)
     except BrokenExecutor:
         raise MosesExtError(_KILLED) from None
@@ -63,11 +66,22 @@ def forked_map(function: Callable[[T], R], items: Iterable[T], count: int) -> It
         pool.shutdown(cancel_futures=True)
 
 
+@contextmanager
+def _stop_signals_held() -> Iterator[None]:
+    """So that a fork has its own handlers before it hears one. This process's would print a traceback there."""
+    held_before = signal.pthread_sigmask(signal.SIG_BLOCK, _STOP_SIGNALS)
+    try:
+        yield
+    finally:
+        signal.pthread_sigmask(signal.SIG_SETMASK, held_before)
+
+
 def _inherit(parent: int, function: Callable[[Any], Any]) -> None:
     _inherited.append(function)
     console.cache_clear()  # the thread that draws the bars may have held its lock
     signal.signal(signal.SIGTERM, signal.SIG_DFL)
     _follow(parent)
+    signal.pthread_sigmask(signal.SIG_UNBLOCK, _STOP_SIGNALS)
 
 
 def _call_inherited(item: object) -> Any:

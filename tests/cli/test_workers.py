@@ -61,3 +61,25 @@ def test_no_worker_outlives_the_command(translating, way):
     process.wait(30)
     _, left = psutil.wait_procs(workers, timeout=1)
     assert all(worker.status() == psutil.STATUS_ZOMBIE for worker in left)
+
+
+SIGNALLED_AT_BIRTH = """
+import os, signal, sys
+from moses_ext.errors import MosesExtError
+from moses_ext.util.workers import forked_map
+
+signal.signal(signal.SIGINT, signal.default_int_handler)
+signal.signal(signal.SIGTERM, lambda *_: sys.exit(1))
+os.register_at_fork(after_in_child=lambda: signal.raise_signal(signal.Signals[sys.argv[1]]))
+try:
+    print(*forked_map(abs, [-1, -2, -3], 2))
+except MosesExtError as error:
+    print(error)
+"""
+
+
+@pytest.mark.parametrize(("name", "expected"), [("SIGINT", "1 2 3"), ("SIGTERM", "A worker process was killed")])
+def test_a_signal_to_a_worker_that_is_still_starting_prints_no_traceback(name, expected):
+    done = subprocess.run([sys.executable, "-c", SIGNALLED_AT_BIRTH, name], capture_output=True, text=True, timeout=30)
+    assert done.stderr == ""
+    assert done.stdout.startswith(expected)
