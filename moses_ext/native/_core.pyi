@@ -244,6 +244,11 @@ class ExampleCorpus:
     ) -> NDArray[np.int32]:
         """The eight numbers of an ExamplePiece for each of up to `most` pieces of their translations, flat."""
 
+def cut_at_random(
+    words: Sequence[Sequence[int]], times: Sequence[int], merges: NDArray[np.int32], dropout: float, seed: int, /
+) -> tuple[NDArray[np.int32], NDArray[np.int64]]:
+    """See `native/neural/cutter.h`. Cuts each word so many times, and gives the pieces and where each cut starts."""
+
 def step_cells(
     gates: NDArray[np.float32], before: NDArray[np.float32], cells: NDArray[np.float32], states: NDArray[np.float32], /
 ) -> None:

@@ -15,7 +15,7 @@ from moses_ext.text.numbered import NumberedText
 from moses_ext.util.ragged import starts_of, take_rows
 
 Integers = NDArray[np.int64]
-_MOST_CUTS = 32  # At random, of one word. Its occurrences share them, because cutting is slow.
+_MOST_CUTS = 32  # At random, of one word. Its occurrences share them, which saves most of the cutting.
 
 
 class WordAlignment(Protocol):
@@ -42,15 +42,18 @@ def padded(sentences: Sequence[Sequence[int] | Integers]) -> Tensor:
     return torch.from_numpy(rows)
 
 
-def _cuts(text: NumberedText, subwords: Subwords, dropout: float, seed: int) -> tuple[list[list[int]], Integers]:
-    """Ways to cut the words into pieces, and which of them each word of the text takes."""
+def _pieces_of(text: NumberedText, subwords: Subwords, dropout: float, seed: int) -> tuple[Integers, Integers]:
+    """The text's pieces, and where each of its words starts among them."""
     words, tokens = text.words[1:], text.tokens[text.tokens > 0] - 1
     if not dropout:
-        return list(map(subwords.split, words)), tokens.astype(np.int64)
+        cuts = list(map(subwords.split, words))
+        pieces = np.fromiter(chain.from_iterable(cuts), np.int64)
+        return take_rows(pieces, starts_of(list(map(len, cuts))), tokens)
+    seed %= 2**63
     counts = text.counts()[1:].clip(max=_MOST_CUTS)
-    repeated = [word for word, count in zip(words, counts.tolist(), strict=True) for _ in range(count)]
-    chosen = np.random.default_rng(seed % 2**63).integers(counts[tokens])
-    return subwords.split_at_random(repeated, dropout, seed), starts_of(counts)[tokens] + chosen
+    pieces, starts = subwords.split_at_random(words, counts.tolist(), dropout, seed)
+    chosen = np.random.default_rng(seed).integers(counts[tokens])
+    return take_rows(pieces, starts, starts_of(counts)[tokens] + chosen)
 
 
 class Side:
@@ -65,10 +68,8 @@ class Side:
         seed: int = 0,
     ) -> None:
         text = NumberedText.of(sentences)
-        cuts, chosen = _cuts(text, subwords, dropout, seed)
-        pieces = np.fromiter(chain.from_iterable(cuts), np.int64)
         self.backwards = backwards
-        self.pieces, self.word_starts = take_rows(pieces, starts_of(list(map(len, cuts))), chosen)
+        self.pieces, self.word_starts = _pieces_of(text, subwords, dropout, seed)
         self.first_words = starts_of(text.lengths)
         self.starts = self.word_starts[self.first_words]
         self.lengths = np.diff(self.starts)

@@ -3,19 +3,19 @@
 import io
 from collections import Counter
 from collections.abc import Mapping, Sequence
-from functools import lru_cache
+from functools import cached_property, lru_cache
 from itertools import accumulate
-from threading import Lock
 
 import numpy as np
 import sentencepiece
 from numpy.typing import NDArray
 
+from moses_ext.native._core import cut_at_random
+
 END = 0  # Ends every sentence, starts the decoder and pads batches.
 _WORD_START = "▁"
 _BYTES_AND_MARKS = 260
 _REMEMBERED_WORDS = 100_000
-_seeding = Lock()  # sentencepiece has one seed for all threads
 
 
 class Subwords:
@@ -66,13 +66,35 @@ class Subwords:
         pieces = self._processor.encode(word) or [self._processor.unk_id()]
         return [self._rank[piece] for piece in pieces]
 
-    def split_at_random(self, words: list[str], dropout: float, seed: int) -> list[list[int]]:
-        """As `split` for each, but any merge of two pieces is skipped with the probability `dropout`."""
-        with _seeding:
-            sentencepiece.set_random_generator_seed(seed % 2**31)
-            cut = self._processor.encode(words, enable_sampling=True, alpha=dropout, num_threads=1)
+    def split_at_random(
+        self, words: list[str], times: list[int], dropout: float, seed: int
+    ) -> tuple[NDArray[np.int64], NDArray[np.int64]]:
+        """As `split`, so many `times` for each word, but any merge is skipped with the probability `dropout`.
+
+        Gives the pieces of all cuts, and where each cut starts.
+        """
+        unmerged = self._processor.encode(words, enable_sampling=True, alpha=1.0, num_threads=1)
         unknown = [self._processor.unk_id()]
-        return [[self._rank[piece] for piece in pieces or unknown] for pieces in cut]
+        characters = [pieces or unknown for pieces in unmerged]
+        pieces, starts = cut_at_random(characters, times, self._merges, dropout, seed)
+        return np.array(self._rank)[pieces], starts
+
+    @cached_property
+    def _merges(self) -> NDArray[np.int32]:
+        """Rows of two pieces and the piece that they spell, in sentencepiece's numbers, which follow its merges."""
+        processor = self._processor
+        numbers = {
+            processor.id_to_piece(piece): piece
+            for piece in range(len(processor))
+            if not (processor.is_byte(piece) or processor.is_control(piece) or processor.is_unknown(piece))
+        }
+        merges = []
+        for spelling, whole in numbers.items():
+            for middle in range(1, len(spelling)):
+                left, right = spelling[:middle], spelling[middle:]
+                if left in numbers and right in numbers:
+                    merges.append((numbers[left], numbers[right], whole))
+        return np.array(merges, np.int32)
 
     def encode(self, sentences: Sequence[Sequence[str]]) -> list[list[int]]:
         """Each sentence of words as one list of pieces."""

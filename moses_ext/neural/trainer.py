@@ -25,7 +25,7 @@ from moses_ext.util.progress import log, track
 
 # Part of a checkpoint's key. Raise it with any change to the arithmetic of training or of the network, or to what
 # a checkpoint holds.
-ALGORITHM_VERSION = 7
+ALGORITHM_VERSION = 8
 _WARM_UP = 0.04
 _USUAL_PIECES_FROM = 0.9  # of the training, so that it ends on text as it will be met
 # Held-out loss is noisy, and rises a little as a network grows sure of itself, while its translations still improve.

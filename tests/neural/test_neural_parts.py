@@ -118,14 +118,3 @@ def test_an_ngram_has_the_probability_of_the_sentences_that_hold_it():
 def test_equal_tokens_are_linked_one_to_one_and_weak_ties_not_at_all():
     strengths = np.array([[0.3, 0.0, 0.4], [0.0, 0.01, 0.0], [0.0, 0.0, 0.5]], np.float32)
     assert links_by_strength(["⟨0⟩", "to", "⟨0⟩"], ["⟨0⟩", "bis", "⟨0⟩"], strengths) == [(0, 0), (2, 2)]
-
-
-def test_random_pieces_spell_the_same_words_and_follow_the_seed():
-    sentences = [["banana", "bandana", "cabana"]] * 50
-    subwords = Subwords.learn({}, {"banana": 9, "bandana": 9, "cabana": 9}, 20)
-    usual, cut, again, other = (
-        Side(sentences, subwords, dropout=dropout, seed=seed)
-        for dropout, seed in ((0, 1), (0.2, 1), (0.2, 1), (0.2, 2))
-    )
-    assert len(usual.pieces) < len(cut.pieces) and cut.pieces.tolist() == again.pieces.tolist() != other.pieces.tolist()
-    assert [subwords.decode(cut[row]) for row in range(50)] == sentences

@@ -45,7 +45,6 @@ def test_a_resumed_run_gives_the_same_file(toy, tmp_path, monkeypatch, caplog):
 
 
 def test_random_pieces_change_the_weights_and_survive_an_interruption(toy, tmp_path, monkeypatch):
-    # The cuts differ between processes, and at a low rate four pairs may by chance keep their usual ones.
     settings = replace(TINY, subword_dropout=0.5)
     expected = train(toy, tmp_path / "whole", settings)
     interrupt(toy, tmp_path / "cut", monkeypatch, updates=6, settings=settings)

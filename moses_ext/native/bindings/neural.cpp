@@ -1,5 +1,6 @@
 #include "bindings/arrays.h"
 #include "neural/cells.h"
+#include "neural/cutter.h"
 #include "neural/scores.h"
 #include "neural/search.h"
 
@@ -35,9 +36,27 @@ void step_batch_back(const Batch& gates, const Batch& before, const Batch& cells
                     &cell_gradient(row, 0), &gate_gradient(row, 0));
 }
 
+nb::tuple cut_at_random(const Sentences& words, const std::vector<size_t>& times, Array<int32_t> merges, double dropout,
+                        uint64_t seed) {
+  if (words.size() != times.size()) throw std::invalid_argument("expected a number for each word");
+  std::span rows(reinterpret_cast<const Merge*>(merges.data()), merges.nbytes() / sizeof(Merge));
+  std::vector<int32_t> pieces;
+  std::vector<int64_t> starts{0};
+  without_gil([&] {
+    RandomCutter cutter(rows, dropout, seed);
+    for (size_t word = 0; word < words.size(); ++word)
+      for (size_t time = 0; time < times[word]; ++time) {
+        cutter.cut(words[word], pieces);
+        starts.push_back(pieces.size());
+      }
+  });
+  return nb::make_tuple(to_numpy(std::move(pieces)), to_numpy(std::move(starts)));
+}
+
 }  // namespace
 
 void bind_neural(nb::module_& module) {
+  module.def("cut_at_random", cut_at_random);
   module.def("step_cells", step_batch, ReleaseGil());
   module.def("step_cells_back", step_batch_back, ReleaseGil());
 
