@@ -5,7 +5,7 @@
 
 The shape is Transformer-Tiny's (Wu et al. 2021). Model and search are JoeyNMT's. The loop is not, because its own would
 waste a CPU's budget: it does not batch by length, builds a dense table of smoothed labels, and cannot let the learning
-rate end with the clock. The layers multiply as our own do, so in bfloat16 where the CPU has it.
+rate end with the clock. The layers multiply as our own do, so in 16 bits where that is faster.
 
 To choose --dropout and --rate on a faster --device, give as many --epochs as the CPU gets through.
 """
@@ -29,7 +29,7 @@ from joeynmt.search import search
 from joeynmt.vocabulary import Vocabulary
 from torch.nn.functional import cross_entropy
 
-from moses_ext.neural.products import has_fast_bfloat16, linear, rounded_products
+from moses_ext.neural.products import fastest_factor_type, linear, rounded_products
 from moses_ext.text.reading import iter_lines
 from tuning import corpus_bleu
 
@@ -142,7 +142,7 @@ def train(model: Model, source: Lines, target: Lines, minutes: float, epochs: fl
         optimiser.param_groups[0]["lr"] = peak_rate * min(progress / WARM_UP, (1 - progress) / (1 - WARM_UP))
         batch = next(batches)
         optimiser.zero_grad()
-        with rounded_products(has_fast_bfloat16(batch.src.device)):
+        with rounded_products(fastest_factor_type(batch.src.device, torch.get_num_threads())):
             (loss_of(model, batch) / BATCH_PIECES).backward()
         torch.nn.utils.clip_grad_norm_(model.parameters(), 1.0)
         optimiser.step()

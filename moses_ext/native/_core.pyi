@@ -249,6 +249,16 @@ def cut_at_random(
 ) -> tuple[NDArray[np.int32], NDArray[np.int64]]:
     """See `native/neural/cutter.h`. Cuts each word so many times, and gives the pieces and where each cut starts."""
 
+def has_integer_products() -> bool: ...
+
+class IntegerFactor:
+    """See `native/neural/integer_factor.h`."""
+
+    def __init__(self, right: NDArray[np.float32], /) -> None: ...
+    def multiply(
+        self, left: NDArray[np.float32], addend: NDArray[np.float32], result: NDArray[np.float32], /
+    ) -> None: ...
+
 def step_cells(
     gates: NDArray[np.float32], before: NDArray[np.float32], cells: NDArray[np.float32], states: NDArray[np.float32], /
 ) -> None:

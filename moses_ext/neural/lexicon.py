@@ -52,9 +52,7 @@ class Lexicon:
         would learn to trust the lexicon far more than it deserves on new text.
         """
         given, predicted = source.numpy()[:, None, :], target.numpy()[:, :, None]
-        wanted = given * self.size + predicted
-        positions = np.searchsorted(self.pairs, wanted)
-        joint = torch.from_numpy(self.counts[positions] * (self.pairs[positions] == wanted))
+        joint = torch.from_numpy(self._counts_of(given * self.size + predicted))
         source_counts = torch.from_numpy(self._source_counts[given])
         target_counts = torch.from_numpy(self._target_counts[predicted])
         if own_links is not None:
@@ -67,6 +65,12 @@ class Lexicon:
         association = joint * ((source_counts + 1) * (target_counts + 1)).rsqrt() + identical
         aligned = association / (association.sum(2, keepdim=True) + _UNALIGNED_WEIGHT)
         return Evidence(joint / source_counts.clamp(min=1), identical, aligned)
+
+    def _counts_of(self, pairs: NDArray[np.int64]) -> NDArray[np.float32]:
+        wanted, places = np.unique(pairs, return_inverse=True)  # In order, the searches find more in the cache.
+        positions = np.searchsorted(self.pairs, wanted)
+        counts = self.counts[positions] * (self.pairs[positions] == wanted)
+        return counts[places].reshape(pairs.shape)
 
     def arrays(self) -> Arrays:
         """For the native code."""

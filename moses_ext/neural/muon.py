@@ -6,6 +6,7 @@ Torch's own version always works in bfloat16, which most CPUs only emulate, and 
 import torch
 from torch import Tensor
 
+from moses_ext.neural import integer_products
 from moses_ext.neural.products import factor_type
 
 _MOMENTUM = 0.9
@@ -18,11 +19,25 @@ def orthogonalised(matrix: Tensor) -> Tensor:
     if matrix.shape[0] > matrix.shape[1]:
         return orthogonalised(matrix.T).T
     first, third, fifth = _QUINTIC
-    matrix = (matrix / (matrix.norm() + 1e-12)).to(factor_type())
+    matrix = matrix / (matrix.norm() + 1e-12)
+    if factor_type() == torch.bfloat16:
+        matrix = matrix.bfloat16()
     for _ in range(_ITERATIONS):
-        gram = matrix @ matrix.T
-        matrix = torch.addmm(matrix, torch.addmm(gram, gram, gram, beta=third, alpha=fifth), matrix, beta=first)
+        gram = _product(matrix, matrix.T)
+        polynomial = torch.addmm(gram, gram, gram, beta=third, alpha=fifth)
+        matrix = _product_plus(polynomial, matrix, first)
     return matrix.float()
+
+
+def _product(left: Tensor, right: Tensor) -> Tensor:
+    return integer_products.product(left, right) if factor_type() == torch.int16 else left @ right
+
+
+def _product_plus(left: Tensor, right: Tensor, times: float) -> Tensor:
+    """`left @ right`, and `right` so many times."""
+    if factor_type() == torch.int16:
+        return integer_products.product(left, right).add_(right, alpha=times)
+    return torch.addmm(right, left, right, beta=times)
 
 
 @torch.no_grad()

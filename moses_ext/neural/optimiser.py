@@ -30,9 +30,8 @@ class Optimiser:
         ]
         self._adam = torch.optim.AdamW(groups, betas=(0.9, 0.98), fused=True)
 
-    def step(self, loss: Tensor, rate: float) -> None:
-        self._network.zero_grad()
-        loss.backward()
+    def step(self, rate: float) -> None:
+        """Uses up the gradient that the network has gathered."""
         torch.nn.utils.clip_grad_norm_(self._network.parameters(), 1.0)
         for group in self._adam.param_groups:
             group["lr"] = rate * group["share"]
@@ -41,6 +40,7 @@ class Optimiser:
         self._spelling.spread_steps()
         for name, momentum in self._momenta.items():
             muon_step(self._network.get_parameter(name), momentum, rate, _WEIGHT_DECAY)
+        self._network.zero_grad()
 
     def state(self) -> dict[str, Tensor]:
         tensors = storage.prefixed("muon", self._momenta)

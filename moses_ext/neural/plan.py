@@ -22,7 +22,7 @@ _WIDTHS = ((512, 5_000_000, 1500), (384, 1_500_000, 400), (256, 400_000, 130))
 # (pieces, the fewest words in the corpus)
 _SUBWORDS = ((16_000, 500_000), (10_000, 0))
 # (pieces a side in one update, the fewest words in the corpus)
-_BATCH_TOKENS = ((4000, 3_000_000), (2000, 0))
+_BATCH_TOKENS = ((8000, 8_000_000), (4000, 3_000_000), (2000, 0))
 _DROPOUT_BY_EPOCHS = {2: 0.03, 7: 0.15, 18: 0.15, 35: 0.22, 60: 0.3}
 # Smaller pieces make an epoch longer, which pays only where there are many.
 _SUBWORD_DROPOUT, _FEWEST_EPOCHS_FOR_IT = 0.05, 12

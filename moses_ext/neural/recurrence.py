@@ -9,7 +9,7 @@ import torch
 from torch import Tensor, nn
 
 from moses_ext.native._core import step_cells, step_cells_back
-from moses_ext.neural.products import StepProduct, as_factor, factor_type, linear
+from moses_ext.neural.products import factor_type, linear, outer_products, step_product
 
 
 def run_lstm(lstm: nn.LSTM, inputs: Tensor) -> Tensor:
@@ -32,10 +32,10 @@ class _Recurrence(torch.autograd.Function):
         cells[0] = 0
         gates = gates.detach()
         context.kind = factor_type()
-        onward = StepProduct(weight.T, batch, context.kind)
+        add_onward = step_product(weight.T, batch, context.kind)
         for step in range(steps):
             if step:
-                onward.add_to(gates[step], states[step - 1])
+                add_onward(gates[step], states[step - 1])
             step_cells(*_arrays(gates[step], cells[step], cells[step + 1], states[step]))
         context.save_for_backward(gates, cells, states, weight)
         return states
@@ -46,14 +46,13 @@ class _Recurrence(torch.autograd.Function):
         gate_gradients = torch.empty_like(gates)
         state_gradients = from_above.clone(memory_format=torch.contiguous_format)
         cell_gradient = torch.zeros_like(cells[0])
-        back = StepProduct(weight, gates.shape[1], context.kind)
+        add_back = step_product(weight, gates.shape[1], context.kind)
         for step in reversed(range(len(gates))):
             values = _arrays(gates[step], cells[step], cells[step + 1])
             step_cells_back(*values, *_arrays(state_gradients[step], cell_gradient, gate_gradients[step]))
             if step:
-                back.add_to(state_gradients[step - 1], gate_gradients[step])
-        of_weight = as_factor(gate_gradients[1:], context.kind).T @ as_factor(states[:-1], context.kind)
-        return gate_gradients, of_weight.to(weight.dtype)
+                add_back(state_gradients[step - 1], gate_gradients[step])
+        return gate_gradients, outer_products(gate_gradients[1:], states[:-1], context.kind)
 
 
 def _arrays(*tensors: Tensor) -> list[Any]:

@@ -18,19 +18,21 @@ from moses_ext.neural.lessons import Lessons
 from moses_ext.neural.network import Network, Scores, real_positions
 from moses_ext.neural.objective import inconsistency, translation_loss
 from moses_ext.neural.optimiser import Optimiser
-from moses_ext.neural.products import has_fast_bfloat16, rounded_products
+from moses_ext.neural.products import fastest_factor_type, rounded_products
 from moses_ext.neural.settings import NeuralSettings
 from moses_ext.util.heap import release_freed_memory
 from moses_ext.util.progress import log, track
 
 # Part of a checkpoint's key. Raise it with any change to the arithmetic of training or of the network, or to what
 # a checkpoint holds.
-ALGORITHM_VERSION = 8
+ALGORITHM_VERSION = 9
 _WARM_UP = 0.04
 _USUAL_PIECES_FROM = 0.9  # of the training, so that it ends on text as it will be met
 # Held-out loss is noisy, and rises a little as a network grows sure of itself, while its translations still improve.
 _LOSS_TOLERANCE = 1.03
 _FEWEST_BATCHES = 16
+# Pieces a side. A larger batch is read in parts, which saves memory and lets it have sentences of different lengths.
+_MOST_AT_ONCE = 4000
 _CHECKPOINT_SECONDS = 120
 _BATCHES_BETWEEN_RELEASES = 40
 
@@ -85,15 +87,15 @@ class Trainer:
         tokens = min(self.batch_tokens, int(corpus.target.lengths[rows].sum()) // _FEWEST_BATCHES + 1)
         while not self._finished(budget):
             lessons = self._lessons_of_epoch()
-            groups = lessons.corpus.buckets(rows, tokens, np.random.default_rng([settings.seed, position.epoch]))
+            batches = self._batches_of_epoch(lessons, tokens)
             title = f"Neural model ({self.name}), epoch {position.epoch + 1}"
-            for group in track(groups[position.batch :], title):
+            for batch in track(batches[position.batch :], title):
                 if self.stop.is_set():
                     raise CancelledError
-                share_of_epochs = (position.epoch + (position.batch + 0.5) / len(groups)) / self.epochs
+                share_of_epochs = (position.epoch + (position.batch + 0.5) / len(batches)) / self.epochs
                 share_of_time = position.seconds / budget if position.seconds else 0
                 progress = max(share_of_epochs, share_of_time)
-                self._update(lessons if progress < _USUAL_PIECES_FROM else self.lessons, group, progress, tokens)
+                self._update(lessons if progress < _USUAL_PIECES_FROM else self.lessons, batch, progress, tokens)
                 position.batch += 1
                 if position.batch % _BATCHES_BETWEEN_RELEASES == 0:
                     release_freed_memory()
@@ -117,6 +119,13 @@ class Trainer:
             self.settings.subword_dropout, hash((self.settings.seed, self.position.epoch))
         )
 
+    def _batches_of_epoch(self, lessons: Lessons, tokens: int) -> list[list[Integers]]:
+        """The rows of each part of each batch."""
+        parts = math.ceil(tokens / _MOST_AT_ONCE)
+        random = np.random.default_rng([self.settings.seed, self.position.epoch])
+        groups = lessons.corpus.buckets(lessons.rows, tokens // parts, random)
+        return [groups[first : first + parts] for first in range(0, len(groups), parts)]
+
     def _finished(self, budget: float) -> bool:
         position = self.position
         if not position.losses:
@@ -131,27 +140,31 @@ class Trainer:
         excerpts = examples.for_training(rows).to(device) if examples else None
         return self.network(batch.source.to(device), batch.target.to(device), evidence, excerpts)
 
-    def _update(self, lessons: Lessons, rows: Integers, progress: float, tokens: int) -> None:
+    def _update(self, lessons: Lessons, parts: list[Integers], progress: float, tokens: int) -> None:
         self.network.train()
         self.network.noise.manual_seed(hash((self.settings.seed, self.position.epoch, self.position.batch)))
         readings = 2 if self.consistent else 1
-        rows = np.tile(rows, readings)
+        with rounded_products(fastest_factor_type(self.network.embeddings.device, torch.get_num_threads())):
+            for rows in parts:
+                loss = self._loss(lessons, np.tile(rows, readings))
+                (loss / (readings * tokens)).backward()
+            self.optimiser.step(self.settings.learning_rate * rate_share(progress))
+
+    def _loss(self, lessons: Lessons, rows: Integers) -> Tensor:
         batch = lessons.corpus.batch(rows, with_links=True)
         assert batch.links is not None
-        device = self.network.embeddings.device
-        with rounded_products(has_fast_bfloat16(device)):
-            scores = self._forward(lessons, batch, rows)
-            loss = translation_loss(scores, batch.links.to(device))
-            if self.consistent:
-                loss = loss + inconsistency(scores)
-            self.optimiser.step(loss / (readings * tokens), self.settings.learning_rate * rate_share(progress))
+        scores = self._forward(lessons, batch, rows)
+        loss = translation_loss(scores, batch.links.to(self.network.embeddings.device))
+        return loss + inconsistency(scores) if self.consistent else loss
 
     @torch.no_grad()
     def _end_epoch(self) -> None:
         self.network.eval()
         corpus = self.lessons.corpus
         total = pieces = 0.0
-        for group in corpus.buckets(self.lessons.held_out, self.batch_tokens, np.random.default_rng(0)):
+        for group in corpus.buckets(
+            self.lessons.held_out, min(self.batch_tokens, _MOST_AT_ONCE), np.random.default_rng(0)
+        ):
             batch = corpus.batch(group, with_links=False)
             total -= float(self._forward(self.lessons, batch, group).mixed.sum())
             pieces += int(real_positions(batch.target).sum())

@@ -22,7 +22,7 @@ from moses_ext.neural.model import NeuralModel
 from moses_ext.neural.network import Network
 from moses_ext.neural.parts import LONGEST_TRAINED
 from moses_ext.neural.plan import Plan, plan_for, worth_in_cores
-from moses_ext.neural.products import has_fast_bfloat16
+from moses_ext.neural.products import fastest_factor_type
 from moses_ext.neural.runtime import find_device, flushing_denormals, torch_threads
 from moses_ext.neural.settings import NeuralSettings
 from moses_ext.neural.subwords import Subwords
@@ -83,7 +83,9 @@ def train_until_stopped(
     threads = min(threads // at_once, _MOST_THREADS)
     own = replace(settings, minutes=settings.minutes and settings.minutes / math.ceil(settings.members / at_once))
     words = int(source.lengths.sum() + target.lengths.sum()) // 2
-    cores = worth_in_cores(threads, on_gpu=device.type != "cpu", in_bfloat16=has_fast_bfloat16(device))
+    cores = worth_in_cores(
+        threads, on_gpu=device.type != "cpu", in_bfloat16=fastest_factor_type(device, threads) == torch.bfloat16
+    )
     plan = plan_for(own, words, cores)
     aligned = AlignedWords(source, target, links, starts, backwards=settings.direction == "r2l")
     lessons = _lessons(aligned, plan.subwords, settings)

@@ -65,6 +65,31 @@ def test_consistency_changes_the_weights_and_survives_an_interruption(toy, tmp_p
     assert losses[0] != losses[1]
 
 
+def test_a_large_batch_is_read_in_parts_that_all_count(toy, tmp_path, monkeypatch):
+    monkeypatch.setattr(trainer, "_FEWEST_BATCHES", 1)
+    monkeypatch.setattr(trainer, "_MOST_AT_ONCE", 10)
+    loss, step = trainer.Trainer._loss, trainer.Optimiser.step
+    parts, gradients, updates = [], [], []
+
+    def recorded_loss(self, lessons, rows):
+        result = loss(self, lessons, rows)
+        parts.append(rows.tolist())
+        gradients.extend(torch.autograd.grad(result, self.network.gates.bias, retain_graph=True))
+        return result
+
+    def recorded_step(self, rate):
+        torch.testing.assert_close(self._network.gates.bias.grad, sum(gradients) / 30)
+        updates.append(len(gradients))
+        gradients.clear()
+        step(self, rate)
+
+    monkeypatch.setattr(trainer.Trainer, "_loss", recorded_loss)
+    monkeypatch.setattr(trainer.Optimiser, "step", recorded_step)
+    train(toy, tmp_path, replace(TINY, epochs=1, batch_tokens=30), pairs=19)
+    assert sorted(row for rows in parts for row in rows) == list(range(19))
+    assert set(updates[:-1]) == {3}
+
+
 def test_another_runs_checkpoint_is_not_used(toy, tmp_path, monkeypatch, caplog):
     other = replace(TINY, seed=2)
     interrupt(toy, tmp_path, monkeypatch, updates=2)

@@ -1,6 +1,7 @@
 #include "bindings/arrays.h"
 #include "neural/cells.h"
 #include "neural/cutter.h"
+#include "neural/integer_factor.h"
 #include "neural/scores.h"
 #include "neural/search.h"
 
@@ -36,6 +37,29 @@ void step_batch_back(const Batch& gates, const Batch& before, const Batch& cells
                     &cell_gradient(row, 0), &gate_gradient(row, 0));
 }
 
+template <class Value>
+using Strided = nb::ndarray<Value, nb::ndim<2>, nb::device::cpu>;
+
+template <class Value>
+MatrixView<Value> view_of(const Strided<Value>& array) {
+  // Along a side of length 1, a stride means nothing.
+  auto stride = [&](size_t side) { return array.shape(side) > 1 ? array.stride(side) : 1; };
+  if (stride(0) != 1 && stride(1) != 1 && array.size())
+    throw std::invalid_argument("expected contiguous rows or columns");
+  return {array.data(), array.shape(0), array.shape(1), stride(0), stride(1)};
+}
+
+void add_product(const IntegerFactor& right, const Strided<const float>& left, const Strided<const float>& addend,
+                 const Strided<float>& result) {
+  auto fits = [&](auto sums) {
+    return sums.rows == left.shape(0) && sums.columns == right.columns() && sums.column_stride == 1;
+  };
+  if (!result.size()) return;
+  if (left.shape(1) != right.rows() || !fits(view_of(addend)) || !fits(view_of(result)))
+    throw std::invalid_argument("the matrices do not fit together");
+  right.multiply(view_of(left), view_of(addend), view_of(result));
+}
+
 nb::tuple cut_at_random(const Sentences& words, const std::vector<size_t>& times, Array<int32_t> merges, double dropout,
                         uint64_t seed) {
   if (words.size() != times.size()) throw std::invalid_argument("expected a number for each word");
@@ -59,6 +83,14 @@ void bind_neural(nb::module_& module) {
   module.def("cut_at_random", cut_at_random);
   module.def("step_cells", step_batch, ReleaseGil());
   module.def("step_cells_back", step_batch_back, ReleaseGil());
+  module.def("has_integer_products", has_integer_products);
+
+  nb::class_<IntegerFactor>(module, "IntegerFactor")
+      .def("__init__",
+           [](IntegerFactor* self, const Strided<const float>& right) {
+             without_gil([&] { new (self) IntegerFactor(view_of(right)); });
+           })
+      .def("multiply", add_product, ReleaseGil());
 
   nb::class_<Ensemble>(module, "Ensemble")
       .def("__init__",
