@@ -15,7 +15,7 @@ _WORDS_A_MINUTE = 290_000  # On one core, at the usual width.
 _COST_EXPONENT = 1.6  # Of the width.
 _THREAD_EXPONENT = 0.7
 _CORES_IN_A_GPU = 20
-_GAIN_OF_BFLOAT16 = 2
+_GAIN_OF_BFLOAT16 = 2  # That of int16 is within the spread of processors, and is left out.
 _MOST_EPOCHS = 60
 # (width, the fewest words in the corpus, the fewest core minutes)
 _WIDTHS = ((512, 5_000_000, 1500), (384, 1_500_000, 400), (256, 400_000, 130))

@@ -16,8 +16,8 @@ namespace {
 constexpr size_t kLanes = 16, kHalf = kLanes / 2;
 constexpr size_t kDepth = 256;  // of a sum's terms at once, so that the panels in use stay in the nearest cache
 constexpr size_t kTileRows = 4;
-constexpr size_t kLeftPanels = 4;
-constexpr float kLength = 32000;
+constexpr size_t kLeftPanels = 4;  // that share one reading of a right panel
+constexpr float kLength = 32000;  // a vector's, so that even a lone value fits 16 bits
 constexpr float kLeastSquares = 1e-35;  // more than all the squares that can underflow
 }  // namespace
 

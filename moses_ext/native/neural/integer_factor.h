@@ -24,7 +24,7 @@ struct MatrixView {
   }
 };
 
-// Whether this processor can run them at all.
+// Whether this processor can run them at all. Outside x86 they are slow.
 bool has_integer_products();
 
 // A right factor, rounded once for any number of products. A factor's rows or its columns must be contiguous.
