@@ -5,6 +5,8 @@
 #include <cstring>
 #include <stdexcept>
 
+#include "neural/lanes.h"
+
 #ifdef __x86_64__
 #include <immintrin.h>
 #define WITH_AVX2 [[gnu::target("avx2,fma")]]
@@ -13,7 +15,6 @@
 #endif
 
 namespace {
-constexpr size_t kLanes = 16, kHalf = kLanes / 2;
 constexpr size_t kDepth = 256;  // of a sum's terms at once, so that the panels in use stay in the nearest cache
 constexpr size_t kTileRows = 4;
 constexpr size_t kLeftPanels = 4;  // that share one reading of a right panel
@@ -31,7 +32,6 @@ namespace {
 
 using Panel = IntegerFactor::Panel;
 using Factor = MatrixView<const float>;
-using Floats = float __attribute__((vector_size(kHalf * sizeof(float)), aligned(alignof(float)), may_alias));
 using Words = int32_t __attribute__((vector_size(kHalf * sizeof(int32_t)), may_alias));
 
 size_t parts(size_t count, size_t size) { return (count + size - 1) / size; }
@@ -47,9 +47,9 @@ WITH_AVX2 float sum_of_squares(const float* values, size_t count) {
   Floats low{}, high{};
   size_t done = 0;
   for (; done + kLanes <= count; done += kLanes) {
-    auto halves = reinterpret_cast<const Floats*>(values + done);
-    low += halves[0] * halves[0];
-    high += halves[1] * halves[1];
+    const Halves& halves = halves_at(values + done);
+    low += halves.low * halves.low;
+    high += halves.high * halves.high;
   }
   float sum = 0;
   for (size_t lane = 0; lane < kHalf; ++lane) sum += low[lane] + high[lane];
@@ -82,9 +82,9 @@ WITH_AVX2 void round_interleaved_rows(const Factor vectors, Panel& panel) {
   std::ranges::fill(values[vectors.columns], 0);
   Floats squares[2]{};
   for (size_t i = 0; i < vectors.columns; ++i) {
-    auto halves = reinterpret_cast<const Floats*>(values[i]);
-    squares[0] += halves[0] * halves[0];
-    squares[1] += halves[1] * halves[1];
+    const Halves& halves = halves_at(values[i]);
+    squares[0] += halves.low * halves.low;
+    squares[1] += halves.high * halves.high;
   }
   float scales[kLanes];
   for (size_t lane = 0; lane < kLanes; ++lane) {
@@ -134,17 +134,17 @@ WITH_AVX2 void multiply_panels(const Panel& left, const Panel& right, size_t dep
 #pragma GCC unroll 4
       for (size_t row = 0; row < kTileRows; ++row) add_products(sums[row], of_left[row], halves);
     }
-    auto units = reinterpret_cast<const Floats*>(right.units);
+    const Halves& units = halves_at(right.units);
 #pragma GCC unroll 4
     for (size_t row = 0; row < kTileRows; ++row) {
       if (first + row >= result.rows) break;
       const float* before = &addend(first + row, 0);
       float* after = &result(first + row, 0);
-      Floats low = __builtin_convertvector(sums[row][0], Floats) * units[0] * left.units[first + row];
-      Floats high = __builtin_convertvector(sums[row][1], Floats) * units[1] * left.units[first + row];
+      Floats low = __builtin_convertvector(sums[row][0], Floats) * units.low * left.units[first + row];
+      Floats high = __builtin_convertvector(sums[row][1], Floats) * units.high * left.units[first + row];
       if (result.columns == kLanes) {
-        reinterpret_cast<Floats*>(after)[0] = reinterpret_cast<const Floats*>(before)[0] + low;
-        reinterpret_cast<Floats*>(after)[1] = reinterpret_cast<const Floats*>(before)[1] + high;
+        halves_at(after).low = halves_at(before).low + low;
+        halves_at(after).high = halves_at(before).high + high;
       } else {
         for (size_t lane = 0; lane < result.columns; ++lane)
           after[lane] = before[lane] + (lane < kHalf ? low : high)[lane % kHalf];

@@ -3,11 +3,13 @@
 #include <algorithm>
 #include <cstring>
 
+#include "neural/lanes.h"
+
 namespace {
 
-constexpr size_t kPanel = Matrix::kPanel, kHalf = kPanel / 2;
+constexpr size_t kPanel = Matrix::kPanel;
+static_assert(kPanel == kLanes);
 constexpr size_t kMostRows = 6;  // their sums take twelve of the sixteen vector registers
-using HalfPanel = float __attribute__((vector_size(kHalf * sizeof(float)), aligned(alignof(float))));
 
 struct Tile {
   const float *panel, *inputs;
@@ -17,25 +19,25 @@ struct Tile {
 
 template <size_t kRows>
 [[gnu::always_inline]] inline void multiply_rows(const Tile& tile) {
-  auto weights = reinterpret_cast<const HalfPanel*>(tile.panel);
-  HalfPanel low[kRows], high[kRows];
+  const Halves* weights = &halves_at(tile.panel);
+  Floats low[kRows], high[kRows];
   for (size_t row = 0; row < kRows; ++row) {
-    low[row] = weights[0];
-    high[row] = weights[1];
+    low[row] = weights->low;
+    high[row] = weights->high;
   }
   for (size_t input = 0; input < tile.input_width; ++input) {
-    weights += 2;
-    __builtin_prefetch(weights + 64);
+    ++weights;
+    __builtin_prefetch(weights + 32);
 #pragma GCC unroll 6
     for (size_t row = 0; row < kRows; ++row) {
       float value = tile.inputs[row * tile.input_width + input];
-      low[row] += weights[0] * value;
-      high[row] += weights[1] * value;
+      low[row] += weights->low * value;
+      high[row] += weights->high * value;
     }
   }
 #pragma GCC unroll 6
   for (size_t row = 0; row < kRows; ++row) {
-    HalfPanel sums[] = {low[row], high[row]};
+    Floats sums[] = {low[row], high[row]};
     float* outputs = tile.outputs + row * tile.output_width;
     if (tile.columns == kPanel) std::memcpy(outputs, sums, sizeof sums);
     else std::memcpy(outputs, sums, tile.columns * sizeof(float));
